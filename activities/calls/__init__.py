@@ -1,0 +1,1 @@
+"""Runs the calls that playbooks describe: Python, HTTP and SQL."""

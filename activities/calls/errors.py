@@ -1,0 +1,27 @@
+"""How a call fails."""
+
+
+class CallError(Exception):
+    """A failed call. Trying again can help unless it is permanent."""
+
+    def __init__(self, message: str, permanent: bool) -> None:
+        super().__init__(message)
+        self.permanent = permanent
+
+    @property
+    def message(self) -> str:
+        return str(self)
+
+
+class NotSent(CallError):
+    """The call could not be made, so it certainly had no effect."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, permanent=True)
+
+
+class NotFound(CallError):
+    """The other side answered that it has no such thing."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, permanent=True)

@@ -1,0 +1,1 @@
+"""Playbooks: their format, loading, forms, thresholds, rules and plans."""

@@ -1,0 +1,93 @@
+"""What a playbook asks for, given the facts: arguments, reviewers, drafts and the action."""
+
+from collections.abc import Mapping
+
+from pydantic import BaseModel
+
+from activities.playbook.expressions import Expression, Facts, evaluate, parts, references, roots, whole
+from activities.playbook.forms import InputError, clean, show
+from activities.playbook.schema import Action, Call, Evidence, Field, Spec, as_reviewer
+from activities.playbook.values import Json
+
+
+class Stage(BaseModel):
+    reviewers: list[str]
+    quorum: int
+
+
+class PlannedAction(BaseModel):
+    label: str
+    arguments: dict[str, Json]
+    shown: dict[str, str]
+    unknown: list[str]
+
+
+def arguments(call: Call | Action, facts: Facts) -> dict[str, Json]:
+    return {name: evaluate(template, facts) for name, template in call.with_.items()}
+
+
+def needs(evidence: Evidence) -> set[str]:
+    return roots(references([evidence.with_, evidence.path])) - {"request"}
+
+
+def stages(spec: Spec, facts: Facts) -> list[Stage]:
+    """The stages that apply. One whose reviewers are all unknown stays, and admits nobody."""
+    found = []
+    for stage in spec.review.stages:
+        if evaluate(stage.when, facts) is not False:
+            reviewers = dict.fromkeys(as_reviewer(evaluate(entry, facts)) for entry in stage.reviewers)
+            found.append(Stage(reviewers=[entry for entry in reviewers if entry], quorum=stage.quorum))
+    return found
+
+
+def plan(spec: Spec, action: Action, facts: Facts) -> PlannedAction:
+    values = arguments(action, facts)
+    return PlannedAction(
+        label=_render(spec, action.label, facts),
+        arguments=values,
+        shown={name: show(field_of(spec, whole(action.with_[name])), values[name]) for name in values},
+        unknown=[name for name, value in values.items() if value is None],
+    )
+
+
+def summary(spec: Spec, facts: Facts) -> str:
+    if spec.summary:
+        return _render(spec, spec.summary, facts)
+    request = facts.get("request", {})
+    return " · ".join(show(spec.form[name], request[name]) for name in spec.key if name in request)
+
+
+def drafts_without_model(spec: Spec, facts: Facts) -> dict[str, Json]:
+    """Each draft field from its template. One that is unknown or does not fit its field is None."""
+    drafts = {}
+    for name, field in spec.draft.items():
+        try:
+            drafts[name] = clean({name: field}, {name: evaluate(field.without_model, facts)}).get(name)
+        except InputError:
+            drafts[name] = None
+    return drafts
+
+
+def delivered(action: Action, arguments: Mapping[str, Json], found: Json) -> bool | None:
+    if found is None:
+        return None
+    if action.delivered_when is None:
+        return True
+    verdict = evaluate(action.delivered_when, {"action": dict(arguments), "found": found})
+    return verdict if isinstance(verdict, bool) else None
+
+
+def field_of(spec: Spec, expression: Expression | None) -> Field | None:
+    """The form or draft field, when the expression is just its name."""
+    root, _, name = (expression.source if expression else "").partition(".")
+    if root == "request":
+        return spec.form.get(name)
+    return spec.draft.get(name) if root == "draft" else None
+
+
+def _render(spec: Spec, template: str, facts: Facts) -> str:
+    """Text for people, in which money is formatted and an unknown part says so."""
+    return "".join(
+        part if isinstance(part, str) else show(field_of(spec, part), part.value(facts))
+        for part in parts(template)
+    ).strip()

@@ -1,0 +1,334 @@
+"""The shape of playbook.yml. Checks that span several keys are in checks.py."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+import durationpy
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic_core import PydanticCustomError
+
+from activities.playbook.errors import nearest
+from activities.playbook.expressions import parts, whole
+from activities.playbook.values import Json, is_number
+
+MAX_TIMEOUT = timedelta(seconds=60)
+_REVIEWER = re.compile(r"@[\w.-]+|[UW][A-Z0-9]{2,}|[^@\s<>,;]+@[^@\s<>,;]+\.[^@\s<>,;]+")
+
+
+def as_reviewer(value: Json) -> str | None:
+    """A group handle, Slack user id or email in its standard form, or None for anything else."""
+    if not isinstance(value, str) or not _REVIEWER.fullmatch(value.strip()):
+        return None
+    return value.strip().lower() if "@" in value else value.strip()
+
+
+def _named_reviewer(text: str) -> str:
+    if reviewer := as_reviewer(text):
+        return reviewer
+    raise ValueError(f"'{text}' is not a \"@group-handle\", a Slack user id or an email.")
+
+
+def _duration(value: object) -> timedelta:
+    try:
+        return value if isinstance(value, timedelta) else durationpy.from_str(str(value).replace(" ", ""))
+    except durationpy.DurationError:
+        raise ValueError(f"'{value}' is not a duration such as 30s, 15m, 4h or 3d.") from None
+
+
+def _matching(pattern: str, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"'{text}' is not {expected}.")
+        return text
+
+    return AfterValidator(check)
+
+
+def _number_limit(limit: Json) -> Json:
+    if not (limit is None or is_number(limit) or whole(limit)):
+        raise ValueError(f"'{limit}' is not a number or a ${{...}} that gives one.")
+    return limit
+
+
+def _list_limit(limit: Json) -> Json:
+    if not (limit is None or isinstance(limit, list) or whole(limit)):
+        raise ValueError(f"'{limit}' is not a list such as [a, b] or a ${{...}} that gives one.")
+    return limit
+
+
+Duration = Annotated[timedelta, pydantic.Field(ge=timedelta(0)), BeforeValidator(_duration)]
+Wait = Annotated[timedelta, pydantic.Field(gt=timedelta(0)), BeforeValidator(_duration)]
+Name = Annotated[str, _matching(r"[A-Za-z]\w{0,63}", "a name of letters, digits and underscores")]
+Variable = Annotated[str, _matching(r"[A-Z_][A-Z0-9_]*", "the name of an environment variable")]
+UrlPath = Annotated[str, _matching(r"/.*", "a path that starts with /")]
+Text = Annotated[str, pydantic.Field(min_length=1)]
+NamedReviewer = Annotated[str, AfterValidator(_named_reviewer)]
+Reviewer = Annotated[str, AfterValidator(lambda text: text if whole(text) else _named_reviewer(text))]
+Condition = Annotated[str, _matching(r"(?s)\s*\$\{.*\}\s*", "a condition written as ${...}")]
+NumberLimit = Annotated[Json, AfterValidator(_number_limit)]
+ListLimit = Annotated[Json, AfterValidator(_list_limit)]
+
+
+class Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_keys(cls, data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data if isinstance(data, dict) else ():
+            if key not in known:
+                context = {"key": key, "remedy": nearest(key, known)}
+                raise PydanticCustomError("unknown_key", "'{key}' is not a key here.", context)
+        return data
+
+
+class Field(Section):
+    type: Literal["text", "long_text", "money", "number", "choice"]
+    label: str = ""
+    hint: str | None = None
+    required: bool = True
+    editable: bool = False
+    options: list[Text] = []
+    suggest: list[Text] = []
+    currency: Annotated[str, _matching("[A-Z]{3}", "a currency code such as USD")] = "USD"
+    min: int | float | None = None
+    max: int | float | None = None
+
+    @property
+    def numeric(self) -> bool:
+        return self.type in ("money", "number")
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        if (self.type == "choice") != bool(self.options):
+            raise ValueError("A choice needs options, and only a choice takes them.")
+        if self.suggest and self.type != "text":
+            raise ValueError("Only a text field takes suggest.")
+        if not self.numeric and (self.min, self.max) != (None, None):
+            raise ValueError("Only money and number fields take min and max.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max.")
+        return self
+
+
+class DraftField(Field):
+    describe: str = ""
+    without_model: Json = None
+
+
+class Connection(Section):
+    url_env: Variable
+    token_env: Variable | None = None
+
+
+class Call(Section):
+    python: Annotated[str, _matching(r"\w+(\.\w+)+", "a function such as tools.credit_check")] | None = None
+    http: Name | None = None
+    get: UrlPath | None = None
+    post: UrlPath | None = None
+    put: UrlPath | None = None
+    patch: UrlPath | None = None
+    delete: UrlPath | None = None
+    idempotency_header: Annotated[str, _matching(r"[A-Za-z0-9-]+", "a header name")] | None = None
+    sql: Name | None = None
+    row: Text | None = None
+    rows: Text | None = None
+    with_: dict[str, Json] = pydantic.Field(default={}, alias="with")
+    timeout: Wait = MAX_TIMEOUT
+
+    @property
+    def method(self) -> str:
+        """The HTTP verb, or nothing for another kind of call."""
+        return "".join(verb.upper() for verb in self._given("get", "post", "put", "patch", "delete"))
+
+    @property
+    def path(self) -> str:
+        return self.get or self.post or self.put or self.patch or self.delete or ""
+
+    @property
+    def query(self) -> str:
+        return self.row or self.rows or ""
+
+    @property
+    def source(self) -> str:
+        if self.http:
+            path = "".join(part if isinstance(part, str) else "…" for part in parts(self.path))
+            return f"{self.http} {self.method} {path.partition('?')[0]}"
+        return self.python or f"{self.sql} SQL"
+
+    def _given(self, *keys: str) -> list[str]:
+        return [key for key in keys if getattr(self, key)]
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if len(self._given("python", "http", "sql")) != 1:
+            raise ValueError("A call needs exactly one of python, http and sql.")
+        if len(self._given("get", "post", "put", "patch", "delete")) != bool(self.http):
+            raise ValueError("An http call, and no other, needs one of get, post, put, patch and delete.")
+        if len(self._given("row", "rows")) != bool(self.sql):
+            raise ValueError("An sql call, and no other, needs one of row and rows.")
+        if self.idempotency_header and self.method in ("", "GET"):
+            raise ValueError("Only an http call that writes takes idempotency_header.")
+        if self.timeout > MAX_TIMEOUT:
+            raise ValueError("timeout is at most 60s.")
+        return self
+
+
+class Evidence(Call):
+    label: str = ""
+    max_age: Wait | None = None
+
+    @model_validator(mode="after")
+    def _lasts_long_enough(self) -> Self:
+        if self.max_age and self.max_age < timedelta(minutes=1):
+            raise ValueError("max_age is at least 1m.")
+        return self
+
+
+Labelled = TypeVar("Labelled", bound=Field | Evidence)
+
+
+def _with_labels(entries: dict[str, Labelled]) -> dict[str, Any]:
+    return {
+        name: entry.model_copy(update={"label": entry.label or name.replace("_", " ").capitalize()})
+        for name, entry in entries.items()
+    }
+
+
+Fields = Annotated[dict[Name, Field], AfterValidator(_with_labels)]
+
+
+class Tool(Call):
+    description: Text
+    parameters: Fields = {}
+
+
+class ModelSettings(Section):
+    name: Text = "claude-sonnet-5-6"
+    effort: Literal["low", "medium", "high", "xhigh", "max"] = "low"
+    max_turns: int = pydantic.Field(default=6, ge=1, le=50)
+    max_tokens: int = pydantic.Field(default=8000, ge=1)
+
+
+class Thresholds(Section):
+    csv: Text | None = None
+    row: Text | None = None
+    default_row: Text = "default"
+    values: dict[Name, Json] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.csv is None) == (self.values is None):
+            raise ValueError("Give exactly one of csv and values.")
+        if not self.csv and (self.row or self.default_row != "default"):
+            raise ValueError("row and default_row go with csv.")
+        return self
+
+
+class Rule(Section):
+    value: Text
+    format: Literal["percent", "money"] | None = None
+    refer_below: NumberLimit = None
+    refer_above: NumberLimit = None
+    refer_if_in: ListLimit = None
+    refer_unless_in: ListLimit = None
+    decline_below: NumberLimit = None
+    decline_above: NumberLimit = None
+    decline_if_in: ListLimit = None
+    decline_unless_in: ListLimit = None
+
+    @property
+    def limits(self) -> dict[str, Json]:
+        return {key: limit for key, limit in self if key not in ("value", "format") and limit is not None}
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if not self.limits:
+            raise ValueError("A rule needs a limit, such as refer_above or decline_if_in.")
+        return self
+
+
+class ReviewStage(Section):
+    reviewers: list[Reviewer] = pydantic.Field(min_length=1)
+    quorum: int = pydantic.Field(default=1, ge=1)
+    when: Condition | None = None
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        only_people = all(as_reviewer(entry) and not entry.startswith("@") for entry in self.reviewers)
+        if only_people and self.quorum > len(set(self.reviewers)):
+            raise ValueError("quorum is more than the number of reviewers.")
+        return self
+
+
+class Escalation(Section):
+    after: Wait
+    to: list[NamedReviewer] = pydantic.Field(min_length=1)
+
+
+class Review(Section):
+    channel: Annotated[str, _matching(r"#[\w.-]+|[CG][A-Z0-9]{2,}", 'a "#channel-name" or a channel id')]
+    allow_open_channel: bool = False
+    stages: list[ReviewStage] = pydantic.Field(min_length=1)
+    override: list[NamedReviewer] = []
+    remind_after: Wait | None = None
+    escalate: Escalation | None = None
+    expire_after: Wait = timedelta(days=3)
+    deadline: Wait = timedelta(days=30)
+    quiet_period: Duration = timedelta(seconds=3)
+    confirm: bool = False
+
+    @model_validator(mode="after")
+    def _always_reaches_a_person(self) -> Self:
+        if all(stage.when for stage in self.stages):
+            raise ValueError("At least one stage must have no `when`, so that every case has a reviewer.")
+        if self.deadline < self.expire_after:
+            raise ValueError("deadline (30d unless given) must be at least expire_after.")
+        return self
+
+
+class Action(Section):
+    label: Text
+    with_: dict[str, Json] = pydantic.Field(default={}, alias="with")
+    run: Call
+    look_up: Call | None = None
+    delivered_when: Condition | None = None
+
+    @property
+    def deduplicates(self) -> bool:
+        return self.run.idempotency_header is not None
+
+
+def _required_fields(data: dict[str, Any]) -> list[str]:
+    return [name for name, field in data.get("form", {}).items() if field.required]
+
+
+class Spec(Section):
+    format: Literal[1]
+    title: Text
+    prefix: Annotated[str, _matching("[A-Z]{1,16}", "up to 16 capital letters")]
+    instructions: Text | None = None
+    summary: Text | None = None
+    form: Fields
+    key: list[str] = pydantic.Field(default_factory=_required_fields)
+    connections: dict[Name, Connection] = {}
+    evidence: Annotated[dict[Name, Evidence], AfterValidator(_with_labels)] = {}
+    tools: dict[Name, Tool] = {}
+    draft: Annotated[dict[Name, DraftField], AfterValidator(_with_labels)] = {}
+    model: Annotated[ModelSettings | None, BeforeValidator(lambda v: None if v == "none" else v)] = (
+        ModelSettings()
+    )
+    thresholds: Thresholds | None = None
+    rules: dict[Text, Rule] = {}
+    review: Review
+    action: Action
+    on_denial: Action | None = None
+    on_expiry: Action | None = None
+
+    @property
+    def actions(self) -> dict[str, Action]:
+        found = {"action": self.action, "on_denial": self.on_denial, "on_expiry": self.on_expiry}
+        return {key: action for key, action in found.items() if action}

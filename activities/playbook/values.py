@@ -1,0 +1,106 @@
+"""Plain JSON values: the only kind that Postgres stores, a digest covers and CEL sees."""
+
+import dataclasses
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+from datetime import date, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from typing import Any, TypeAlias
+from uuid import UUID
+
+from pydantic import BaseModel
+
+Json: TypeAlias = Any
+
+MAX_BYTES = 100_000
+MAX_DEPTH = 20
+MAX_EXACT_INTEGER = 2**53 - 1  # RFC 8785 refuses anything larger
+TOO_LARGE = f"it is over {MAX_BYTES // 1000} kB"
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class NotPlain(ValueError):
+    """A value that is too large, too deep or has no JSON form."""
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def storable(text: str) -> str:
+    """Postgres refuses NUL and lone surrogates."""
+    return _UNSTORABLE.sub("", text)
+
+
+def as_text(value: Json) -> str:
+    """A value, exactly, as text."""
+    if isinstance(value, float):
+        return f"{Decimal(repr(value)).normalize():f}"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def slug(text: str) -> str:
+    """A name without regard to case, spaces and underscores: "Max DTI" is "max_dti"."""
+    return "_".join(text.casefold().replace("_", " ").split())
+
+
+def plain_number(number: int | float | Decimal) -> Json:
+    """One form for each number, so that 25000 and 25000.0 stay equal through any store."""
+    if not isinstance(number, int) and not math.isfinite(number):
+        return None
+    if not -MAX_EXACT_INTEGER <= number <= MAX_EXACT_INTEGER:
+        return str(number)
+    return int(number) if number == int(number) else float(number)
+
+
+def plain(value: object, redact: Callable[[str], str] = str) -> Json:
+    """Converts a Python value, passing all its text through `redact`. Raises NotPlain."""
+    spent = 0
+
+    def convert(item: object, depth: int) -> Json:
+        nonlocal spent
+        # A lower bound of the size, which stops a huge value early.
+        spent += 1 + (len(item) if isinstance(item, str) else 0)
+        if spent > MAX_BYTES:
+            raise NotPlain(TOO_LARGE)
+        if depth > MAX_DEPTH:
+            raise NotPlain(f"it is nested more than {MAX_DEPTH} deep")
+        item = _unwrapped(item)
+        if isinstance(item, Mapping):
+            return {convert(str(key), depth): convert(entry, depth + 1) for key, entry in item.items()}
+        if isinstance(item, list | tuple):
+            return [convert(entry, depth + 1) for entry in item]
+        scalar = _scalar(item)
+        return redact(scalar) if isinstance(scalar, str) else scalar
+
+    result = convert(value, 0)
+    if len(json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode()) > MAX_BYTES:
+        raise NotPlain(TOO_LARGE)
+    return result
+
+
+def _unwrapped(item: object) -> object:
+    if dataclasses.is_dataclass(item):
+        return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+    if isinstance(item, BaseModel):
+        return dict(item)
+    if isinstance(item, set | frozenset):
+        return sorted(item, key=str)
+    return item.value if isinstance(item, Enum) else item
+
+
+def _scalar(item: object) -> Json:
+    if item is None or isinstance(item, bool):
+        return item
+    if isinstance(item, int | float | Decimal):
+        return plain_number(item)
+    if isinstance(item, str | UUID):
+        return storable(str(item))
+    if isinstance(item, date | time):
+        return item.isoformat()
+    if isinstance(item, timedelta):
+        return plain_number(item.total_seconds())
+    raise NotPlain(f"it holds a value of type {type(item).__name__}, which has no JSON form")
