@@ -11,7 +11,7 @@ from pathlib import Path
 
 from demo.errors import DemoError
 from demo.playbooks import read_demo
-from demo.process import Child, answers, child, free_port
+from demo.process import answers, child, free_port
 
 
 @dataclass
@@ -19,7 +19,6 @@ class Destination:
     url: str
     token: str
     env: dict[str, str]  # What Signoff needs to reach it.
-    child: Child
 
 
 @asynccontextmanager
@@ -48,4 +47,4 @@ async def destination(
     with tempfile.NamedTemporaryFile(prefix="signoff-", suffix=".log") as scratch:
         async with child(name, command, log or Path(scratch.name), env=env) as running:
             await running.until(lambda: answers(f"{url}/healthz"))
-            yield Destination(url, token, {service.url_env: url, service.token_env: token}, running)
+            yield Destination(url, token, {service.url_env: url, service.token_env: token})
