@@ -6,7 +6,8 @@ from pydantic import BaseModel
 
 from activities.playbook.expressions import Expression, Facts, evaluate, parts, references, roots, whole
 from activities.playbook.forms import InputError, clean, show
-from activities.playbook.schema import Action, Call, Evidence, Field, Spec, as_reviewer
+from activities.playbook.scalars import as_reviewer
+from activities.playbook.schema import Action, Call, Evidence, Field, Spec
 from activities.playbook.values import Json
 
 
@@ -24,6 +25,11 @@ class PlannedAction(BaseModel):
 
 def arguments(call: Call | Action, facts: Facts) -> dict[str, Json]:
     return {name: evaluate(template, facts) for name, template in call.with_.items()}
+
+
+def path_values(call: Call, facts: Facts) -> dict[str, Json]:
+    """The values that fill an HTTP call's path, by their expression."""
+    return {part.source: part.value(facts) for part in parts(call.path) if isinstance(part, Expression)}
 
 
 def needs(evidence: Evidence) -> set[str]:

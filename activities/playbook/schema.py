@@ -1,74 +1,32 @@
 """The shape of playbook.yml. Checks that span several keys are in checks.py."""
 
-import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-import durationpy
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, model_validator
 from pydantic_core import PydanticCustomError
 
 from activities.playbook.errors import nearest
-from activities.playbook.expressions import parts, whole
-from activities.playbook.values import Json, is_number
+from activities.playbook.expressions import parts
+from activities.playbook.scalars import (
+    Condition,
+    Duration,
+    ListLimit,
+    Name,
+    NamedReviewer,
+    NumberLimit,
+    Reviewer,
+    Text,
+    UrlPath,
+    Variable,
+    Wait,
+    as_reviewer,
+    matching,
+)
+from activities.playbook.values import Json
 
 MAX_TIMEOUT = timedelta(seconds=60)
-_REVIEWER = re.compile(r"@[\w.-]+|[UW][A-Z0-9]{2,}|[^@\s<>,;]+@[^@\s<>,;]+\.[^@\s<>,;]+")
-
-
-def as_reviewer(value: Json) -> str | None:
-    """A group handle, Slack user id or email in its standard form, or None for anything else."""
-    if not isinstance(value, str) or not _REVIEWER.fullmatch(value.strip()):
-        return None
-    return value.strip().lower() if "@" in value else value.strip()
-
-
-def _named_reviewer(text: str) -> str:
-    if reviewer := as_reviewer(text):
-        return reviewer
-    raise ValueError(f"'{text}' is not a \"@group-handle\", a Slack user id or an email.")
-
-
-def _duration(value: object) -> timedelta:
-    try:
-        return value if isinstance(value, timedelta) else durationpy.from_str(str(value).replace(" ", ""))
-    except durationpy.DurationError:
-        raise ValueError(f"'{value}' is not a duration such as 30s, 15m, 4h or 3d.") from None
-
-
-def _matching(pattern: str, expected: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(f"'{text}' is not {expected}.")
-        return text
-
-    return AfterValidator(check)
-
-
-def _number_limit(limit: Json) -> Json:
-    if not (limit is None or is_number(limit) or whole(limit)):
-        raise ValueError(f"'{limit}' is not a number or a ${{...}} that gives one.")
-    return limit
-
-
-def _list_limit(limit: Json) -> Json:
-    if not (limit is None or isinstance(limit, list) or whole(limit)):
-        raise ValueError(f"'{limit}' is not a list such as [a, b] or a ${{...}} that gives one.")
-    return limit
-
-
-Duration = Annotated[timedelta, pydantic.Field(ge=timedelta(0)), BeforeValidator(_duration)]
-Wait = Annotated[timedelta, pydantic.Field(gt=timedelta(0)), BeforeValidator(_duration)]
-Name = Annotated[str, _matching(r"[A-Za-z]\w{0,63}", "a name of letters, digits and underscores")]
-Variable = Annotated[str, _matching(r"[A-Z_][A-Z0-9_]*", "the name of an environment variable")]
-UrlPath = Annotated[str, _matching(r"/.*", "a path that starts with /")]
-Text = Annotated[str, pydantic.Field(min_length=1)]
-NamedReviewer = Annotated[str, AfterValidator(_named_reviewer)]
-Reviewer = Annotated[str, AfterValidator(lambda text: text if whole(text) else _named_reviewer(text))]
-Condition = Annotated[str, _matching(r"(?s)\s*\$\{.*\}\s*", "a condition written as ${...}")]
-NumberLimit = Annotated[Json, AfterValidator(_number_limit)]
-ListLimit = Annotated[Json, AfterValidator(_list_limit)]
 
 
 class Section(pydantic.BaseModel):
@@ -93,7 +51,7 @@ class Field(Section):
     editable: bool = False
     options: list[Text] = []
     suggest: list[Text] = []
-    currency: Annotated[str, _matching("[A-Z]{3}", "a currency code such as USD")] = "USD"
+    currency: Annotated[str, matching("[A-Z]{3}", "a currency code such as USD")] = "USD"
     min: int | float | None = None
     max: int | float | None = None
 
@@ -125,14 +83,14 @@ class Connection(Section):
 
 
 class Call(Section):
-    python: Annotated[str, _matching(r"\w+(\.\w+)+", "a function such as tools.credit_check")] | None = None
+    python: Annotated[str, matching(r"\w+(\.\w+)+", "a function such as tools.credit_check")] | None = None
     http: Name | None = None
     get: UrlPath | None = None
     post: UrlPath | None = None
     put: UrlPath | None = None
     patch: UrlPath | None = None
     delete: UrlPath | None = None
-    idempotency_header: Annotated[str, _matching(r"[A-Za-z0-9-]+", "a header name")] | None = None
+    idempotency_header: Annotated[str, matching(r"[A-Za-z0-9-]+", "a header name")] | None = None
     sql: Name | None = None
     row: Text | None = None
     rows: Text | None = None
@@ -270,7 +228,7 @@ class Escalation(Section):
 
 
 class Review(Section):
-    channel: Annotated[str, _matching(r"#[\w.-]+|[CG][A-Z0-9]{2,}", 'a "#channel-name" or a channel id')]
+    channel: Annotated[str, matching(r"#[\w.-]+|[CG][A-Z0-9]{2,}", 'a "#channel-name" or a channel id')]
     allow_open_channel: bool = False
     stages: list[ReviewStage] = pydantic.Field(min_length=1)
     override: list[NamedReviewer] = []
@@ -309,7 +267,7 @@ def _required_fields(data: dict[str, Any]) -> list[str]:
 class Spec(Section):
     format: Literal[1]
     title: Text
-    prefix: Annotated[str, _matching("[A-Z]{1,16}", "up to 16 capital letters")]
+    prefix: Annotated[str, matching("[A-Z]{1,16}", "up to 16 capital letters")]
     instructions: Text | None = None
     summary: Text | None = None
     form: Fields

@@ -17,6 +17,8 @@ from activities.playbook.values import Json, as_text, is_number, plain_number, s
 Table = dict[str, dict[str, Json]]
 
 _MARKS = "".join(CURRENCY_SYMBOLS.values())
+_MAX_RATIO = 10  # a percent limit of 43 means 43%, never 4,300%
+_EXPONENT = re.compile(r"-?\d(\.\d+)?[Ee][+-]\d\d")  # as spreadsheets write it
 _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -61,19 +63,11 @@ def check_table(spec: Spec, table: Table, file: str = "thresholds") -> None:
         raise PlaybookError(
             f"There is no default row '{default}'.", file=file, remedy=nearest(default, table)
         )
-    kinds = _limit_kinds(spec)
     for column in sorted(_used_columns(spec, table[default])):
         if column not in table[default]:
             remedy = nearest(column, table[default])
             raise PlaybookError(f"There is no column '{column}'.", file=file, remedy=remedy)
-        expected = kinds.get(column) or _kind(table[default][column])
-        for name, row in table.items():
-            value = row.get(column)
-            if value is None:
-                raise PlaybookError(f"Row '{name}' has no {column}.", file=file, remedy="Fill it in.")
-            if _kind(value) != expected:
-                problem = f"Row '{name}' has '{as_text(value)}' as its {column}."
-                raise PlaybookError(problem, file=file, remedy=f"Write {expected}.")
+        _check_column(spec, table, column, _kind(table[default][column]), file)
 
 
 def parse_value(text: str, *, decimal_comma: bool = False) -> Json:
@@ -85,7 +79,7 @@ def parse_value(text: str, *, decimal_comma: bool = False) -> Json:
     digits = re.sub(rf"^(-?)[{_MARKS}]|[{_MARKS}%]$", r"\1", text).strip()
     if decimal_comma and _THOUSANDS_OR_DECIMAL.fullmatch(digits):
         raise ambiguous(digits)
-    number = read_number(digits)
+    number = Decimal(digits) if _EXPONENT.fullmatch(digits) else read_number(digits)
     if number is None and "," in digits:
         number = read_number(digits.translate(str.maketrans(",.", ".,")))
     if number is not None:
@@ -122,14 +116,23 @@ def _used_columns(spec: Spec, row: Mapping[str, Json]) -> set[str]:
     return used | set(row) if "threshold" in names else used
 
 
-def _limit_kinds(spec: Spec) -> dict[str, str]:
-    """What each column must hold that a rule uses as a limit, as it stands."""
-    return {
-        expression.source.removeprefix("threshold."): _kind([] if key.endswith("_in") else 0)
-        for rule in spec.rules.values()
-        for key, limit in rule.limits.items()
-        if (expression := whole(limit)) and expression.source.startswith("threshold.")
-    }
+def _check_column(spec: Spec, table: Table, column: str, expected: str, file: str) -> None:
+    """A rule's limit sets the kind of its column. Any other column must be of one kind throughout."""
+    is_ratio = False
+    for rule in spec.rules.values():
+        for key, limit in rule.limits.items():
+            if (expression := whole(limit)) and expression.source == f"threshold.{column}":
+                expected = _kind([] if key.endswith("_in") else 0)
+                is_ratio |= rule.format == "percent"
+    for name, row in table.items():
+        value = row.get(column)
+        if value is None:
+            raise PlaybookError(f"Row '{name}' has no {column}.", file=file, remedy="Fill it in.")
+        problem = f"Row '{name}' has '{as_text(value)}' as its {column}."
+        if _kind(value) != expected:
+            raise PlaybookError(problem, file=file, remedy=f"Write {expected}.")
+        if is_ratio and is_number(value) and value > _MAX_RATIO:
+            raise PlaybookError(problem, file=file, remedy=f"For a percentage, write {value}%.")
 
 
 def _kind(value: Json) -> str:
