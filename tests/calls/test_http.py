@@ -1,0 +1,164 @@
+import asyncio
+from types import SimpleNamespace
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+
+from activities.calls.run import CallError
+from activities.playbook.schema import Call
+from tests.playbook.samples import REFUND, changed
+
+TOKEN = "payments-token-for-tests"
+ACTION = REFUND.spec.action
+ARGUMENTS = {"order_id": "A-1", "amount": 12.5, "expected_revision": 3}
+
+
+@pytest.fixture
+async def payments(monkeypatch):
+    """A server that records requests. Its `answer` is a response, or a handler."""
+    state = SimpleNamespace(requests=[], answer=None)
+
+    async def handle(request):
+        state.requests.append(
+            SimpleNamespace(path=request.raw_path, headers=request.headers, body=await request.text())
+        )
+        if callable(state.answer):
+            return await state.answer(request)
+        return web.json_response({}) if state.answer is None else state.answer
+
+    async with RawTestServer(handle, host="127.0.0.1") as state.server:
+        monkeypatch.setenv("PAYMENTS_URL", str(state.server.make_url("/v1/")))
+        monkeypatch.setenv("PAYMENTS_TOKEN", TOKEN)
+        yield state
+
+
+async def read(caller, id="1", **query):
+    return await caller.read(
+        REFUND, Call(http="payments", get="/orders/${input.id}"), query, {"input": {"id": id}}
+    )
+
+
+async def failure(awaitable):
+    with pytest.raises(CallError) as caught:
+        await awaitable
+    return caught.value
+
+
+async def send(caller, playbook=REFUND, **changes):
+    return await caller.send(playbook, playbook.spec.action, ARGUMENTS | changes, "op-1", ["U1", "U2"])
+
+
+async def test_a_value_stays_in_its_place(caller, payments):
+    await read(caller, "a/b?c=d#é %2e", q="x&y=1+2", open=True, tag=["a", 2])
+    assert payments.requests[0].path == (
+        "/v1/orders/a%2Fb%3Fc%3Dd%23%C3%A9%20%252e?q=x%26y%3D1%2B2&open=true&tag=a&tag=2"
+    )
+
+
+@pytest.mark.parametrize("id", ["", ".", "..", "a/../b", None, ["a"]])
+async def test_a_bad_path_value_sends_nothing(caller, payments, id):
+    assert (await failure(read(caller, id))).permanent
+    assert (await send(caller, order_id=id)).outcome == "refused"
+    assert payments.requests == []
+
+
+async def test_an_unknown_argument_sends_nothing(caller, payments):
+    error = await failure(read(caller, q=None))
+    assert (str(error), error.permanent) == ("Not called, because q is unknown.", True)
+    assert (await send(caller, amount=None)).outcome == "refused"
+    assert payments.requests == []
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("PAYMENTS_URL", ""), ("PAYMENTS_URL", "payments"), ("PAYMENTS_TOKEN", ""), ("PAYMENTS_TOKEN", "a\nb")],
+)
+async def test_a_bad_setting_is_named(caller, payments, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    error = await failure(read(caller))
+    assert error.permanent and variable in str(error)
+    assert (await send(caller)).outcome == "refused"
+
+
+@pytest.mark.parametrize(
+    ("status", "permanent"), [(302, True), (403, True), (404, True), (408, False), (429, False), (503, False)]
+)
+async def test_read_statuses(caller, payments, status, permanent):
+    payments.answer = web.Response(status=status, headers={"Location": "/elsewhere"})
+    error = await failure(read(caller))
+    assert (str(error), error.permanent) == (f"payments answered {status}.", permanent)
+    assert len(payments.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "body", ["<html>", f'"{"x" * 3_000_000}"', "[" * 50 + "]" * 50, "[" * 90_000], ids=len
+)
+async def test_an_unusable_answer_is_permanent(caller, payments, body):
+    payments.answer = web.Response(text=body)
+    assert (await failure(read(caller))).permanent
+
+
+async def test_secrets_are_redacted(caller, payments):
+    payments.answer = web.json_response({TOKEN: [f"Bearer {TOKEN}"]})
+    assert await read(caller) == {"[redacted]": ["Bearer [redacted]"]}
+    payments.answer = web.Response(status=401, text="x" * 265 + TOKEN * 50)
+    message = str(await failure(read(caller)))
+    assert "payments-" not in message and len(message) == 300
+
+
+async def test_an_action_carries_its_arguments_and_ids(caller, payments):
+    assert (await send(caller)).outcome == "accepted"
+    [request] = payments.requests
+    assert request.path == "/v1/orders/A-1/refunds"
+    assert request.body == '{"order_id": "A-1", "amount": 12.5, "expected_revision": 3}'
+    assert request.headers["Idempotency-Key"] == request.headers["Signoff-Operation-Id"] == "op-1"
+    assert request.headers["Signoff-Approvers"] == "U1,U2"
+    assert request.headers["Authorization"] == f"Bearer {TOKEN}"
+
+
+@pytest.mark.parametrize(
+    ("status", "outcome"),
+    [(204, "accepted"), (409, "conflict"), (412, "conflict"), (404, "refused"), (422, "refused")]
+    + [(status, "unknown") for status in (307, 408, 425, 429, 500)],
+)
+async def test_action_statuses(caller, payments, status, outcome):
+    payments.answer = web.Response(status=status, headers={"Location": "/elsewhere"})
+    assert (await send(caller)).outcome == outcome
+    assert len(payments.requests) == 1
+
+
+@pytest.mark.parametrize("verb", ["post", "put", "patch", "delete"])
+async def test_a_lost_reply_is_unknown_and_never_sent_again(caller, payments, verb):
+    async def hang_up(request):
+        request.transport.close()
+        return web.Response()
+
+    payments.answer = hang_up
+    assert (await send(caller, changed(REFUND, ("post:", f"{verb}:")))).outcome == "unknown"
+    assert len(payments.requests) == 1
+
+
+async def test_a_timeout_is_unknown(caller, payments):
+    payments.answer = lambda request: asyncio.Event().wait()
+    sent = await send(caller, changed(REFUND, ("    post:", "    timeout: 50ms\n    post:")))
+    assert (sent.outcome, sent.detail) == (
+        "unknown",
+        "payments POST /orders/…/refunds gave no answer in 0.05 s.",
+    )
+
+
+async def test_a_server_that_is_down_is_transient(caller, payments):
+    await payments.server.close()
+    error = await failure(read(caller))
+    assert (str(error), error.permanent) == ("payments can't be reached.", False)
+
+
+async def test_look_up(caller, payments):
+    payments.answer = web.json_response({"status": "paid"})
+    assert await caller.look_up(REFUND, ACTION, ARGUMENTS, "op-1") == {"status": "paid"}
+    assert payments.requests[0].path == "/v1/refunds/op-1"
+    payments.answer = web.Response(status=404)
+    assert await caller.look_up(REFUND, ACTION, ARGUMENTS, "op-1") is None
+    payments.answer = web.Response(status=403)
+    assert "403" in str(await failure(caller.look_up(REFUND, ACTION, ARGUMENTS, "op-1")))

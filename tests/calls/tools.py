@@ -1,0 +1,32 @@
+"""Functions for test_python.py to call as a playbook's tools."""
+
+import threading
+
+
+def give(value):
+    return value
+
+
+async def give_later(value):
+    return value
+
+
+def fail(error):
+    raise error
+
+
+async def fail_later(error):
+    raise error
+
+
+def hang():
+    threading.Event().wait()
+
+
+def book(action, operation_id):
+    if action.pop("amount") > 100:
+        raise ValueError(f"{operation_id} is too much.")
+
+
+def find(action, operation_id):
+    return {"amount": action["amount"]} if operation_id == "booked" else None
