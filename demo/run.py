@@ -17,7 +17,7 @@ from demo.files import kept_secret, locked, write_private
 from demo.playbooks import find_playbooks, read_demo
 from demo.process import Child, answers, child, free_port
 from demo.seeds import seed, wait_for_cards
-from demo.slacksim import Simulator
+from demo.slacksim import ControlError, Simulator
 from demo.workspace import prepare
 
 __all__ = ["DemoError", "run"]
@@ -93,14 +93,17 @@ class _Demo:
         here = Path(__file__).parent
         manifest = here / "manifest.yml" if (here / "manifest.yml").exists() else here.parent / "manifest.yml"
         self.sim = Simulator(
-            manifest, state_file=self.data / "slacksim.json", port=port, rate_limits=rate_limits, tips=TIPS
+            manifest, state_file=self.data / "slacksim.db", port=port, rate_limits=rate_limits, tips=TIPS
         )
         try:
             await self.sim.start()
         except (OSError, OverflowError) as error:
             raise DemoError(f"Port {port} can't be used ({error}). Choose another with --port.") from None
         self.stack.push_async_callback(self.sim.stop)
-        await prepare(self.sim, self.folders)
+        try:
+            await prepare(self.sim, self.folders)
+        except ControlError as error:
+            raise DemoError(f"A playbook names something that the workspace can't have: {error}") from None
 
     async def _start_data(self) -> None:
         self.postgres = await self.stack.enter_async_context(services.postgres(self.data))
@@ -149,7 +152,8 @@ class _Demo:
         for folder in self.folders:
             await seed(folder, self.api_url, self.api_token, self.destinations.get(folder))
         try:
-            await asyncio.wait_for(wait_for_cards(self.sim, self.folders), _CARD_SECONDS)
+            async with asyncio.timeout(_CARD_SECONDS):
+                await wait_for_cards(self.sim, self.folders)
         except TimeoutError:
             print(f"Some sample cases have no card yet. See {self.data / 'signoff.log'}.", flush=True)
         settings = {"SLACKSIM_URL": self.sim.url, "SIGNOFF_API_URL": self.api_url, **self._shared_settings()}

@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+from collections.abc import Awaitable
 from pathlib import Path
 
 from pydantic import BaseModel
+from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from demo.playbooks import read_yaml
@@ -31,14 +33,10 @@ class Review(BaseModel):
     escalate: Escalation | None = None
 
     @property
-    def channel_name(self) -> str:
-        return self.channel.removeprefix("#").lower()
-
-    @property
     def channel_id(self) -> str:
-        if not self.channel.startswith("#"):
+        if re.fullmatch(r"[CG][A-Z0-9]+", self.channel):
             return self.channel
-        return "C" + re.sub(r"[\W_]", "", self.channel).upper()
+        return "C" + re.sub(r"[^A-Z0-9]", "", self.channel.upper())
 
     def named(self) -> list[str]:
         entries = [entry for stage in self.stages for entry in stage.reviewers]
@@ -58,21 +56,30 @@ async def prepare(sim: Simulator, playbook_folders: list[Path]) -> None:
     """Add only what is absent, so that changes made in an earlier run stay."""
     reviews = [read_review(folder) for folder in playbook_folders]
     slack = AsyncWebClient(token=sim.bot_token, base_url=sim.api_url)
-    channels = await slack.conversations_list(types="public_channel,private_channel", limit=1000)
-    known_channels = {channel[key] for channel in channels["channels"] for key in ("id", "name")}
-    known_groups = {group["handle"] for group in (await slack.usergroups_list())["usergroups"]}
-
+    slack.proxy = None  # The client ignores NO_PROXY, and a proxy can't reach this machine's loopback.
     for review in reviews:
-        if known_channels.isdisjoint({review.channel_id, review.channel_name}):
+        if await _is_absent(slack.conversations_info(channel=review.channel_id)):
             await sim.control.channel(
-                id=review.channel_id, name=review.channel_name, is_private=True, members=["UBOT", *_STAFF]
+                id=review.channel_id, name=review.channel, is_private=True, members=["UBOT", *_STAFF]
             )
+    known_groups = {group["handle"] for group in (await slack.usergroups_list())["usergroups"]}
     for handle, users in _groups(reviews).items():
         if handle not in known_groups:
             await sim.control.group(handle=handle, users=users)
     for email in {entry for review in reviews for entry in review.named() if "@" in entry[1:]}:
-        user_id = "U" + hashlib.sha256(email.encode()).hexdigest()[:10].upper()
-        await sim.control.user(id=user_id, name=email.partition("@")[0], email=email)
+        if await _is_absent(slack.users_lookupByEmail(email=email)):
+            user_id = "U" + hashlib.sha256(email.encode()).hexdigest()[:10].upper()
+            await sim.control.user(id=user_id, name=email.partition("@")[0].title(), email=email)
+
+
+async def _is_absent(look_up: Awaitable[object]) -> bool:
+    try:
+        await look_up
+    except SlackApiError as error:
+        if error.response["error"] in ("channel_not_found", "users_not_found"):
+            return True
+        raise
+    return False
 
 
 def _groups(reviews: list[Review]) -> dict[str, list[str]]:
