@@ -1,0 +1,6 @@
+"""A local Slack workspace that speaks Slack's wire protocol. See docs/simulator.md."""
+
+from demo.slacksim.common import ControlError
+from demo.slacksim.simulator import Simulator
+
+__all__ = ["ControlError", "Simulator"]
