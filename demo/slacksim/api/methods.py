@@ -40,7 +40,7 @@ METHODS = {
     "files.info": Method(files.info, TIER_4, ("files:read",)),
     "usergroups.list": Method(people.list_groups, TIER_2, ("usergroups:read",)),
     "usergroups.users.list": Method(people.list_group_users, TIER_2, ("usergroups:read",)),
-    "users.conversations": Method(conversations.of_user, TIER_3, READ),
+    "users.conversations": Method(conversations.of_user, TIER_2, READ),
     "users.info": Method(people.user_info, TIER_4, ("users:read",)),
     "users.lookupByEmail": Method(people.lookup_by_email, TIER_3, ("users:read.email",)),
     "views.open": Method(views.open_modal, TIER_4),
