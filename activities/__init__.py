@@ -1,0 +1,1 @@
+"""A workflow's side effects: Postgres, Claude, tools and the action."""

@@ -1,0 +1,171 @@
+"""One case in memory, with the changes that are still to be written."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from activities.playbook.load import Playbook
+from activities.playbook.schema import Spec
+from activities.playbook.thresholds import Table
+from activities.review.records import (
+    ANSWER,
+    DECISIONS,
+    TIDYING,
+    Case,
+    Command,
+    Event,
+    Message,
+    Note,
+    Operation,
+    Round,
+    RoundState,
+    Status,
+)
+
+
+@dataclass(frozen=True)
+class Today:
+    """What a case doesn't pin: who reviews, the thresholds, and whether actions may run."""
+
+    spec: Spec
+    thresholds: Table
+    policy_version: int
+    paused: bool
+
+
+@dataclass
+class Changes:
+    rounds: dict[str, Round] = field(default_factory=dict)
+    operations: dict[str, Operation] = field(default_factory=dict)
+    commands: dict[str, Command] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    redraws: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class CaseFile:
+    case: Case
+    playbook: Playbook
+    today: Today
+    now: datetime
+    round: Round | None = None
+    operation: Operation | None = None
+    pending: list[Command] = field(default_factory=list)
+    changes: Changes = field(default_factory=Changes)
+
+    @property
+    def spec(self) -> Spec:
+        return self.playbook.spec
+
+    @property
+    def live_round(self) -> Round | None:
+        """The round that is collecting votes, or has them all and has not been acted on."""
+        if self.round is None or self.case.status not in ("awaiting_review", "acting"):
+            return None
+        operation = self.operation
+        return None if operation and operation.review_id == self.round.review_id else self.round
+
+    def log(self, kind: str, actor: str | None = None, **data: Any) -> None:
+        case = self.case
+        self.changes.events.append(
+            Event(case_id=case.id, playbook=case.playbook, at=self.now, kind=kind, actor=actor, data=data)
+        )
+
+    def show(self, kind: str, recipient: str, topic: str, review_id: str | None = None, **data: Any) -> None:
+        """Queues a Slack message, once for each kind, recipient and topic."""
+        self.changes.messages.append(
+            Message(
+                key=f"{kind}:{topic}:{recipient}",
+                kind=kind,
+                recipient=recipient,
+                case_id=self.case.id,
+                review_id=review_id,
+                data=data,
+            )
+        )
+
+    def redraw(self, subject: str, priority: int = ANSWER) -> None:
+        """Marks the messages about a review id, or the case's receipt, as out of date."""
+        self.changes.redraws[subject] = min(priority, self.changes.redraws.get(subject, priority))
+
+    def touch(self, round: Round, priority: int | None = ANSWER) -> None:
+        self.changes.rounds[round.review_id] = round
+        if priority is not None:
+            self.redraw(round.review_id, priority)
+
+    def receive(self, command: Command) -> None:
+        self.case.last_seq += 1
+        command.seq = self.case.last_seq
+        self.pending.append(command)
+        self.changes.commands[command.id] = command
+
+    def answer(self, command: Command, outcome: str) -> None:
+        command.outcome = outcome
+        self.pending = [other for other in self.pending if other.id != command.id]
+        self.changes.commands[command.id] = command
+        accepted = outcome == "accepted"
+        if command.kind not in ("start", "recheck"):
+            self.log(
+                "command_accepted" if accepted else "command_refused",
+                command.actor,
+                command_id=command.id,
+                command=command.kind,
+                review_id=command.review_id,
+                outcome=outcome,
+            )
+        reply_to = command.reply_to
+        # The card itself answers whoever changed it.
+        if reply_to and not (accepted and reply_to.on_card and command.kind in (*DECISIONS, "claim")):
+            self.changes.messages.append(answer_message(command, outcome))
+
+    def end_round(self, state: RoundState, because: str | None = None, priority: int = ANSWER) -> None:
+        round = self.round
+        if round is None or round.state not in ("open", "questioned", "approved"):
+            return
+        round.state, round.ended_because, round.awaiting = state, because, []
+        self.touch(round, priority)
+        self.log("round_ended", review_id=round.review_id, state=state, because=because)
+
+    def look_again(self, because: str, *, fresh_evidence: bool = False) -> None:
+        """Voids the round, with its votes, and starts the work towards the next one."""
+        self.end_round("void", because, TIDYING if because == "policy_changed" else ANSWER)
+        case = self.case
+        case.status, case.step, case.held, case.findings = "gathering", "gather", False, None
+        case.look += 1
+        if fresh_evidence:
+            case.fresh_from_look = case.look
+
+    def conclude(self, status: Status, **told: Any) -> None:
+        """Gives the case its final status, and tells the requester."""
+        case = self.case
+        case.status, case.step, case.held, case.quiet_until = status, "wait", False, None
+        self.log("case_concluded", status=status)
+        self.show("outcome", case.requester, str(case.id), status=status, **told)
+        self.redraw(receipt_key(case), TIDYING)
+
+    def close(self) -> None:
+        self.case.step, self.case.closed_at = "closed", self.now
+
+
+def receipt_key(case: Case) -> str:
+    return f"receipt:{case.id}:{case.requester}"
+
+
+def answer_message(command: Command, outcome: str) -> Message:
+    reply_to = command.reply_to
+    return Message(
+        key=f"answer:{command.id}:{outcome}",
+        kind="answer",
+        recipient=command.actor,
+        case_id=command.case_id,
+        data={
+            "command": command.kind,
+            "review_id": command.review_id,
+            "outcome": outcome,
+            "channel": reply_to.channel if reply_to else None,
+            "thread_ts": reply_to.thread_ts if reply_to else None,
+        },
+        priority=ANSWER,
+    )

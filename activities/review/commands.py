@@ -1,0 +1,227 @@
+"""What each command does to a case. A handler returns why it refuses, or None."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from activities.playbook import forms, plans
+from activities.review import effects, judge, waits
+from activities.review.casefile import CaseFile, receipt_key
+from activities.review.judge import Standing
+from activities.review.records import DECISIONS, TIDYING, Command, Note, PendingEdit, Round, Values, Vote
+
+NUDGE_INTERVAL = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What was looked up for a command before the case was locked."""
+
+    command_id: str
+    standing: Standing | None = None
+    duplicates_a_case: bool = False
+
+
+def needs_check(command: Command) -> bool:
+    return command.kind in (*DECISIONS, "claim") or (
+        command.kind == "facts" and bool(command.details.changes)
+    )
+
+
+def revised_request(file: CaseFile, command: Command) -> Values | None:
+    try:
+        return forms.clean(file.spec.form, file.case.request | command.details.changes)
+    except forms.InputError:
+        return None
+
+
+def apply(file: CaseFile, command: Command, checked: Checked) -> str | None:
+    if checked.standing and file.round:
+        vote = judge.judge(file, file.round, command, checked.standing)
+        return vote if isinstance(vote, str) else _decide(file, file.round, command, vote, checked)
+    if command.kind == "facts":
+        return _add_facts(file, command, checked)
+    return _HANDLERS[command.kind](file, command)
+
+
+def _decide(file: CaseFile, round: Round, command: Command, vote: Vote, checked: Checked) -> str | None:
+    if command.kind == "claim":
+        round.claimed_by = None if round.claimed_by == vote.user else vote.user
+        file.touch(round)
+        return None
+    if command.kind == "edit" and (refusal := _edit(file, round, command, checked)):
+        return refusal
+    stage = round.stage
+    round.votes.append(vote)
+    file.touch(round)
+    file.log("vote", vote.user, review_id=round.review_id, **vote.model_dump(mode="json", exclude=_UNLOGGED))
+    case = file.case
+    if command.kind == "deny":
+        file.end_round("denied")
+        file.conclude("denied", message=vote.message)
+        effects.follow_up(file, "on_denial")
+    elif command.kind == "ask":
+        round.state, round.awaiting, case.status = "questioned", [], "awaiting_info"
+        round.expires_at, round.remind_at = waits.expiry(file), waits.next_reminder(file)
+        deadline = round.expires_at.isoformat()
+        file.log("waiting", review_id=round.review_id, owner=[case.requester], deadline=deadline)
+        file.show("question", case.requester, round.review_id, round.review_id)
+    elif command.kind == "approve" and round.stage is None:
+        round.state, round.awaiting, case.status, case.step = "approved", [], "acting", "act"
+    elif command.kind == "approve" and round.stage != stage:
+        waits.await_stage(file, round)
+    elif round.claimed_by == vote.user:
+        round.claimed_by = None
+    return None
+
+
+_UNLOGGED = {"user", "at", "kind", "reason", "message"}
+
+
+def _edit(file: CaseFile, round: Round, command: Command, checked: Checked) -> str | None:
+    spec, case, details, proposal = file.spec, file.case, command.details, round.proposal
+    request = revised_request(file, command)
+    try:
+        draft = forms.clean(spec.draft, proposal.draft | details.draft)
+    except forms.InputError:
+        return "invalid"
+    if request is None:
+        return "invalid"
+    edited_draft = {name: value for name, value in draft.items() if value != proposal.draft.get(name)}
+    edited = [field for name, field in spec.form.items() if request.get(name) != case.request.get(name)]
+    if not edited and not edited_draft:
+        return "unchanged"
+    if not all(field.editable for field in (*edited, *(spec.draft[name] for name in edited_draft))):
+        return "invalid"
+    if checked.duplicates_a_case:
+        return "duplicate"
+    expected = plans.plan(spec, spec.action, proposal.findings.facts | {"request": request, "draft": draft})
+    if edited:
+        _revise(file, command, request)
+    file.look_again("edited")
+    case.draft_edits = case.draft_edits | edited_draft
+    case.pending_edit = PendingEdit(
+        decision_id=command.id, user=command.actor, arguments=expected.arguments, reply_to=command.reply_to
+    )
+    return None
+
+
+def _add_facts(file: CaseFile, command: Command, checked: Checked) -> str | None:
+    case, round = file.case, file.round
+    request = revised_request(file, command)
+    if request is None:
+        return "invalid"
+    if checked.duplicates_a_case:
+        return "duplicate"
+    question = round.votes[-1].reason if round and round.state == "questioned" else None
+    _revise(file, command, request, question)
+    file.look_again("answered" if question else "new_facts", fresh_evidence=True)
+    case.draft_edits, case.pending_edit = {}, None
+    # More often follows at once, and a burst should give one round.
+    case.step, case.quiet_until = "wait", file.now + file.spec.review.quiet_period
+    return None
+
+
+def _revise(file: CaseFile, command: Command, request: Values, question: str | None = None) -> None:
+    case, details = file.case, command.details
+    if request != case.request:
+        file.redraw(receipt_key(case), TIDYING)
+    case.request, case.revision = request, case.revision + 1
+    if not case.keyed_by_caller:
+        case.key = forms.case_key(file.spec, request)
+    file.changes.notes.append(
+        Note(
+            case_id=case.id,
+            revision=case.revision,
+            request=request,
+            author=command.actor,
+            question=question,
+            text=details.message,
+            files=details.files,
+        )
+    )
+    file.log("request_revised", command.actor, revision=case.revision)
+
+
+def _cancel(file: CaseFile, command: Command) -> None:
+    because = "withdrawn" if command.kind == "withdraw" else "cancelled"
+    if file.case.status != "failed":
+        file.end_round("cancelled", because)
+    elif file.round:
+        file.redraw(file.round.review_id)
+    file.conclude("cancelled", because=because, by=command.actor)
+    file.close()
+
+
+def _nudge(file: CaseFile, command: Command) -> str | None:
+    case, round = file.case, file.round
+    if round is None or round.state != "open":
+        return "not_in_review"
+    if case.nudged_at and file.now < case.nudged_at + NUDGE_INTERVAL:
+        return "too_soon"
+    case.nudged_at = file.now
+    file.show("summon", "reviewers", command.id, round.review_id, because="nudged", first=False)
+    return None
+
+
+def _reassign(file: CaseFile, command: Command) -> str | None:
+    round, reviewers = file.round, command.details.reviewers
+    if round is None or round.state != "open" or round.stage is None:
+        return "not_in_review"
+    if set(reviewers).intersection(file.case.barred):
+        return "own_request"
+    seats = round.stages[round.stage]
+    seats.reassigned_to, seats.escalated_to = reviewers, []
+    file.touch(round)
+    waits.summon(file, round, "reassigned")
+    return None
+
+
+def _retry(file: CaseFile, command: Command) -> str | None:
+    """Reopens a failed case, or gathers again for a round that lacks evidence or the model's view.
+
+    Delivering the command has already restarted the workflow, if that was stopped.
+    """
+    case, round, operation = file.case, file.live_round, file.operation
+    if operation and operation.effect == "unknown":
+        return "needs_resolving"
+    if operation and case.status == "failed":
+        operation.check_at = None
+        file.changes.operations[operation.id] = operation
+        case.deadline = file.now + file.spec.review.deadline
+        file.look_again("reopened", fresh_evidence=True)
+        file.redraw(receipt_key(case), TIDYING)
+    elif round and round.state == "open" and not round.votes and _incomplete(round):
+        file.look_again("retried", fresh_evidence=True)
+    elif round:
+        file.touch(round)
+    return None
+
+
+def _incomplete(round: Round) -> bool:
+    return bool(round.proposal.findings.missing or round.proposal.rules_only_because)
+
+
+def _resolve(file: CaseFile, command: Command) -> str | None:
+    operation, details = file.operation, command.details
+    if operation is None or operation.effect != "unknown" or details.operation_id != operation.id:
+        return "not_uncertain"
+    operation.vouched_by = command.actor
+    effects.record(file, operation, "vouched" if details.happened else "absent", command.actor)
+    return None
+
+
+def _nothing(file: CaseFile, command: Command) -> None:
+    """The command only wakes the workflow."""
+
+
+_HANDLERS: dict[str, Callable[[CaseFile, Command], str | None]] = {
+    "start": _nothing,
+    "recheck": _nothing,
+    "withdraw": _cancel,
+    "cancel": _cancel,
+    "nudge": _nudge,
+    "reassign": _reassign,
+    "retry": _retry,
+    "resolve": _resolve,
+}

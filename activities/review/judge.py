@@ -1,0 +1,146 @@
+"""Whether a command counts. Each refusal is a code that the clicker gets an explanation for."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from activities.review.casefile import CaseFile
+from activities.review.records import DECISIONS, FINAL_STATUSES, Command, Round, Vote
+
+Account = Literal["member", "guest", "external", "deactivated", "unchecked"]
+
+# An approver must be shown every argument, and a modal holds no more than this.
+MAX_ACTION_CHARACTERS = 40_000
+
+# Refusals that newer data from Slack could overturn.
+ABOUT_STANDING = ("not_reviewer", "not_your_turn", "needs_override", "guest", "external", "deactivated")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What Slack says of a person. `holds` is the subset of a round's reviewers that names them."""
+
+    user: str
+    account: Account
+    holds: frozenset[str]
+    checked_at: datetime
+    incomplete: bool = False
+    stands_in_for: list["Standing"] = field(default_factory=list)
+
+
+def refuse_by_state(file: CaseFile, command: Command) -> str | None:
+    """The refusals that no later command can undo, so the bot may give them early."""
+    case, operation = file.case, file.operation
+    if command.kind in (*DECISIONS, "claim"):
+        return _refuse_by_round(file, command)
+    if command.kind == "facts" and (command.details.operation_id or "").startswith(str(case.id)):
+        return "echo"
+    if case.closed_at:
+        went_out = case.status == "approved" and command.kind in ("withdraw", "cancel")
+        return "too_late" if went_out else "closed"
+    if command.kind in ("start", "recheck", "resolve", "retry"):
+        return None
+    if case.status in FINAL_STATUSES:
+        return "closed"
+    if operation and operation.unresolved:
+        return "too_late"
+    return "too_late" if case.status == "failed" and command.kind != "cancel" else None
+
+
+def _refuse_by_round(file: CaseFile, command: Command) -> str | None:
+    round = file.round
+    if round is None or round.review_id != command.review_id or round.state == "void":
+        return "stale"
+    if command.actor in round.voters:
+        return "already_voted"
+    if round.state in ("approved", "denied", "questioned"):
+        return "already_decided"
+    return None if round.state == "open" else "closed"
+
+
+def judge(file: CaseFile, round: Round, command: Command, standing: Standing) -> Vote | str:
+    """The vote that a decision on an open round becomes, or why it is refused."""
+    if standing.account != "member":
+        return standing.account
+    if standing.user in file.case.barred:
+        return "own_request"
+    identities = _identities(file, standing, exclude=round.voters)
+    overriding = command.kind == "approve" and round.needs_override
+    seat = _find_seat(round, identities, overriding)
+    if seat is None:
+        return _why_no_seat(round, standing, identities, overriding)
+    if command.kind == "approve" and not can_be_approved(round):
+        return "cannot_approve"
+    details = command.details
+    if (overriding or command.kind in ("deny", "ask")) and not details.reason.strip():
+        return "needs_reason"
+    identity, entitled_by, stage = seat
+    return Vote(
+        decision_id=command.id,
+        kind=command.kind,
+        user=standing.user,
+        on_behalf_of=identity.user if identity is not standing else None,
+        entitled_by=entitled_by,
+        stage=stage,
+        overrides=overriding,
+        digest=round.digest,
+        at=file.now,
+        reason=details.reason,
+        message=details.message,
+    )
+
+
+def can_be_approved(round: Round) -> bool:
+    action = round.proposal.action
+    shown_in_full = sum(map(len, action.shown.values())) <= MAX_ACTION_CHARACTERS
+    return shown_in_full and not action.unknown and bool(round.override or not round.declined)
+
+
+def still_entitled(file: CaseFile, round: Round, vote: Vote, standing: Standing) -> bool:
+    if standing.account != "member" or standing.user in file.case.barred:
+        return False
+    entitled = round.override if vote.overrides else round.stages[vote.stage].entitled
+    return any(
+        identity.user == (vote.on_behalf_of or vote.user) and identity.holds.intersection(entitled)
+        for identity in _identities(file, standing, exclude=set())
+    )
+
+
+def _identities(file: CaseFile, standing: Standing, exclude: set[str]) -> list[Standing]:
+    """The person, then the absent colleagues whose place they may take."""
+    return [
+        identity
+        for identity in (standing, *standing.stands_in_for)
+        if identity.account == "member" and identity.user not in (*exclude, *file.case.barred)
+    ]
+
+
+def _find_seat(
+    round: Round, identities: list[Standing], overriding: bool
+) -> tuple[Standing, str, int] | None:
+    current = round.stage
+    if current is None:
+        return None
+    admitted = [] if overriding else round.stages[current].awaited
+    if round.needs_override:
+        admitted = [*admitted, *round.override]
+    for identity in identities:
+        for reviewer in admitted:
+            if reviewer in identity.holds:
+                return identity, reviewer, _own_stage(round, identity) if overriding else current
+    return None
+
+
+def _own_stage(round: Round, identity: Standing) -> int:
+    """An override fills a place in the person's own stage, so that stage isn't left without them."""
+    stages = (index for index, seats in enumerate(round.stages) if identity.holds.intersection(seats.awaited))
+    return next(stages, 0)
+
+
+def _why_no_seat(round: Round, standing: Standing, identities: list[Standing], overriding: bool) -> str:
+    if standing.incomplete:
+        return "unchecked"
+    held = {reviewer for identity in identities for reviewer in identity.holds}
+    if not any(held.intersection(seats.awaited) for seats in round.stages):
+        return "not_reviewer"
+    return "needs_override" if overriding else "not_your_turn"

@@ -1,0 +1,199 @@
+"""From findings to an open round."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+import rfc8785
+
+from activities.playbook import forms, plans, policy, thresholds
+from activities.playbook.schema import Spec
+from activities.playbook.values import as_text
+from activities.review import waits
+from activities.review.casefile import CaseFile
+from activities.review.records import (
+    Change,
+    Command,
+    Evidence,
+    Findings,
+    Note,
+    Proposal,
+    Recommendation,
+    Round,
+    Seats,
+    Values,
+    review_id,
+)
+
+SEVERITY = {"approve": 0, "refer": 1, "decline": 2}
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(rfc8785.dumps(value)).hexdigest()
+
+
+def round_digest(revision: int, facts: Values, arguments: Values) -> str:
+    """Binds a round to the request's revision, the evidence, the thresholds and the action."""
+    return digest({"revision": revision, "facts": facts, "arguments": arguments})
+
+
+def thresholds_today(file: CaseFile) -> Values:
+    return thresholds.applied(file.spec, file.today.thresholds, file.case.request)
+
+
+def find(file: CaseFile, evidence: list[Evidence]) -> Findings:
+    facts = {item.name: item.result for item in evidence if item.error is None}
+    facts |= {"request": file.case.request, "threshold": thresholds_today(file)}
+    return Findings(
+        revision=file.case.revision,
+        facts=facts,
+        missing={item.label: item.error for item in evidence if item.error is not None},
+        evidence_ids=[item.tool_call_id for item in evidence],
+        expires_at=min((item.expires_at for item in evidence if item.expires_at), default=None),
+        policy=policy.evaluate(file.spec, facts),
+        policy_version=file.today.policy_version,
+    )
+
+
+def same_findings(one: Findings, other: Findings) -> bool:
+    return one.revision == other.revision and digest(one.facts) == digest(other.facts)
+
+
+def keep_or_void(file: CaseFile, round: Round, findings: Findings) -> bool:
+    """After a refresh of old evidence: the same values keep the round and its votes."""
+    if not same_findings(round.proposal.findings, findings):
+        file.end_round("void", "evidence_changed")
+        file.case.status = "gathering"
+        return False
+    round.evidence_ids, round.evidence_expires_at = findings.evidence_ids, findings.expires_at
+    file.touch(round, priority=None)
+    file.case.step = "act" if round.state == "approved" else "wait"
+    file.log("evidence_refreshed", review_id=round.review_id, evidence_ids=findings.evidence_ids)
+    return True
+
+
+def seats_today(file: CaseFile, facts: Values) -> list[Seats]:
+    return [Seats(**stage.model_dump()) for stage in plans.stages(file.today.spec, facts)]
+
+
+def open_round(
+    file: CaseFile,
+    findings: Findings,
+    notes: list[Note],
+    recommendation: Recommendation | None,
+    rules_only_because: str | None,
+) -> None:
+    case, previous = file.case, file.round
+    proposal = _propose(file, findings, notes, recommendation)
+    proposal.rules_only_because = rules_only_because
+    case.round += 1
+    bound_to = round_digest(findings.revision, findings.facts, proposal.action.arguments)
+    round = file.round = Round(
+        review_id=review_id(case.id, case.round, bound_to),
+        case_id=case.id,
+        playbook=case.playbook,
+        number=case.round,
+        proposal=proposal,
+        digest=bound_to,
+        stages=seats_today(file, findings.facts),
+        override=list(file.today.spec.review.override),
+        evidence_ids=findings.evidence_ids,
+        evidence_expires_at=findings.expires_at,
+        policy_checked=findings.policy_version,
+        opened_at=file.now,
+        expires_at=waits.expiry(file),
+    )
+    case.status, case.step, case.findings = "awaiting_review", "wait", None
+    case.policy_result = findings.policy.result
+    file.touch(round, priority=None)
+    file.log(
+        "round_opened",
+        review_id=round.review_id,
+        digest=round.digest,
+        policy_result=findings.policy.result,
+        policy_version=findings.policy_version,
+        recommendation=recommendation.verdict if recommendation else None,
+    )
+    file.show("card", file.today.spec.review.channel, round.review_id, round.review_id)
+    waits.await_stage(file, round)
+    _carry_edit(file, previous, round)
+
+
+def _propose(
+    file: CaseFile, findings: Findings, notes: list[Note], recommendation: Recommendation | None
+) -> Proposal:
+    spec = file.spec
+    written = recommendation.draft if recommendation else plans.drafts_without_model(spec, findings.facts)
+    draft = written | file.case.draft_edits
+    facts = findings.facts | {"draft": draft}
+    proposal = Proposal(
+        summary=plans.summary(spec, facts),
+        findings=findings,
+        recommendation=recommendation,
+        draft=draft,
+        action=plans.plan(spec, spec.action, facts),
+        notes=notes,
+    )
+    if previous := file.round:
+        before = previous.proposal
+        proposal.follows = previous.ended_because
+        proposal.changes = _changes(spec, before.findings.facts | {"draft": before.draft}, facts)
+        proposal.notes = [note for note in notes if note.revision > before.findings.revision]
+    return proposal
+
+
+def _carry_edit(file: CaseFile, previous: Round | None, round: Round) -> None:
+    """An edit approves the round that it leads to, if that round holds nothing its author didn't see."""
+    edit, file.case.pending_edit = file.case.pending_edit, None
+    if edit is None or previous is None:
+        return
+    before = {rule.name: SEVERITY[rule.result] for rule in previous.proposal.findings.policy.rules}
+    no_worse = all(
+        SEVERITY[rule.result] <= before[rule.name] for rule in round.proposal.findings.policy.rules
+    )
+    approval = Command(
+        id=f"{edit.decision_id}:approve",
+        case_id=file.case.id,
+        kind="approve",
+        actor=edit.user,
+        review_id=round.review_id,
+        reply_to=edit.reply_to,
+        received_at=file.now,
+    )
+    file.receive(approval)
+    if round.declined or not no_worse or round.proposal.action.arguments != edit.arguments:
+        file.answer(approval, "edit_needs_review")
+
+
+def _changes(spec: Spec, old: Values, new: Values) -> list[Change]:
+    before, after = dict(_flatten(spec, old)), dict(_flatten(spec, new))
+    return [
+        Change(label=label, old=before.get(label, "none"), new=after.get(label, "none"))
+        for label in after | before
+        if before.get(label) != after.get(label)
+    ]
+
+
+def _flatten(spec: Spec, facts: Values) -> Iterator[tuple[str, str]]:
+    for scope, fields in (("request", spec.form), ("draft", spec.draft)):
+        for name, field in fields.items():
+            if (value := facts[scope].get(name)) is not None:
+                yield field.label, forms.show(field, value)
+    labels = {"threshold": "Threshold"} | {name: call.label for name, call in spec.evidence.items()}
+    for name, label in labels.items():
+        result = facts.get(name)
+        if isinstance(result, dict):
+            for key, value in result.items():
+                yield f"{label}, {key.replace('_', ' ')}", readable(value)
+        elif result is not None:
+            yield label, readable(result)
+
+
+def readable(value: Any) -> str:
+    if value is None:
+        return "unknown"
+    if value in ([], ""):
+        return "none"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return as_text(value)

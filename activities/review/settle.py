@@ -1,0 +1,36 @@
+"""Brings a case up to date: its commands in order, then its timers. Every step ends with this."""
+
+from activities.review import commands, judge, timers
+from activities.review.casefile import CaseFile
+from activities.review.commands import Checked
+from workflows.messages import Position
+
+
+def settle(file: CaseFile, checked: Checked | None = None) -> None:
+    """Stops early at a command that needs a look-up which `checked` doesn't hold."""
+    while file.pending:
+        command = file.pending[0]
+        # A click made in time counts even if no worker ran until after the deadline.
+        timers.tick(file, command.received_at)
+        refusal = judge.refuse_by_state(file, command)
+        if refusal is None:
+            if _refreshing(file):
+                return
+            if checked is None or checked.command_id != command.id:
+                if commands.needs_check(command):
+                    return
+                checked = Checked(command.id)
+            refusal = commands.apply(file, command, checked)
+        file.answer(command, refusal or "accepted")
+    timers.tick(file, file.now)
+
+
+def position(file: CaseFile) -> Position:
+    case = file.case
+    if file.pending and not _refreshing(file):
+        return Position("advance")
+    return Position(case.step, case.last_seq, timers.wake_at(file) if case.step == "wait" else None)
+
+
+def _refreshing(file: CaseFile) -> bool:
+    return file.case.step == "gather" and file.live_round is not None

@@ -1,0 +1,125 @@
+"""What happens to a case when nobody does anything: time passes, and policy and reviewers change."""
+
+from datetime import datetime
+
+from activities.review import effects, proposals, waits
+from activities.review.casefile import CaseFile
+from activities.review.records import FINAL_STATUSES, TIDYING, Round
+
+
+def tick(file: CaseFile, at: datetime) -> None:
+    """Applies all that is due at `at`."""
+    case, operation = file.case, file.operation
+    if case.closed_at:
+        return
+    if case.held and not file.today.paused:
+        case.held, case.step = False, "act"
+    if operation and _due(operation.check_at, at):
+        case.step = "act"
+    if case.status in FINAL_STATUSES or (operation and operation.unresolved):
+        return
+    if case.status == "failed":
+        if at >= case.deadline:
+            file.close()
+    elif at >= _ends_at(file):
+        expire(file)
+    elif _due(case.quiet_until, at):
+        case.quiet_until, case.step = None, "gather"
+    elif round := file.live_round:
+        _tick_round(file, round, at)
+    elif file.round and case.status == "awaiting_info" and _due(file.round.remind_at, at):
+        _remind(file, file.round, case.requester)
+
+
+def wake_at(file: CaseFile) -> datetime | None:
+    case, round, operation = file.case, file.round, file.operation
+    times = [operation.check_at if operation else None]
+    if case.status == "failed":
+        times.append(case.deadline)
+    elif case.status not in FINAL_STATUSES and not (operation and operation.unresolved):
+        times += [_ends_at(file), case.quiet_until]
+        if round and round.state in ("open", "questioned"):
+            times.append(round.remind_at)
+        if round and round.state == "open":
+            times += [round.escalate_at, round.evidence_expires_at]
+    return min(filter(None, times), default=None)
+
+
+def expire(file: CaseFile) -> None:
+    waiting_for = file.case.status
+    file.end_round("expired")
+    file.conclude("expired", waiting_for=waiting_for)
+    effects.follow_up(file, "on_expiry")
+
+
+def _due(time: datetime | None, at: datetime) -> bool:
+    return time is not None and time <= at
+
+
+def _ends_at(file: CaseFile) -> datetime:
+    round = file.round
+    if round and round.state in ("open", "questioned"):
+        return round.expires_at
+    # An approval in the last second still gets its time to be carried out.
+    return file.case.deadline + waits.ACTION_BUDGET if file.case.status == "acting" else file.case.deadline
+
+
+def _tick_round(file: CaseFile, round: Round, at: datetime) -> None:
+    if not _follow_policy(file, round):
+        file.look_again("policy_changed")
+    elif not _follow_reviewers(file, round):
+        file.look_again("stages_changed")
+    elif _due(round.evidence_expires_at, at):
+        # The round stays for now. Decisions wait until the refresh shows whether it still holds.
+        if file.case.step != "gather" and not file.case.held:
+            file.case.step = "gather"
+            file.case.look += 1
+    elif round.state == "open":
+        if _due(round.escalate_at, at):
+            _escalate(file, round)
+        if _due(round.remind_at, at):
+            _remind(file, round, "reviewers")
+
+
+def _follow_policy(file: CaseFile, round: Round) -> bool:
+    if round.policy_checked == file.today.policy_version:
+        return True
+    round.policy_checked = file.today.policy_version
+    file.touch(round, priority=None)
+    return bool(proposals.thresholds_today(file) == round.proposal.findings.facts["threshold"])
+
+
+def _follow_reviewers(file: CaseFile, round: Round) -> bool:
+    """Takes today's names. Other stages or quorums make it a different review, so that gives False."""
+    today = proposals.seats_today(file, round.proposal.findings.facts)
+    if [seats.quorum for seats in today] != [seats.quorum for seats in round.stages]:
+        return False
+    review = file.today.spec.review
+    escalate_to = list(review.escalate.to) if review.escalate else []
+    stages = [
+        seats.model_copy(
+            update={"reviewers": new.reviewers, "escalated_to": escalate_to if seats.escalated_to else []}
+        )
+        for seats, new in zip(round.stages, today, strict=True)
+    ]
+    if (stages, list(review.override)) != (round.stages, round.override):
+        round.stages, round.override = stages, list(review.override)
+        file.touch(round, TIDYING)
+        waits.summon(file, round, "reviewers_changed")
+    return True
+
+
+def _escalate(file: CaseFile, round: Round) -> None:
+    round.escalate_at = None
+    file.touch(round, TIDYING)
+    escalate, stage = file.today.spec.review.escalate, round.stage
+    if escalate and stage is not None:
+        round.stages[stage].escalated_to = list(escalate.to)
+        waits.summon(file, round, "escalated")
+
+
+def _remind(file: CaseFile, round: Round, recipient: str) -> None:
+    round.remind_at = waits.next_reminder(file)
+    file.touch(round, priority=None)
+    topic = f"{round.review_id}:{file.now.timestamp()}"
+    file.show("remind", recipient, topic, round.review_id, at=file.now.isoformat())
