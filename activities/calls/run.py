@@ -17,7 +17,7 @@ from activities.playbook.playbook import Playbook
 from activities.playbook.schema import Action, Call
 from activities.playbook.values import Json, plain, storable
 
-__all__ = ["CallError", "Caller", "Sent", "plain"]
+__all__ = ["CallError", "Caller", "Sent"]
 
 MAX_MESSAGE = 300
 Outcome = Literal["accepted", "conflict", "refused", "unknown"]

@@ -1,0 +1,1 @@
+"""What is said to the model, and how its replies are read. Pure."""

@@ -1,0 +1,73 @@
+"""The step that collects evidence and applies policy."""
+
+import asyncio
+
+from activities.playbook import plans
+from activities.review import proposals, settle
+from activities.review.casefile import CaseFile
+from activities.review.records import Evidence, Note, Values
+from activities.slack.client import SlackError, download
+from activities.stepping import StepRun
+from activities.store import cases, evidence
+from activities.store.evidence import StoredFile
+from activities.tools import Tools, all_of
+from workflows.messages import Position
+
+
+async def gather(run: StepRun) -> Position:
+    file = await run.read()
+    if file.case.step != "gather":
+        return settle.position(file)
+    notes = await notes_of(run, file)
+    if any(note.files for note in notes):
+        await _keep_files(run, file)
+    found = await _collect(run, file)
+    return await run.finish(file, lambda locked: _conclude(run, locked, found, notes))
+
+
+async def notes_of(run: StepRun, file: CaseFile) -> list[Note]:
+    return await cases.notes(run.resources.database, file.case.id) if file.case.revision > 1 else []
+
+
+async def _collect(run: StepRun, file: CaseFile) -> list[Evidence]:
+    tools, calls = await Tools.of(run, file), file.spec.evidence
+
+    async def collect(name: str) -> Evidence:
+        call = calls[name]
+        scope: Values = {"request": file.case.request}
+        for needed in plans.needs(call):
+            if (item := await tasks[needed]).error is None:
+                scope[needed] = item.result
+        return await tools.call(f"{name}-{file.case.look}", name, call.label, call, scope, call.max_age)
+
+    tasks: dict[str, asyncio.Task[Evidence]] = {name: asyncio.create_task(collect(name)) for name in calls}
+    return await all_of(tasks.values())
+
+
+def _conclude(run: StepRun, file: CaseFile, found: list[Evidence], notes: list[Note]) -> None:
+    findings, previous = proposals.find(file, found), file.round
+    if (round := file.live_round) and proposals.keep_or_void(file, round, findings):
+        return
+    file.log("evidence_gathered", evidence_ids=findings.evidence_ids, policy_result=findings.policy.result)
+    recommendation = None
+    if previous and proposals.same_findings(previous.proposal.findings, findings):
+        recommendation = previous.proposal.recommendation
+    if recommendation or run.resources.claude is None or file.spec.model is None:
+        proposals.open_round(file, findings, notes, recommendation, None)
+    else:
+        file.case.findings, file.case.step, file.case.turns = findings, "recommend", 0
+
+
+async def _keep_files(run: StepRun, file: CaseFile) -> None:
+    """A file in the requester's DM is closed to reviewers, and its owner could delete it."""
+    database = run.resources.database
+    for attached in await evidence.files_to_fetch(database, file.case.id):
+        try:
+            stored = StoredFile(
+                name=attached.name, content=await download(run.resources.slack, attached.id), error=None
+            )
+        except SlackError as error:
+            if error.transient:
+                raise
+            stored = StoredFile(name=attached.name, content=None, error=error.code)
+        await evidence.add_file(database, file.case.id, attached.id, stored)

@@ -1,0 +1,1 @@
+"""Slack's Web API, and what it says of people and channels."""

@@ -1,0 +1,208 @@
+"""People, groups and channels, asked of Slack and cached in Postgres for all processes."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from activities.review.judge import Account, Standing
+from activities.slack.client import SlackError, call, pages
+from activities.store import directory as cache
+from activities.store.cases import clock
+from activities.store.database import Database
+from activities.store.directory import Entry
+
+# Under the 60 seconds that the point of no return allows. Slack's events end an entry sooner.
+USUAL_AGE = timedelta(seconds=45)
+# Before anyone is refused. Slack allows 20 reads of groups a minute, so it can't be zero.
+SECOND_OPINION_AGE = timedelta(seconds=5)
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    name: str
+    private: bool
+    shared: bool
+
+
+class Directory:
+    """Raises `SlackError` when Slack can't say. Nobody is ever admitted for want of an answer."""
+
+    def __init__(self, slack: AsyncWebClient, database: Database) -> None:
+        self._slack, self._database = slack, database
+        self._identity: dict[str, Any] | None = None
+        self._fetching: dict[str, asyncio.Task[Entry]] = {}
+
+    async def identity(self) -> dict[str, Any]:
+        if self._identity is None:
+            self._identity = await call(self._slack.auth_test())
+        return self._identity
+
+    async def standing(self, user: str, reviewers: list[str], max_age: timedelta = USUAL_AGE) -> Standing:
+        """An outage raises, so that the decision waits. A look-up that Slack refuses admits nobody."""
+        checked_at, incomplete, members = clock(), False, {}
+        for reviewer in reviewers:
+            try:
+                entry = await self._members(reviewer, max_age)
+            except SlackError as error:
+                if error.transient:
+                    raise
+                incomplete = True
+            else:
+                members[reviewer], checked_at = entry.value, min(checked_at, entry.fetched_at)
+        people = [user, *await cache.covered_by(self._database, user)]
+        accounts = [await self._account(person, max_age) for person in people]
+        checked_at = min(checked_at, *(entry.fetched_at for entry in accounts))
+        own, *covered = (
+            Standing(
+                person,
+                entry.value,
+                frozenset(reviewer for reviewer, users in members.items() if person in users),
+                checked_at,
+                incomplete,
+            )
+            for person, entry in zip(people, accounts, strict=True)
+        )
+        own.stands_in_for.extend(covered)
+        return own
+
+    async def account(self, user: str) -> Account | None:
+        """None when Slack knows nobody by this id."""
+        found = (await self._get(f"user:{user}", USUAL_AGE)).value
+        account: Account | None = found["account"] if found else None
+        return account
+
+    async def names_for(self, user: str, groups: list[str]) -> list[str]:
+        """Each way that a round can name the person, or a colleague whom they stand in for."""
+        standing, names = await self.standing(user, groups), []
+        for identity in (standing, *standing.stands_in_for):
+            if standing.account == identity.account == "member":
+                email = (await self._get(f"user:{identity.user}", USUAL_AGE)).value["email"]
+                names += [identity.user, *identity.holds, *([email] if email else [])]
+        return names
+
+    async def people(self, reviewers: Iterable[str]) -> list[str]:
+        """Everyone whom the reviewers name. One that Slack refuses to look up names nobody."""
+        people: list[str] = []
+        for reviewer in reviewers:
+            try:
+                people += (await self._members(reviewer, USUAL_AGE)).value
+            except SlackError as error:
+                if error.transient:
+                    raise
+        return list(dict.fromkeys(people))
+
+    async def stand_ins(self, people: list[str]) -> dict[str, str]:
+        return await cache.stand_ins(self._database, people)
+
+    async def group_ids(self) -> dict[str, str]:
+        """Each user group's id by its "@handle"."""
+        ids: dict[str, str] = (await self._get("groups", USUAL_AGE)).value
+        return ids
+
+    async def channel(self, name_or_id: str) -> Channel | None:
+        """One of the channels that the bot is in."""
+        for max_age in (USUAL_AGE, SECOND_OPINION_AGE):
+            for known in (await self._get("channels", max_age)).value:
+                if name_or_id in (known["id"], f"#{known['name']}"):
+                    return Channel(**known)
+        return None
+
+    async def channel_members(self, channel_id: str) -> list[str]:
+        members: list[str] = (await self._get(f"members:{channel_id}", USUAL_AGE)).value
+        return members
+
+    async def forget(self, *keys: str) -> None:
+        await cache.forget(self._database, list(keys), clock())
+
+    async def _account(self, user: str, max_age: timedelta) -> Entry:
+        try:
+            entry = await self._get(f"user:{user}", max_age)
+        except SlackError as error:
+            if error.transient:
+                raise
+            return Entry("unchecked", clock())
+        return Entry(entry.value["account"] if entry.value else "external", entry.fetched_at)
+
+    async def _members(self, reviewer: str, max_age: timedelta) -> Entry:
+        if reviewer.startswith("@"):
+            groups = await self._get("groups", USUAL_AGE)
+            if reviewer not in groups.value:
+                groups = await self._get("groups", SECOND_OPINION_AGE)
+            if reviewer not in groups.value:
+                raise SlackError("no_such_subteam")
+            return await self._get(f"group:{groups.value[reviewer]}", max_age)
+        return (
+            await self._get(f"email:{reviewer}", max_age) if "@" in reviewer else Entry([reviewer], clock())
+        )
+
+    async def _get(self, key: str, max_age: timedelta) -> Entry:
+        started = clock()
+        if entry := (await cache.read(self._database, [key], started - max_age)).get(key):
+            return entry
+        # A burst of clicks shares one request.
+        if key not in self._fetching:
+            self._fetching[key] = asyncio.create_task(self._refresh(key, started))
+            self._fetching[key].add_done_callback(lambda _: self._fetching.pop(key))
+        return await asyncio.shield(self._fetching[key])
+
+    async def _refresh(self, key: str, started: datetime) -> Entry:
+        entry = Entry(await self._fetch(*key.partition(":")[::2]), started)
+        await cache.write(self._database, key, entry)
+        return entry
+
+    async def _fetch(self, kind: str, name: str) -> Any:
+        slack = self._slack
+        if kind == "user":
+            user = await self._user(slack.users_info(user=name))
+            if user is None:
+                return None
+            email = user.get("profile", {}).get("email") or ""
+            return {"account": _classify(user, await self.identity()), "email": email.lower()}
+        if kind == "email":
+            user = await self._user(slack.users_lookupByEmail(email=name))
+            return [user["id"]] if user else []
+        if kind == "group":
+            return (await call(slack.usergroups_users_list(usergroup=name)))["users"]
+        if kind == "groups":
+            groups = (await call(slack.usergroups_list()))["usergroups"]
+            return {f"@{group['handle']}": group["id"] for group in groups if not group.get("date_delete")}
+        if kind == "members":
+            return [member async for member in pages(slack.conversations_members, "members", channel=name)]
+        types = "public_channel,private_channel"
+        return [
+            Channel(
+                found["id"],
+                found["name"],
+                private=bool(found.get("is_private")),
+                shared=bool(found.get("is_ext_shared") or found.get("is_pending_ext_shared")),
+            ).__dict__
+            async for found in pages(
+                slack.users_conversations, "channels", types=types, exclude_archived=True
+            )
+        ]
+
+    async def _user(self, request: Any) -> dict[str, Any] | None:
+        try:
+            user: dict[str, Any] = (await call(request))["user"]
+        except SlackError as error:
+            if error.code in ("user_not_found", "users_not_found", "user_not_visible"):
+                return None
+            raise
+        return user
+
+
+def _classify(user: dict[str, Any], installed: dict[str, Any]) -> Account:
+    if user.get("deleted"):
+        return "deactivated"
+    enterprise = installed.get("enterprise_id")
+    colleague = user.get("team_id") == installed["team_id"] or (
+        enterprise and user.get("enterprise_user", {}).get("enterprise_id") == enterprise
+    )
+    if not colleague or user.get("is_stranger") or user.get("is_bot") or user["id"] == "USLACKBOT":
+        return "external"
+    return "guest" if user.get("is_restricted") or user.get("is_ultra_restricted") else "member"

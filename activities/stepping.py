@@ -1,0 +1,101 @@
+"""What every step shares: its resources, how it commits, and how it counts failed attempts."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from activities.calls.run import Caller
+from activities.claude import Claude
+from activities.review import settle
+from activities.review.casefile import CaseFile
+from activities.review.records import Event
+from activities.slack.directory import Directory
+from activities.store import events
+from activities.store.cases import Cases, clock
+from activities.store.database import Database
+from workflows.messages import Position, StepInput
+
+
+@dataclass(frozen=True)
+class Resources:
+    database: Database
+    cases: Cases
+    slack: AsyncWebClient
+    directory: Directory
+    caller: Caller
+    claude: Claude | None
+    watch_after: timedelta
+
+
+@dataclass(frozen=True)
+class Budget:
+    attempts: int
+    seconds: float
+
+
+class BackOff(Exception):
+    """Asks Temporal to run the step again after a delay."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds
+
+
+@dataclass(frozen=True)
+class StepRun:
+    resources: Resources
+    input: StepInput
+
+    def now(self) -> datetime:
+        return clock(self.input.now)
+
+    async def read(self) -> CaseFile:
+        return await self.resources.cases.read(self.input.case_id, self.input.now)
+
+    @asynccontextmanager
+    async def changing(self) -> AsyncIterator[CaseFile]:
+        async with self.resources.cases.changing(self.input.case_id, self.input.now) as file:
+            yield file
+            settle.settle(file)
+            case = file.case
+            case.wake_at, case.progress_at = settle.position(file).wake_at, file.now
+            case.watch_at = self._watch_at(file)
+
+    async def finish(self, began: CaseFile, change: Callable[[CaseFile], object]) -> Position:
+        """Commits a step's result, unless commands or timers have moved the case on since it began."""
+        async with self.changing() as file:
+            settle.settle(file)
+            if file.case.look == began.case.look and settle.position(file).step == began.case.step:
+                change(file)
+        return settle.position(file)
+
+    async def spend_attempt(
+        self, file: CaseFile, call: str, budget: Budget, seconds: float, retry_after: float | None = None
+    ) -> None:
+        """Counts a failed attempt. Raises `BackOff` while the budget allows another."""
+        database, case = self.resources.database, file.case
+        spent = await events.spent(database, case.id, call)
+        delay = retry_after if retry_after is not None else 2.0**spent.attempts
+        attempts_left = budget.attempts - spent.attempts - 1
+        again = attempts_left > 0 and spent.seconds + seconds + delay < budget.seconds
+        now = self.now()
+        data = {
+            "call": call,
+            "seconds": seconds + delay,
+            "attempts_left": attempts_left if again else 0,
+            "wake_at": (now + timedelta(seconds=delay)).isoformat() if again else None,
+        }
+        await events.add(
+            database, Event(case_id=case.id, playbook=case.playbook, at=now, kind="attempt_failed", data=data)
+        )
+        if again:
+            raise BackOff(delay)
+
+    def _watch_at(self, file: CaseFile) -> datetime | None:
+        operation = file.operation
+        if operation and operation.effect in ("unknown", "missing", "refused", "conflict", "absent"):
+            return clock()
+        return None if file.case.closed_at else clock() + self.resources.watch_after

@@ -1,0 +1,1 @@
+"""Postgres: content, the queryable view and the log. Each module has its queries beside it."""

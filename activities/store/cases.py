@@ -1,0 +1,117 @@
+"""Reads a case into a `CaseFile`, and writes back all that changed in one statement."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, datetime
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from activities.review.casefile import CaseFile, Changes, Today
+from activities.review.records import Case, Command, Note, Operation, Round
+from activities.store.database import Connection, Database, Executor, queries, to_json
+from activities.store.library import Library
+
+sql = queries(__file__)
+
+
+class NoSuchCase(LookupError):
+    pass
+
+
+class _Stored(BaseModel):
+    case: Case
+    round: Round | None
+    operation: Operation | None
+    pending: list[Command]
+    policy_version: int
+    paused: bool
+
+
+class Cases:
+    def __init__(self, database: Database, library: Library) -> None:
+        self._database, self._library = database, library
+
+    async def read(self, case_id: UUID, not_before: datetime | None = None) -> CaseFile:
+        """A snapshot. Changes to it are not saved."""
+        return await self._load(self._database, case_id, not_before)
+
+    @asynccontextmanager
+    async def changing(self, case_id: UUID, not_before: datetime | None = None) -> AsyncIterator[CaseFile]:
+        async with self._database.transaction() as connection:
+            file = await self.lock(connection, case_id, not_before)
+            yield file
+            await save(connection, file)
+
+    async def lock(
+        self, connection: Connection, case_id: UUID, not_before: datetime | None = None
+    ) -> CaseFile:
+        # Two statements, because the second must see what the lock's last holder wrote.
+        await sql.lock(connection, id=case_id)
+        return await self._load(connection, case_id, not_before)
+
+    async def _load(self, executor: Executor, case_id: UUID, not_before: datetime | None) -> CaseFile:
+        row = await sql.load(executor, id=case_id)
+        if row is None:
+            raise NoSuchCase(case_id)
+        stored = _Stored.model_validate_json(row["file"])
+        name, library = stored.case.playbook, self._library
+        playbook = await library.pinned(executor, stored.case.playbook_hash)
+        table = await library.thresholds(executor, name, stored.policy_version)
+        today = Today(library.installed.get(name, playbook).spec, table, stored.policy_version, stored.paused)
+        return CaseFile(
+            stored.case, playbook, today, clock(not_before), stored.round, stored.operation, stored.pending
+        )
+
+
+def clock(not_before: datetime | None = None) -> datetime:
+    """A timer fires by Temporal's clock, so a step must never think that it is earlier than that."""
+    now = datetime.now(UTC)
+    return max(now, not_before) if not_before else now
+
+
+async def save(connection: Connection, file: CaseFile) -> None:
+    changes, file.changes = file.changes, Changes()
+    await sql.save(
+        connection,
+        id=file.case.id,
+        case=to_json(file.case),
+        rounds=to_json(list(changes.rounds.values())),
+        operations=to_json(list(changes.operations.values())),
+        commands=to_json(list(changes.commands.values())),
+        notes=to_json(changes.notes),
+        events=to_json(changes.events),
+        messages=to_json(changes.messages),
+        redraws=to_json(changes.redraws),
+    )
+
+
+async def insert(connection: Connection, case: Case, prefix: str) -> str:
+    """Gives the case its number. Raises UniqueViolation when its key is taken."""
+    return str((await sql.insert(connection, case=to_json(case), prefix=prefix))["number"])
+
+
+async def by_key(
+    executor: Executor, playbook: str, key: str, *, keyed_by_caller: bool
+) -> tuple[Case, bool] | None:
+    """The case that has the key or last had it, and whether it still holds it."""
+    row = await sql.by_key(executor, playbook=playbook, key=key, keyed_by_caller=keyed_by_caller)
+    return (Case(**row), row["holds_key"]) if row else None
+
+
+async def by_number(executor: Executor, number: str) -> Case | None:
+    row = await sql.by_number(executor, number=number)
+    return Case(**row) if row else None
+
+
+async def round(executor: Executor, review_id: str) -> Round | None:
+    row = await sql.round(executor, review_id=review_id)
+    return Round(**row) if row else None
+
+
+async def notes(executor: Executor, case_id: UUID) -> list[Note]:
+    return [Note(**row) async for row in sql.notes(executor, id=case_id)]
+
+
+async def operations(executor: Executor, case_id: UUID) -> list[Operation]:
+    return [Operation(**row) async for row in sql.operations(executor, id=case_id)]

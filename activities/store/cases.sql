@@ -1,0 +1,99 @@
+-- name: lock!
+-- Not "for update", which would also hold up rows that only refer to the case.
+select from cases where id = :id for no key update;
+
+-- name: load^
+select json_build_object(
+    'case', c,
+    'round', (select r from rounds r where r.case_id = c.id and r.number = c.round),
+    'operation', (select o from operations o where o.id = c.operation_id),
+    'pending', array(select k from commands k where k.case_id = c.id and k.outcome is null order by k.seq),
+    'policy_version', s.policy_version,
+    'paused', s.paused
+)::text as file
+from cases c join playbook_states s using (playbook)
+where c.id = :id;
+
+-- name: insert^
+with numbered as (
+    insert into case_numbers (prefix, last) values (:prefix, 1)
+    on conflict (prefix) do update set last = case_numbers.last + 1
+    returning prefix || '-' || last as number
+)
+insert into cases (
+    id, number, playbook, playbook_hash, key, keyed_by_caller, previous, requester, barred, request,
+    revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
+    deadline, progress_at
+)
+select id, numbered.number, playbook, playbook_hash, key, keyed_by_caller, previous, requester, barred, request,
+    revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
+    deadline, progress_at
+from json_populate_record(null::cases, :case), numbered
+returning number;
+
+-- name: save!
+with saved_rounds as (
+    insert into rounds select * from json_populate_recordset(null::rounds, :rounds)
+    on conflict (review_id) do update set
+        state = excluded.state, stages = excluded.stages, override = excluded.override,
+        votes = excluded.votes, awaiting = excluded.awaiting, claimed_by = excluded.claimed_by,
+        evidence_ids = excluded.evidence_ids, evidence_expires_at = excluded.evidence_expires_at,
+        policy_checked = excluded.policy_checked, expires_at = excluded.expires_at,
+        remind_at = excluded.remind_at, escalate_at = excluded.escalate_at,
+        ended_because = excluded.ended_because
+), saved_operations as (
+    insert into operations select * from json_populate_recordset(null::operations, :operations)
+    on conflict (id) do update set
+        effect = excluded.effect, sends = excluded.sends, checks = excluded.checks, reply = excluded.reply,
+        detail = excluded.detail, vouched_by = excluded.vouched_by, attempted_at = excluded.attempted_at,
+        check_at = excluded.check_at
+), saved_commands as (
+    insert into commands (id, case_id, seq, kind, actor, review_id, details, reply_to, received_at, outcome)
+    select id, case_id, seq, kind, actor, review_id, details, reply_to, received_at, outcome
+    from json_populate_recordset(null::commands, :commands)
+    on conflict (id) do update set outcome = excluded.outcome where commands.outcome is null
+), saved_notes as (
+    insert into notes select * from json_populate_recordset(null::notes, :notes)
+), saved_events as (
+    insert into events (case_id, playbook, at, kind, actor, data)
+    select case_id, playbook, at, kind, actor, data from json_populate_recordset(null::events, :events)
+), saved_messages as (
+    insert into messages (key, kind, recipient, case_id, review_id, data, priority)
+    select key, kind, recipient, case_id, review_id, data, priority
+    from json_populate_recordset(null::messages, :messages)
+    on conflict (key) do nothing
+), redrawn as (
+    update messages set
+        wanted = wanted + 1,
+        priority = least(
+            (:redraws::jsonb ->> coalesce(review_id, key))::int, case when drawn < wanted then priority end
+        )
+    where :redraws::jsonb <> '{}' and case_id = :id and kind in ('card', 'question', 'receipt')
+        and :redraws::jsonb ? coalesce(review_id, key)
+)
+update cases set
+    key = new.key, barred = new.barred, request = new.request, revision = new.revision, status = new.status,
+    step = new.step, look = new.look, fresh_from_look = new.fresh_from_look, findings = new.findings,
+    turns = new.turns, draft_edits = new.draft_edits, pending_edit = new.pending_edit, round = new.round,
+    policy_result = new.policy_result, operation_id = new.operation_id, held = new.held,
+    last_seq = new.last_seq, deadline = new.deadline, quiet_until = new.quiet_until,
+    nudged_at = new.nudged_at, wake_at = new.wake_at, progress_at = new.progress_at,
+    watch_at = new.watch_at, closed_at = new.closed_at
+from json_populate_record(null::cases, :case) new
+where cases.id = :id;
+
+-- name: by_key^
+select * from cases where playbook = :playbook and keyed_by_caller = :keyed_by_caller and key = :key
+order by holds_key desc, created_at desc limit 1;
+
+-- name: by_number^
+select * from cases where number = :number;
+
+-- name: round^
+select * from rounds where review_id = :review_id;
+
+-- name: notes
+select * from notes where case_id = :id order by revision;
+
+-- name: operations
+select * from operations where case_id = :id order by attempted_at;

@@ -1,0 +1,98 @@
+"""The messages that Slack must show, and how far each has got."""
+
+from datetime import datetime, timedelta
+
+from activities.review.records import Message
+from activities.store.database import Connection, Executor, queries, to_json
+
+sql = queries(__file__)
+
+
+class Queued(Message):
+    id: int
+    wanted: int
+    channel: str | None
+    thread_ts: str | None
+    ts: str | None
+    posting_since: datetime | None
+    failures: int
+
+
+async def add(executor: Executor, messages: list[Message]) -> None:
+    await sql.add(executor, messages=to_json(messages))
+
+
+async def listen(connection: Connection) -> None:
+    await sql.listen(connection)
+
+
+async def due_lanes(executor: Executor) -> list[str]:
+    return [row["lane"] async for row in sql.due_lanes(executor)]
+
+
+async def next_in(executor: Executor, lane: str) -> Queued | None:
+    return _queued(await sql.next_in(executor, lane=lane))
+
+
+async def by_key(executor: Executor, key: str) -> Queued | None:
+    return _queued(await sql.by_key(executor, key=key))
+
+
+async def in_slack(executor: Executor, channel: str, ts: str) -> Queued | None:
+    return _queued(await sql.in_slack(executor, channel=channel, ts=ts))
+
+
+async def channel_card(executor: Executor, message: Message) -> Queued | None:
+    """The card in the review channel, for the round that a message is about."""
+    return _queued(await sql.channel_card(executor, message=message))
+
+
+async def take_to_sweep(executor: Executor) -> Queued | None:
+    return _queued(await sql.take_to_sweep(executor))
+
+
+async def redraw(executor: Executor, keys: list[str]) -> None:
+    await sql.redraw(executor, keys=keys)
+
+
+async def begin_post(executor: Executor, message: Queued, channel: str, thread_ts: str | None) -> bool:
+    """False when another sender has got there first."""
+    return bool(await sql.begin_post(executor, message=message, channel=channel, thread_ts=thread_ts))
+
+
+async def posted(executor: Executor, message: Queued, channel: str, ts: str) -> None:
+    await sql.posted(executor, message=message, channel=channel, ts=ts)
+
+
+async def found(executor: Executor, message: Queued, channel: str, ts: str) -> None:
+    """Adopts a post whose reply was lost. What it shows is unknown, so it is drawn again."""
+    await sql.found(executor, message=message, channel=channel, ts=ts)
+
+
+async def not_posted(executor: Executor, message: Queued) -> None:
+    await sql.not_posted(executor, message=message)
+
+
+async def gone(executor: Executor, message: Queued) -> None:
+    await sql.gone(executor, message=message)
+
+
+async def done(executor: Executor, message: Queued, error: str | None = None) -> None:
+    await sql.done(executor, message=message, error=error)
+
+
+async def put_off(executor: Executor, message: Queued, delay: timedelta, error: str | None) -> None:
+    await sql.put_off(executor, message=message, delay=delay, error=error)
+
+
+async def first_summons(executor: Executor, review_id: str, people: list[str]) -> list[str]:
+    """Those among the people who had not been told of the round before."""
+    return [row["person"] async for row in sql.first_summons(executor, review_id=review_id, people=people)]
+
+
+async def due_a_reminder(executor: Executor, people: list[str], at: datetime, gap: timedelta) -> list[str]:
+    return [row["person"] async for row in sql.due_a_reminder(executor, people=people, at=at, gap=gap)]
+
+
+def _queued(row: dict[str, object] | None) -> Queued | None:
+    return Queued.model_validate(row) if row else None

@@ -1,0 +1,80 @@
+-- name: add!
+insert into messages (key, kind, recipient, case_id, review_id, data, priority)
+select key, kind, recipient, case_id, review_id, data, priority
+from json_populate_recordset(null::messages, :messages)
+on conflict (key) do nothing;
+
+-- name: listen#
+listen outbox;
+
+-- name: due_lanes
+select distinct lane from messages where drawn < wanted and not_before <= now();
+
+-- name: next_in^
+select * from messages where lane = :lane and drawn < wanted and not_before <= now()
+order by priority, id limit 1;
+
+-- name: by_key^
+select * from messages where key = :key;
+
+-- name: in_slack^
+select * from messages where channel = :channel and ts = :ts;
+
+-- name: channel_card^
+select * from messages where case_id = :message.case_id and review_id = :message.review_id and kind = 'card'
+order by id limit 1;
+
+-- name: take_to_sweep^
+-- A post whose reply was lost can still land. Each look for it waits twice as long, for ten minutes.
+update messages set
+    sweep_at = case when posting_since > now() - interval '10 minutes' then now() + (now() - posting_since) end
+where id = (
+    select id from messages where sweep_at <= now() and drawn >= wanted order by sweep_at limit 1
+)
+returning *;
+
+-- name: redraw!
+update messages set wanted = wanted + 1, not_before = now() where key = any(:keys);
+
+-- name: begin_post!
+update messages set
+    channel = :channel, thread_ts = :thread_ts,
+    posting_since = coalesce(posting_since, now()), sweep_at = now() + interval '3 seconds'
+where id = :message.id and ts is null and posting_since is not distinct from :message.posting_since;
+
+-- name: posted!
+-- After a first post that went well, there is no stray copy to sweep for.
+update messages set
+    channel = :channel, ts = :ts, drawn = :message.wanted, failures = 0, error = null,
+    posting_since = :message.posting_since,
+    sweep_at = case when :message.posting_since::timestamptz is not null then sweep_at end
+where id = :message.id;
+
+-- name: found!
+update messages set channel = :channel, ts = :ts, wanted = wanted + 1, failures = 0, error = null
+where id = :message.id and ts is null;
+
+-- name: not_posted!
+update messages set
+    posting_since = :message.posting_since,
+    sweep_at = case when :message.posting_since::timestamptz is not null then sweep_at end
+where id = :message.id;
+
+-- name: gone!
+update messages set ts = null, posting_since = null, sweep_at = null where id = :message.id;
+
+-- name: done!
+update messages set drawn = :message.wanted, failures = 0, error = :error where id = :message.id;
+
+-- name: put_off!
+update messages set not_before = now() + :delay, failures = failures + 1, error = :error where id = :message.id;
+
+-- name: first_summons
+insert into summoned (review_id, person) select :review_id, unnest(:people::text[])
+on conflict do nothing
+returning person;
+
+-- name: due_a_reminder
+insert into reminded (person, at) select unnest(:people::text[]), :at
+on conflict (person) do update set at = excluded.at where reminded.at + :gap <= excluded.at
+returning person;

@@ -1,0 +1,77 @@
+"""Registers the steps as activities, and builds the worker."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+
+import structlog
+from temporalio import activity
+from temporalio.client import Client
+from temporalio.exceptions import ApplicationError
+from temporalio.worker import Worker
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
+from activities.act import act
+from activities.advance import advance
+from activities.gather import gather
+from activities.recommend import recommend, use_tools
+from activities.slack.client import SlackError
+from activities.stepping import BackOff, Resources, StepRun
+from workflows.case import CaseWorkflow
+from workflows.messages import Position, StepInput
+from workflows.steps import HEARTBEAT_TIMEOUT
+
+log = structlog.get_logger()
+
+StepFunction = Callable[[StepRun], Awaitable[Position]]
+STEPS: list[StepFunction] = [gather, recommend, use_tools, advance, act]
+DRAIN_TIME = timedelta(seconds=20)
+
+
+def build_worker(client: Client, task_queue: str, resources: Resources) -> Worker:
+    # The workflow's modules hold no state, and importing them again for each case is slow.
+    restrictions = SandboxRestrictions.default.with_passthrough_modules("workflows")
+    return Worker(
+        client,
+        task_queue=task_queue,
+        workflows=[CaseWorkflow],
+        activities=[_activity(step, resources) for step in STEPS],
+        workflow_runner=SandboxedWorkflowRunner(restrictions=restrictions),
+        graceful_shutdown_timeout=DRAIN_TIME,
+        # How long a case waits for a worker that has died before another takes it.
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
+    )
+
+
+def _activity(step: StepFunction, resources: Resources) -> Callable[[StepInput], Awaitable[Position]]:
+    @activity.defn(name=step.__name__)
+    async def run(input: StepInput) -> Position:
+        heartbeat = asyncio.create_task(_beat())
+        try:
+            return await step(StepRun(resources, input))
+        except BackOff as back_off:
+            raise _retry("BackOff", back_off.seconds) from None
+        except SlackError as error:
+            log.warning(
+                "step waits for Slack", case_id=str(input.case_id), step=step.__name__, code=error.code
+            )
+            raise _retry("SlackError", error.retry_after_seconds) from None
+        except Exception as error:
+            log.exception("step failed", case_id=str(input.case_id), step=step.__name__)
+            raise _retry(type(error).__name__, None) from None
+        finally:
+            heartbeat.cancel()
+
+    return run
+
+
+def _retry(kind: str, delay_seconds: float | None) -> ApplicationError:
+    """Only the kind of error enters the history, because its text could quote a request."""
+    delay = timedelta(seconds=delay_seconds) if delay_seconds else None
+    return ApplicationError(kind, type=kind, next_retry_delay=delay)
+
+
+async def _beat() -> None:
+    while not activity.info().is_local:
+        await asyncio.sleep(HEARTBEAT_TIMEOUT.total_seconds() / 4)
+        activity.heartbeat()
