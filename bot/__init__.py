@@ -1,0 +1,1 @@
+"""The ways in and out: Slack, HTTP, the command line, and the background loops."""

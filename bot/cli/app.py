@@ -1,0 +1,71 @@
+"""The entry point, and the two commands that run Signoff."""
+
+import asyncio
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+SHIPPED_PLAYBOOKS = Path(__file__).parents[2] / "playbooks"
+
+app = typer.Typer(
+    help="An agent recommends, a person decides in Slack, and the approved action runs once.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A traceback's local variables would show tokens.
+    pretty_exceptions_enable=False,
+)
+
+
+class Part(StrEnum):
+    bot = "bot"
+    worker = "worker"
+
+
+def fail(message: object) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(1)
+
+
+@app.command()
+def demo(
+    data: Annotated[Path, typer.Option(help="Where the demo keeps its state.")] = Path(".signoff-demo"),
+    port: Annotated[
+        int, typer.Option(help="The local Slack's port. 0 picks a free one.", min=0, max=65535)
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the local Slack when it is ready.")] = True,
+    playbooks: Annotated[
+        list[Path] | None, typer.Option(help="Also run this playbook, or folder of playbooks.", exists=True)
+    ] = None,
+    rate_limits: Annotated[
+        bool, typer.Option(help="Have the local Slack enforce Slack's rate limits.")
+    ] = True,
+) -> None:
+    """Try Signoff with a local Slack, Postgres and Temporal. Needs no account or key."""
+    from demo.errors import DemoError
+    from demo.run import run
+
+    try:
+        asyncio.run(run(data, port, browser, [SHIPPED_PLAYBOOKS, *(playbooks or [])], rate_limits))
+    except DemoError as error:
+        fail(error)
+
+
+@app.command()
+def serve(only: Annotated[Part | None, typer.Option(help="Run one part instead of both.")] = None) -> None:
+    """Run the bot and a worker, with the settings in the environment."""
+    from activities.playbook.errors import PlaybookError
+    from bot.logs import configure_logs
+    from bot.serve import serve
+    from bot.settings import SettingsError, read_settings
+
+    configure_logs()
+    try:
+        asyncio.run(serve(read_settings(), only.value if only else None))
+    except (SettingsError, PlaybookError) as error:
+        fail(error)
+
+
+def main() -> None:
+    app(prog_name="signoff")

@@ -1,0 +1,1 @@
+"""Background work of the bot. None of it needs a worker."""

@@ -1,0 +1,175 @@
+"""Posts and updates. Slack has no idempotency key, so a post carries a marker to be found by."""
+
+import hashlib
+from datetime import timedelta
+from typing import Any
+
+from activities.slack.client import SlackError, call, pages
+from activities.store import evidence, outbox
+from activities.store.outbox import Queued
+from bot.loops.sender.drawing import Drawing, draw
+from bot.operations.signoff import Signoff
+from bot.slack.views import notices
+from bot.slack.views.blocks import escape, is_user
+
+MARKER = "signoff_message"
+CLOCK_SKEW = timedelta(minutes=2)
+# The message's place is gone, or closed to the bot. Other errors may pass.
+NO_PLACE = {
+    "message_not_found",
+    "channel_not_found",
+    "not_in_channel",
+    "is_archived",
+    "user_not_found",
+    "user_not_in_channel",
+    "user_disabled",
+    "user_not_visible",
+    "cannot_dm_bot",
+    "cant_update_message",
+    "edit_window_closed",
+    "channel_is_public_or_shared",
+}
+
+
+async def show(signoff: Signoff, message: Queued) -> None:
+    drawing = await draw(signoff, message)
+    try:
+        if message.ts:
+            await _update(signoff, message, drawing)
+        elif message.kind != "answer" or not await _whisper(signoff, message, drawing):
+            await _post(signoff, message, drawing)
+    except SlackError as error:
+        if error.code not in NO_PLACE:
+            raise
+        if message.ts and drawing.needed:
+            await outbox.gone(signoff.database, message)
+        elif drawing.needed and not is_user(message.recipient):
+            raise
+        else:
+            await outbox.done(signoff.database, message, error.code)
+
+
+async def sweep(signoff: Signoff) -> None:
+    """Looks for posts that landed late, after they had been given up for lost."""
+    while message := await outbox.take_to_sweep(signoff.database):
+        await _keep_one_copy(signoff, message)
+
+
+async def upload(signoff: Signoff, message: Queued) -> None:
+    slack = signoff.slack
+    stored = message.case_id and await evidence.file(
+        signoff.database, message.case_id, message.data["file_id"]
+    )
+    if stored:
+        channel = await _direct_channel(signoff, message.recipient)
+        if stored.content is None:
+            await call(slack.chat_postMessage(channel=channel, text=notices.file_not_kept(stored.error)))
+        else:
+            await call(slack.files_upload_v2(channel=channel, filename=stored.name, content=stored.content))
+    await outbox.done(signoff.database, message)
+
+
+async def _update(signoff: Signoff, message: Queued, drawing: Drawing) -> None:
+    await call(
+        signoff.slack.chat_update(channel=message.channel or "", ts=message.ts or "", **_content(drawing))
+    )
+    await outbox.done(signoff.database, message)
+
+
+async def _whisper(signoff: Signoff, message: Queued, drawing: Drawing) -> bool:
+    """False when the person can't be answered in the channel where they were."""
+    channel, thread_ts = message.data["channel"], message.data["thread_ts"]
+    if channel is None or message.posting_since:
+        return False
+    content: dict[str, Any] = {"text": drawing.text, "blocks": drawing.blocks}
+    try:
+        await call(
+            signoff.slack.chat_postEphemeral(
+                channel=channel, user=message.recipient, thread_ts=thread_ts, **content
+            )
+        )
+    except SlackError as error:
+        if error.code in NO_PLACE:
+            return False
+        raise
+    await outbox.done(signoff.database, message)
+    return True
+
+
+async def _post(signoff: Signoff, message: Queued, drawing: Drawing) -> None:
+    database = signoff.database
+    if message.posting_since and await _keep_one_copy(signoff, message):
+        return
+    if not drawing.worth_posting:
+        await outbox.done(database, message)
+        return
+    channel, thread_ts = await _place(signoff, message, drawing)
+    if not await outbox.begin_post(database, message, channel, thread_ts):
+        return
+    request = signoff.slack.chat_postMessage(
+        channel=channel,
+        thread_ts=thread_ts,
+        metadata={"event_type": MARKER, "event_payload": {"key": _marker(message)}},
+        mrkdwn=False,
+        unfurl_links=False,
+        unfurl_media=False,
+        **_content(drawing),
+    )
+    try:
+        posted = await call(request)
+    except SlackError as error:
+        if not error.uncertain:
+            await outbox.not_posted(database, message)
+        raise
+    await outbox.posted(database, message, posted["channel"], posted["ts"])
+
+
+async def _place(signoff: Signoff, message: Queued, drawing: Drawing) -> tuple[str, str | None]:
+    if is_user(message.recipient):
+        return message.recipient, None
+    channel = await signoff.directory.channel(message.recipient)
+    if channel is None:
+        raise SlackError("not_in_channel")
+    if message.kind == "summons":
+        card = await outbox.channel_card(signoff.database, message)
+        return channel.id, card.ts if card and card.channel == channel.id else None
+    if (channel.shared or not channel.private) and not drawing.allow_open_channel:
+        raise SlackError("channel_is_public_or_shared")
+    return channel.id, None
+
+
+async def _keep_one_copy(signoff: Signoff, message: Queued) -> bool:
+    """Whether Slack has the message. Of several copies, the known one stays, or else the first."""
+    if message.channel is None or message.posting_since is None:
+        return False
+    channel = await _direct_channel(signoff, message.channel) if is_user(message.channel) else message.channel
+    slack, bot_id = signoff.slack, (await signoff.directory.identity())["bot_id"]
+    oldest = f"{(message.posting_since - CLOCK_SKEW).timestamp():.6f}"
+    where: dict[str, Any] = {"channel": channel, "oldest": oldest, "include_all_metadata": True}
+    if message.thread_ts:
+        history = pages(slack.conversations_replies, "messages", ts=message.thread_ts, **where)
+    else:
+        history = pages(slack.conversations_history, "messages", **where)
+    marker = {"event_type": MARKER, "event_payload": {"key": _marker(message)}}
+    copies = sorted(
+        [one["ts"] async for one in history if (one.get("bot_id"), one.get("metadata")) == (bot_id, marker)]
+    )
+    if copies and message.ts is None:
+        await outbox.found(signoff.database, message, channel, copies[0])
+    for ts in copies:
+        if ts != (message.ts or copies[0]):
+            await call(slack.chat_delete(channel=channel, ts=ts))
+    return bool(copies)
+
+
+async def _direct_channel(signoff: Signoff, person: str) -> str:
+    return str((await call(signoff.slack.conversations_open(users=person)))["channel"]["id"])
+
+
+def _marker(message: Queued) -> str:
+    # Anyone in the workspace can read metadata.
+    return hashlib.sha256(f"{message.key} {message.id}".encode()).hexdigest()[:32]
+
+
+def _content(drawing: Drawing) -> dict[str, Any]:
+    return {"text": escape(drawing.text), "blocks": drawing.blocks, "parse": "none"}

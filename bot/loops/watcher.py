@@ -1,0 +1,129 @@
+"""Judges the health of cases, and tells admins once of each incident."""
+
+from datetime import UTC, timedelta
+from uuid import UUID
+
+from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+
+from activities.review.records import Event, Message
+from activities.store import events, incidents, outbox
+from activities.store.cases import clock
+from activities.store.incidents import Incident
+from bot.operations.errors import NoSuchCase
+from bot.operations.health import INCIDENTS
+from bot.operations.queries import health_of
+from bot.operations.signoff import Signoff
+
+DUE_BATCH = 50
+# A fixed number a pass, so that the cost of looking at waiting cases doesn't grow with how many wait.
+ROUTINE_BATCH = 10
+# An idle worker polls once a minute.
+POLLER_SILENCE = timedelta(seconds=90)
+# Temporal's list of workflows lags behind them.
+LIST_LAG = timedelta(minutes=1)
+# One fault gives many cases these, so admins hear of the first case only.
+SHARED_CAUSES = ("card_not_posted", "no_progress")
+NO_WORKER = Incident(
+    subject="workers",
+    verdict="stuck",
+    cause="no_worker",
+    evidence="No worker is polling Temporal. Requests and clicks are saved, but nothing moves.",
+    next_step="Start a worker.",
+)
+
+
+class Watcher:
+    def __init__(self, signoff: Signoff) -> None:
+        self._signoff = signoff
+        self._started = self._listed_at = clock()
+        self._cursor = UUID(int=0)
+
+    async def look_at_due_cases(self) -> None:
+        for case_id in await incidents.due(
+            self._signoff.database, self._signoff.settings.watch_after, DUE_BATCH
+        ):
+            await self._look_at(case_id)
+
+    async def patrol(self) -> None:
+        """Finds what no receipt announces: lost workers, stopped workflows and reviewers who left."""
+        signoff = self._signoff
+        if clock() > self._started + signoff.settings.watch_after:
+            await self._report(NO_WORKER.subject, None if await self._worker_polls() else NO_WORKER)
+        routine = await incidents.open_cases_after(signoff.database, self._cursor, ROUTINE_BATCH)
+        self._cursor = routine[-1] if len(routine) == ROUTINE_BATCH else UUID(int=0)
+        for case_id in (*routine, *await self._lately_stopped()):
+            await self._look_at(case_id)
+
+    async def _worker_polls(self) -> bool:
+        client = self._signoff.temporal
+        request = DescribeTaskQueueRequest(
+            namespace=client.namespace,
+            task_queue=TaskQueue(name=self._signoff.settings.task_queue),
+            task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
+        )
+        queue = await client.workflow_service.describe_task_queue(request, timeout=timedelta(seconds=5))
+        return any(
+            poller.last_access_time.ToDatetime(UTC) > clock() - POLLER_SILENCE for poller in queue.pollers
+        )
+
+    async def _lately_stopped(self) -> list[UUID]:
+        now = clock()
+        query = (
+            "WorkflowType = 'case' AND ExecutionStatus IN ('Terminated', 'Canceled', 'Failed', 'TimedOut') "
+            f"AND CloseTime > '{(self._listed_at - LIST_LAG).isoformat()}'"
+        )
+        listed = self._signoff.temporal.list_workflows(
+            query, limit=DUE_BATCH, rpc_timeout=timedelta(seconds=5)
+        )
+        stopped = [UUID(workflow.id.removeprefix("case-")) async for workflow in listed]
+        self._listed_at = now
+        return stopped
+
+    async def _look_at(self, case_id: UUID) -> None:
+        signoff = self._signoff
+        try:
+            file = await signoff.cases.read(case_id)
+        except NoSuchCase:
+            return  # Another installation's, in the same Temporal namespace.
+        case, health, incident = file.case, await health_of(signoff, file), None
+        if health.verdict in INCIDENTS:
+            incident = Incident(
+                subject=case.number,
+                case_id=case.id,
+                playbook=case.playbook,
+                verdict=health.verdict,
+                cause=health.cause,
+                evidence=health.evidence,
+                next_step=health.next_step,
+                operation_id=case.operation_id,
+            )
+        await self._report(case.number, incident)
+        if case.watch_at and case.watch_at <= clock():
+            await incidents.watch_next(signoff.database, case.id, case.watch_at, health.good_until)
+
+    async def _report(self, subject: str, incident: Incident | None) -> None:
+        signoff = self._signoff
+        known = await incidents.check_open(signoff.database, subject)
+        if (known and known.cause) == (incident and incident.cause):
+            return
+        admins = await signoff.directory.people(signoff.settings.admins)
+        async with signoff.database.transaction() as connection:
+            if known:
+                await incidents.resolve(connection, known)
+                await outbox.redraw(connection, [f"incident:{known.id}:{admin}" for admin in admins])
+            if incident is None:
+                return
+            id, has_company = await incidents.add(connection, incident)
+            data = {"verdict": incident.verdict, "cause": incident.cause}
+            event = Event(
+                case_id=incident.case_id, playbook=incident.playbook, at=clock(), kind="incident", data=data
+            )
+            await events.add(connection, event)
+            if not (has_company and incident.cause in SHARED_CAUSES):
+                messages = [
+                    Message(key=f"incident:{id}:{admin}", kind="incident", recipient=admin, data={"id": id})
+                    for admin in admins
+                ]
+                await outbox.add(connection, messages)

@@ -1,0 +1,1 @@
+"""What can be asked of Signoff, whichever way the request comes in."""

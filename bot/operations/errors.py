@@ -1,0 +1,17 @@
+"""How an operation says no. Each way in turns these into its own kind of answer."""
+
+from psycopg import OperationalError as Unavailable
+
+from activities.playbook.forms import InputError
+from activities.store.cases import NoSuchCase
+from activities.store.database import UncertainCommit
+
+__all__ = ["Forbidden", "InputError", "KeyConflict", "NoSuchCase", "Unavailable", "UncertainCommit"]
+
+
+class Forbidden(Exception):
+    pass
+
+
+class KeyConflict(Exception):
+    """A key was used again for something else."""

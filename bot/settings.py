@@ -1,0 +1,68 @@
+"""Everything that is read from the environment, apart from Temporal's and Anthropic's own variables."""
+
+import os
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from activities.playbook.scalars import NamedReviewer, Wait
+
+
+class SettingsError(Exception):
+    pass
+
+
+def _split(separator: str) -> BeforeValidator:
+    def split(value: Any) -> Any:
+        return (
+            [part.strip() for part in value.split(separator) if part.strip()]
+            if isinstance(value, str)
+            else value
+        )
+
+    return BeforeValidator(split)
+
+
+People = Annotated[list[NamedReviewer], NoDecode, _split(",")]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, case_sensitive=True, frozen=True)
+
+    database_url: SecretStr = Field(alias="DATABASE_URL")
+    slack_bot_token: SecretStr = Field(alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(None, alias="SLACK_APP_TOKEN")
+    slack_signing_secret: SecretStr | None = Field(None, alias="SLACK_SIGNING_SECRET")
+    slack_api_url: str = Field("https://slack.com/api/", alias="SLACK_API_URL")
+    anthropic_api_key: SecretStr | None = Field(None, alias="ANTHROPIC_API_KEY")
+    anthropic_base_url: str | None = Field(None, alias="ANTHROPIC_BASE_URL")
+    temporal_address: str | None = Field(None, alias="TEMPORAL_ADDRESS")
+    playbooks: Annotated[list[Path], NoDecode, _split(os.pathsep)] = Field(alias="SIGNOFF_PLAYBOOKS")
+    admins: People = Field(alias="SIGNOFF_ADMINS", min_length=1)
+    auditors: People = Field([], alias="SIGNOFF_AUDITORS")
+    api_token: SecretStr | None = Field(None, alias="SIGNOFF_API_TOKEN", min_length=16)
+    host: str = Field("127.0.0.1", alias="SIGNOFF_HOST")
+    port: int = Field(3000, alias="SIGNOFF_PORT", ge=0, le=65535)
+    task_queue: str = Field("signoff", alias="SIGNOFF_TASK_QUEUE")
+    stuck_after: Wait = Field(timedelta(minutes=5), alias="SIGNOFF_STUCK_AFTER")
+
+    @property
+    def watch_after(self) -> timedelta:
+        """How soon the watcher looks at a case after it changed. Most have moved on by then."""
+        return min(self.stuck_after, timedelta(minutes=1))
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = (
+            f"{item['loc'][0]} is not set."
+            if item["type"] == "missing"
+            else f"{item['loc'][0]}: {item['msg']}"
+            for item in error.errors()
+        )
+        raise SettingsError("\n".join(problems)) from None

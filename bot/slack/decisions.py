@@ -1,0 +1,81 @@
+"""A card's buttons, and the forms behind them."""
+
+from typing import cast
+
+from activities.playbook import forms
+from activities.review.records import Command, CommandKind, Details, ReplyTo, Values, case_id_of
+from bot.operations import messages, queries
+from bot.operations.commands import new_command, precheck, submit
+from bot.operations.errors import InputError
+from bot.slack.interaction import Ack, Handler, Interaction, form_errors
+from bot.slack.views import fields
+from bot.slack.views.decisions import decision_modal
+from bot.slack.views.evidence import evidence_modal
+
+
+async def approve(click: Interaction) -> Ack:
+    await submit(click.signoff, _clicked(click, "approve"))
+    return None
+
+
+async def open_form(click: Interaction) -> Ack:
+    kind = cast(CommandKind, click.action["action_id"].removesuffix("_form"))
+    file = await precheck(click.signoff, _clicked(click, kind))
+    if file and file.round:
+        await click.open(decision_modal(kind, file, file.round, click.reply_to))
+    return None
+
+
+async def submit_form(form: Interaction) -> Ack:
+    kind, review_id = form.metadata["kind"], form.metadata["review_id"]
+    typed = {name: (text or "").strip() for name, text in fields.submitted(form.view).items()}
+    if typed.get("reason") == "":
+        return form_errors({"reason": "Please write a few words."})
+    details = Details(**typed)
+    if kind == "edit":
+        spec = (await form.signoff.cases.read(case_id_of(review_id))).spec
+        edits: dict[str, Values] = {}
+        for scope, known in (("request", spec.form), ("draft", spec.draft)):
+            values = fields.submitted(form.view, scope)
+            try:
+                edits[scope] = dict.fromkeys(values) | forms.clean(
+                    {name: known[name] for name in values}, values
+                )
+            except InputError as error:
+                return form_errors(fields.problems(scope, error))
+        details = Details(changes=edits["request"], draft=edits["draft"])
+    reply_to = ReplyTo(**form.metadata["reply_to"])
+    await submit(
+        form.signoff,
+        new_command(form.id, case_id_of(review_id), kind, form.user, details, reply_to, review_id),
+    )
+    return None
+
+
+async def show_evidence(click: Interaction) -> Ack:
+    file, round = await queries.round_for(click.signoff, click.user, click.action["value"])
+    await click.open(evidence_modal(file, round, *await queries.evidence_of(click.signoff, round)))
+    return None
+
+
+async def open_file(click: Interaction) -> Ack:
+    review_id, file_id = click.action["value"].split()
+    await messages.send_file(click.signoff, click.id, click.user, review_id, file_id)
+    return await click.tell("I'm sending you the file by DM.")
+
+
+def _clicked(click: Interaction, kind: CommandKind) -> Command:
+    review_id = click.action["value"]
+    return new_command(click.id, case_id_of(review_id), kind, click.user, None, click.reply_to, review_id)
+
+
+ACTIONS: dict[str, Handler] = {
+    "approve": approve,
+    "approve_form": open_form,
+    "deny": open_form,
+    "ask": open_form,
+    "edit": open_form,
+    "evidence": show_evidence,
+    "open_file": open_file,
+}
+FORMS: dict[str, Handler] = {"decision": submit_form}

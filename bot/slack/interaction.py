@@ -1,0 +1,141 @@
+"""One payload from Slack: who sent it, from where, and how to answer them."""
+
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import structlog
+from slack_bolt.async_app import AsyncAck
+
+from activities.review.records import ReplyTo
+from activities.slack.client import SlackError, call
+from bot.operations import errors
+from bot.operations.commands import command_id
+from bot.operations.signoff import Signoff
+from bot.slack.views import answers
+from bot.slack.views.blocks import Block, modal, says
+
+log = structlog.get_logger()
+
+# What a handler returns goes back to Slack as the acknowledgement.
+Ack = dict[str, Any] | None
+
+
+@dataclass
+class Interaction:
+    signoff: Signoff
+    body: dict[str, Any]
+
+    @property
+    def user(self) -> str:
+        return str(self.body.get("user_id") or self.body["user"]["id"])
+
+    @property
+    def action(self) -> dict[str, Any]:
+        action: dict[str, Any] = self.body["actions"][0]
+        return action
+
+    @property
+    def view(self) -> Block:
+        view: Block = self.body.get("view") or {}
+        return view
+
+    @property
+    def is_submission(self) -> bool:
+        return self.body.get("type") == "view_submission"
+
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        metadata: dict[str, Any] = json.loads(self.view["private_metadata"])
+        return metadata
+
+    @property
+    def id(self) -> str:
+        """The same for a redelivery, and different for another click."""
+        if self.is_submission:
+            return command_id(
+                self.user, self.view["id"], self.view["callback_id"], self.view["private_metadata"]
+            )
+        if "actions" in self.body:
+            return command_id(
+                self.user, self.action.get("value"), self.action["action_id"], self.action["action_ts"]
+            )
+        return command_id(self.user, self.body["trigger_id"])
+
+    @property
+    def reply_to(self) -> ReplyTo:
+        channel = self.body.get("channel_id") or (self.body.get("channel") or {}).get("id")
+        message = self.body.get("message") or {}
+        in_thread = message.get("thread_ts") not in (None, message.get("ts"))
+        return ReplyTo(
+            channel=channel, thread_ts=message["thread_ts"] if in_thread else None, on_card=bool(message)
+        )
+
+    async def open(self, view: Block) -> None:
+        """On top of the modal that the click came from, if it came from one."""
+        slack = self.signoff.slack
+        method = slack.views_push if self.view.get("type") == "modal" else slack.views_open
+        await call(method(trigger_id=self.body["trigger_id"], view=view))
+
+    async def replace(self, view: Block) -> None:
+        await call(self.signoff.slack.views_update(view_id=self.view["id"], view=view))
+
+    async def tell(self, text: str) -> Ack:
+        """A private answer that needs no database. A submitted form stays open, with all that was typed."""
+        if self.is_submission:
+            if first_input := next(iter(self.view["state"]["values"]), None):
+                return form_errors({first_input: text})
+            return {"response_action": "update", "view": modal("Signoff", [says(text)])}
+        self.signoff.soon(self._say(text))
+        return None
+
+    async def _say(self, text: str) -> None:
+        slack, url = self.signoff.slack, self.body.get("response_url")
+        if url and slack.session:
+            # Not Bolt's `respond`, which sends twice after a dropped connection.
+            reply = {"text": text, "response_type": "ephemeral", "replace_original": False}
+            async with slack.session.post(url, json=reply) as response:
+                response.raise_for_status()
+        elif self.view.get("type") == "modal":
+            await self.open(modal("Signoff", [says(text)]))
+        else:
+            await call(slack.chat_postMessage(channel=self.user, text=text))
+
+
+Handler = Callable[[Interaction], Awaitable[Ack]]
+
+
+def form_errors(errors: dict[str, str]) -> Ack:
+    return {"response_action": "errors", "errors": errors}
+
+
+def listener(signoff: Signoff, handler: Handler) -> Callable[..., Awaitable[None]]:
+    """Acknowledges once the handler has committed. Whatever goes wrong, the person is told."""
+
+    async def listen(ack: AsyncAck, body: dict[str, Any]) -> None:
+        interaction = Interaction(signoff, body)
+        try:
+            response = await handler(interaction)
+        except Exception as error:
+            response = await interaction.tell(explain(error))
+        await ack(**(response or {}))
+
+    return listen
+
+
+def explain(error: Exception) -> str:
+    known = {
+        errors.NoSuchCase: answers.NO_SUCH_CASE,
+        errors.Forbidden: answers.FORBIDDEN,
+        errors.UncertainCommit: answers.MAYBE_STORED,
+        errors.Unavailable: answers.NOT_STORED,
+    }
+    for kind, text in known.items():
+        if isinstance(error, kind):
+            return text
+    if isinstance(error, SlackError) and (error.transient or error.code == "expired_trigger_id"):
+        return answers.NO_SLACK
+    log.exception("a listener failed", code=error.code if isinstance(error, SlackError) else None)
+    return answers.BROKEN

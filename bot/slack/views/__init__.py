@@ -1,0 +1,1 @@
+"""All Block Kit. Pure functions from records to blocks."""

@@ -1,0 +1,79 @@
+"""What the sender of a command is told in private. All of it is mrkdwn."""
+
+from activities.review.casefile import CaseFile
+from activities.review.records import Round
+from bot.slack.views import progress
+from bot.slack.views.requests import STATUSES
+
+NO_SUCH_CASE = "I can't find that case among those that you have a part in."
+FORBIDDEN = "You aren't allowed to do that, so nothing was changed."
+NOT_STORED = "I can't reach my database, so nothing was recorded. Please try again in a moment."
+MAYBE_STORED = (
+    "I lost my database while saving that, so it may not be recorded. Please try again: it counts once."
+)
+NO_SLACK = "Slack didn't answer me in time, so nothing was recorded. Please try again."
+BROKEN = "Something went wrong on my side. Please try again, and tell an admin if it goes on."
+
+_ACCEPTED = {
+    "approve": "Your approval of {case} is recorded.",
+    "deny": "You denied {case}.",
+    "ask": "Your question about {case} is on its way to the requester.",
+    "edit": "Your edit of {case} is recorded, and the rules are being applied to it.",
+    "claim": "Your claim on {case} is updated.",
+    "facts": "Added to {case}. The reviewers get a new card with it.",
+    "nudge": "I've nudged the reviewers of {case}.",
+    "withdraw": "You withdrew {case}.",
+    "cancel": "You cancelled {case}.",
+    "reassign": "{case} is reassigned.",
+    "retry": "{case} is running again. It is {status}.",
+    "resolve": "Your finding on {case} is recorded. It is {status}.",
+}
+_REFUSED = {
+    "waiting": "Your click on {case} is saved, but hasn't been processed yet. There is no need to repeat it.",
+    "not_reviewer": "You are not a reviewer of {case}, so your decision was not counted.",
+    "not_your_turn": "{case} is waiting for another stage than yours, so your decision was not counted.",
+    "own_request": "{case} is your own request, so someone else must decide it.",
+    "guest": "Guest accounts can't decide on requests, so your decision on {case} was not counted.",
+    "external": "External accounts can't decide here, so your decision on {case} was not counted.",
+    "deactivated": "Your account is deactivated, so your decision on {case} was not counted.",
+    "unchecked": "I couldn't check who may review {case}, so your decision was not counted. Tell an admin.",
+    "stale": "That card is from an earlier round of {case}, so your decision was not counted. {newer}",
+    "already_voted": "Your decision on {case} is already recorded. It counts once.",
+    "already_decided": "{case} is already decided: {decided}. Your click changed nothing.",
+    "closed": "{case} is already closed: it is {status}. Nothing was changed.",
+    "needs_override": "The policy declines {case}. Only its override group can approve it, with a reason.",
+    "needs_reason": "Your decision on {case} needs a reason, so it was not counted.",
+    "cannot_approve": "{case} can't be approved as it stands. Its card says why.",
+    "edit_needs_review": "Your edit of {case} changed more than you saw, so please decide on its new card.",
+    "unchanged": "Your edit changes nothing in {case}. To approve it as it is, use Approve.",
+    "invalid": "Those values don't fit the form of {case}, so nothing was changed.",
+    "duplicate": "That change would make {case} the same as another case, so nothing was changed.",
+    "too_late": "It is too late to change {case}: its action has already been sent. {effect}",
+    "not_in_review": "{case} isn't waiting for reviewers just now. It is {status}.",
+    "too_soon": "The reviewers of {case} were nudged less than a day ago.",
+    "needs_resolving": "Nobody knows whether the action of {case} happened. Resolve that first.",
+    "not_uncertain": "That action of {case} is no longer in doubt. {effect}",
+}
+_DECIDED = {
+    "approve": "{} approved it",
+    "deny": "{} denied it",
+    "ask": "{} asked the requester for information",
+}
+
+
+def answer(file: CaseFile, round: Round | None, command: str, outcome: str) -> str:
+    """`round` is the one that the command was for."""
+    case = file.case
+    if (command, outcome) == ("reassign", "own_request"):
+        return f"{case.number} can't be reassigned to someone who requested it."
+    decided = ""
+    if round and round.votes:
+        decided = _DECIDED.get(round.votes[-1].kind, "{} edited it").format(progress.deciders(round))
+    newer = "Use its newest card." if case.status == "awaiting_review" else f"It is {STATUSES[case.status]}."
+    return (_ACCEPTED[command] if outcome == "accepted" else _REFUSED[outcome]).format(
+        case=case.number,
+        status=STATUSES[case.status],
+        newer=newer,
+        decided=decided,
+        effect=progress.effect(file.operation) if file.operation else "",
+    )

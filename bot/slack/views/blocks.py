@@ -1,0 +1,135 @@
+"""Block Kit's building blocks.
+
+Text from people, tools and the model goes into `plain` objects, where nothing can mention, link or
+format. `mrkdwn` is for Signoff's own words, with ids and `escape`d names from the playbook.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+Block = dict[str, Any]
+
+SECTION_LIMIT = 3000
+MODAL_BLOCK_LIMIT = 100
+_USER_ID = re.compile(r"[UW][A-Z0-9]+")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    """For a value in a list, where a line break could pass for another entry."""
+    return clip(" ".join(text.split()), limit)
+
+
+def lines(entries: Iterable[str], limit: int) -> str:
+    """As many whole entries as fit, then a count of the rest."""
+    remaining, kept = list(entries), ""
+    while remaining and len(kept) + len(remaining[0]) + 20 <= limit:
+        kept += remaining.pop(0) + "\n"
+    return kept + f"… and {len(remaining)} more" if remaining else kept.rstrip("\n")
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def is_user(id: str) -> bool:
+    return bool(_USER_ID.fullmatch(id))
+
+
+def mention(actor: str) -> str:
+    if is_user(actor):
+        return f"<@{actor}>"
+    return "the source system" if actor.startswith("api") else escape(actor)
+
+
+def listed(names: Iterable[str], joined_by: str = "and") -> str:
+    *first, last = list(names) or ["nobody"]
+    return f"{', '.join(first)} {joined_by} {last}" if first else last
+
+
+def when(time: datetime, form: str = "{date_short_pretty} at {time}") -> str:
+    """Slack shows it in the reader's own time zone."""
+    return f"<!date^{int(time.timestamp())}^{form}|{time:%Y-%m-%d %H:%M %Z}>"
+
+
+def plain(text: str, limit: int = SECTION_LIMIT) -> Block:
+    return {"type": "plain_text", "text": clip(text, limit) if text.strip() else "(empty)", "emoji": False}
+
+
+def mrkdwn(text: str) -> Block:
+    # Without `verbatim`, Slack turns a bare @here into a mention.
+    return {"type": "mrkdwn", "text": clip(text, SECTION_LIMIT), "verbatim": True}
+
+
+def header(text: str) -> Block:
+    return {"type": "header", "text": plain(one_line(text, 150))}
+
+
+def says(text: str, accessory: Block | None = None) -> Block:
+    return {"type": "section", "text": mrkdwn(text)} | ({"accessory": accessory} if accessory else {})
+
+
+def quotes(text: str, limit: int = SECTION_LIMIT, accessory: Block | None = None) -> Block:
+    return {"type": "section", "text": plain(text, limit)} | ({"accessory": accessory} if accessory else {})
+
+
+def quotes_in_full(text: str) -> list[Block]:
+    return [quotes(text[start : start + SECTION_LIMIT]) for start in range(0, len(text), SECTION_LIMIT)]
+
+
+def context(*elements: Block) -> Block:
+    return {"type": "context", "elements": list(elements)}
+
+
+def divider() -> Block:
+    return {"type": "divider"}
+
+
+def button(label: str, action_id: str, value: str, style: str | None = None) -> Block:
+    element = {"type": "button", "text": plain(label, 75), "action_id": action_id, "value": value}
+    return element | ({"style": style} if style else {})
+
+
+def confirmed(element: Block, title: str, text: str, confirm: str) -> Block:
+    dialog = {"title": plain(title, 100), "text": plain(text, 300), "confirm": plain(confirm, 30)}
+    return element | {"confirm": dialog | {"deny": plain("Go back")}}
+
+
+def actions(*elements: Block) -> Block:
+    return {"type": "actions", "elements": list(elements)}
+
+
+def input_block(block_id: str, label: str, element: Block, hint: str | None, *, optional: bool) -> Block:
+    block = {
+        "type": "input",
+        "block_id": block_id,
+        "label": plain(label, 2000),
+        "element": element | {"action_id": "value"},
+        "optional": optional,
+    }
+    return block | ({"hint": plain(hint, 2000)} if hint else {})
+
+
+def text_area(block_id: str, label: str, hint: str | None = None, *, optional: bool = False) -> Block:
+    element = {"type": "plain_text_input", "multiline": True, "max_length": SECTION_LIMIT}
+    return input_block(block_id, label, element, hint, optional=optional)
+
+
+def modal(title: str, blocks: list[Block], callback_id: str = "", submit: str = "", **metadata: Any) -> Block:
+    if len(blocks) > MODAL_BLOCK_LIMIT:
+        blocks = [*blocks[: MODAL_BLOCK_LIMIT - 1], context(plain("The rest doesn't fit in Slack."))]
+    view = {"type": "modal", "title": plain(title, 24), "blocks": blocks}
+    if not submit:
+        return view | {"close": plain("Close")}
+    return view | {
+        "callback_id": callback_id,
+        "submit": plain(submit, 24),
+        "close": plain("Cancel"),
+        "private_metadata": json.dumps(metadata),
+    }

@@ -1,0 +1,164 @@
+"""The review card. The limits here keep the longest card under Slack's cap of about 11,000 characters."""
+
+from activities.playbook.plans import PlannedAction
+from activities.playbook.policy import RuleResult
+from activities.review import judge
+from activities.review.casefile import CaseFile
+from activities.review.records import Change, Note, Proposal, Round
+from bot.slack.views import progress
+from bot.slack.views.blocks import (
+    Block,
+    actions,
+    button,
+    confirmed,
+    context,
+    escape,
+    header,
+    lines,
+    mention,
+    mrkdwn,
+    one_line,
+    plain,
+    quotes,
+    says,
+)
+
+ACTION_LIMIT = 2000
+MARKS = {"approve": "✅", "refer": "⚠️", "decline": "⛔"}
+VERDICTS = {"approve": "approve", "deny": "deny", "request_info": "ask for information"}
+_POLICY_SAYS = {"approve": "every rule passes", "refer": "refer to a person", "decline": "decline"}
+_AGREES = {"approve": ("approve",), "refer": ("deny", "request_info"), "decline": ("deny",)}
+
+
+def card(file: CaseFile, round: Round, ids: dict[str, str]) -> list[Block]:
+    """`ids` has the Slack id of each of the round's reviewers."""
+    case, proposal = file.case, round.proposal
+    about = [escape(file.spec.title), f"requested by {mention(case.requester)}"]
+    about += [f"round {round.number}"] if round.number > 1 else []
+    about += [f"filed before as {case.previous}"] if case.previous else []
+    top = [header(f"{case.number} · {proposal.summary}"), context(mrkdwn(" · ".join(about)))]
+    if round.state == "void":
+        return [*top, *progress.outcome(file, round)]
+    body = [*_news(proposal), *_recommendation(proposal), *_rules(proposal), *_action(round)]
+    if round.state != "open":
+        return [*top, *progress.outcome(file, round), *body, _provenance(proposal)]
+    return [*top, *body, *progress.waiting(round, ids), _buttons(file, round), _provenance(proposal)]
+
+
+def notification(file: CaseFile, round: Round) -> str:
+    state = "needs a review" if round.state == "open" else progress.STATES[round.state]
+    return f"{file.case.number} {state}: {one_line(round.proposal.summary, 200)}"
+
+
+def rule_line(rule: RuleResult, limit: int = 100) -> str:
+    value, threshold = one_line(rule.shown_value, limit), one_line(rule.shown_limit, limit)
+    return f"{MARKS[rule.result]} {one_line(rule.name, 100)}: {value} ({threshold})"
+
+
+def change_line(change: Change, limit: int = 100) -> str:
+    return f"• {one_line(change.label, 100)}: {one_line(change.old, limit)} → {one_line(change.new, limit)}"
+
+
+def note_lines(note: Note, limit: int) -> list[str]:
+    entries = [f"Asked: {one_line(note.question, limit // 2)}"] if note.question else []
+    entries += [f"{'Answer' if note.question else 'Note'}: {one_line(note.text, limit)}"] if note.text else []
+    return [*entries, *(f"📎 {one_line(file.name, 80)} (open it under Evidence)" for file in note.files)]
+
+
+def action_text(action: PlannedAction) -> str:
+    shown = (f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in action.shown.items())
+    # A value's own lines are indented, so that none can pass for another argument.
+    return "\n".join([one_line(action.label, 300), *("• " + "\n    ".join(s.splitlines()) for s in shown)])
+
+
+def fits_on_card(action: PlannedAction) -> bool:
+    return len(action_text(action)) <= ACTION_LIMIT
+
+
+def _news(proposal: Proposal) -> list[Block]:
+    if proposal.follows is None:
+        return []
+    authors = dict.fromkeys(mention(note.author) for note in proposal.notes[-5:])
+    by = f" ({', '.join(authors)})" if authors else ""
+    blocks = [says(f"*What changed:* {progress.VOIDED[proposal.follows]}{by}")]
+    notes = [line for note in proposal.notes for line in note_lines(note, 400)]
+    changes = [change_line(change) for change in proposal.changes]
+    return [*blocks, *(quotes(lines(entries, 800)) for entries in (notes, changes) if entries)]
+
+
+def _recommendation(proposal: Proposal) -> list[Block]:
+    recommendation, result = proposal.recommendation, proposal.findings.policy.result
+    if recommendation is None:
+        why = f", because {escape(proposal.rules_only_because)}" if proposal.rules_only_because else ""
+        return [says(f"{MARKS[result]} *Recommendation: {result}* (rules only{why})")]
+    verdict = VERDICTS[recommendation.verdict]
+    reasons = (
+        f"• {one_line(reason.text, 280)} [{one_line(', '.join(map(_cited, reason.evidence)), 60)}]"
+        for reason in recommendation.reasons
+    )
+    blocks = [says(f"*Claude recommends: {verdict}*"), quotes(lines(reasons, 1300))]
+    if recommendation.verdict not in _AGREES[result]:
+        blocks.append(says(f"❗ *Claude and the policy disagree.* The policy says: {_POLICY_SAYS[result]}."))
+    return blocks
+
+
+def _cited(evidence_id: str) -> str:
+    return evidence_id.partition("-")[0].replace("_", " ")
+
+
+def _rules(proposal: Proposal) -> list[Block]:
+    findings = proposal.findings
+    failed = [rule_line(rule) for rule in findings.policy.rules if rule.result != "approve"]
+    passed = [rule_line(rule) for rule in findings.policy.rules if rule.result == "approve"]
+    missing = [f"❓ {label} is missing: {one_line(why, 200)}" for label, why in findings.missing.items()]
+    blocks = []
+    if failed or passed:
+        count = f"{len(failed)} of {len(failed) + len(passed)} rules not met" if failed else "all rules met"
+        blocks.append(says(f"*Policy: {findings.policy.result}* · {count}"))
+    blocks += [
+        quotes(lines(entries, limit)) for entries, limit in ((missing, 500), (failed, 1200)) if entries
+    ]
+    return [*blocks, context(plain(lines(passed, 900)))] if passed else blocks
+
+
+def _action(round: Round) -> list[Block]:
+    action = round.proposal.action
+    heading = {"open": "Approve will", "approved": "What was approved"}.get(round.state, "What was proposed")
+    if fits_on_card(action):
+        blocks = [says(f"*{heading}*"), quotes(action_text(action))]
+    else:
+        rest = "The details are too long for a card. You see them in full before you approve."
+        blocks = [says(f"*{heading}*"), quotes(one_line(action.label, 300)), context(plain(rest))]
+    if round.state == "open" and not judge.can_be_approved(round):
+        blocks.append(says(f"⛔ *This can't be approved:* {_obstacle(round)}."))
+    return blocks
+
+
+def _obstacle(round: Round) -> str:
+    if unknown := round.proposal.action.unknown:
+        return f"nothing is known for {escape(one_line(', '.join(unknown), 200))}"
+    if round.declined and not round.override:
+        return "the policy declines it, and the playbook allows no override"
+    return "the action is too long to be shown in full"
+
+
+def _buttons(file: CaseFile, round: Round) -> Block:
+    spec, id, proposal = file.spec, round.review_id, round.proposal
+    elements = [button("Deny", "deny", id, "danger"), button("Request info", "ask", id)]
+    if judge.can_be_approved(round):
+        needs_form = round.needs_override or not fits_on_card(proposal.action)
+        style = None if round.needs_override else "primary"
+        approve = button("Approve", "approve_form" if needs_form else "approve", id, style)
+        if spec.review.confirm and not needs_form:
+            approve = confirmed(approve, f"Approve {file.case.number}?", proposal.action.label, "Approve")
+        elements.insert(0, approve)
+    if any(field.editable for field in (*spec.form.values(), *spec.draft.values())):
+        elements.append(button("Edit", "edit", id))
+    return actions(*elements, button("Evidence", "evidence", id))
+
+
+def _provenance(proposal: Proposal) -> Block:
+    parts = [f"Policy version {proposal.findings.policy_version}"]
+    if recommendation := proposal.recommendation:
+        parts.append(f"{one_line(recommendation.model, 60)}, prompt {recommendation.prompt_version}")
+    return context(plain(" · ".join(parts)))

@@ -1,0 +1,84 @@
+"""The Evidence modal: all that a round rests on, with less cut than on the card."""
+
+from activities.review.casefile import CaseFile
+from activities.review.proposals import readable
+from activities.review.records import Evidence, Note, Round
+from bot.slack.views import card, requests
+from bot.slack.views.blocks import (
+    SECTION_LIMIT,
+    Block,
+    button,
+    clip,
+    context,
+    divider,
+    escape,
+    header,
+    lines,
+    mention,
+    modal,
+    mrkdwn,
+    one_line,
+    plain,
+    quotes,
+    quotes_in_full,
+    says,
+    when,
+)
+
+# A view holds 250 kB, and a character can take 12 bytes as JSON.
+RESULTS_LIMIT = 12_000
+MAX_NOTES = 5
+
+
+def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes: list[Note]) -> Block:
+    proposal = round.proposal
+    findings = proposal.findings
+    blocks = [header("Request"), quotes(requests.request_text(file.spec, findings.facts["request"]))]
+    for note in notes[-MAX_NOTES:]:
+        blocks += _note(round, note)
+    for item in evidence:
+        blocks += _result(item, RESULTS_LIMIT // len(evidence))
+    if rules := [f"{card.rule_line(rule, 300)} · from {rule.source}" for rule in findings.policy.rules]:
+        blocks += [divider(), header(f"Policy version {findings.policy_version}")]
+        blocks += quotes_in_full(lines(rules, 2 * SECTION_LIMIT))
+    if proposal.changes:
+        changes = lines((card.change_line(change, 1000) for change in proposal.changes), SECTION_LIMIT)
+        blocks += [divider(), header("Since the last round"), quotes(changes)]
+    if recommendation := proposal.recommendation:
+        reasons = (f"• {one_line(r.text, 1000)} [{', '.join(r.evidence)}]" for r in recommendation.reasons)
+        blocks += [divider(), header("Claude's reasons"), quotes(lines(reasons, SECTION_LIMIT))]
+    return modal(f"Evidence: {file.case.number}", blocks)
+
+
+def _note(round: Round, note: Note) -> list[Block]:
+    if not (note.text or note.files):
+        return []
+    blocks = [says(f"*Added by* {mention(note.author)}")]
+    blocks += [quotes(f"Asked: {note.question}", 500)] if note.question else []
+    blocks += [quotes(note.text)] if note.text else []
+    return blocks + [
+        quotes(f"📎 {attached.name}", 200, button("Open", "open_file", f"{round.review_id} {attached.id}"))
+        for attached in note.files
+    ]
+
+
+def _result(item: Evidence, limit: int) -> list[Block]:
+    if item.error is not None:
+        text = f"❓ Missing: {item.error}"
+    elif isinstance(item.result, dict) and item.result:
+        text = "\n".join(
+            f"{key.replace('_', ' ').capitalize()}: " + "\n    ".join(readable(value).splitlines())
+            for key, value in item.result.items()
+        )
+    else:
+        text = readable(item.result)
+    source = plain(f"{item.source} · {item.tool_call_id}", 300)
+    age = f"read {when(item.fetched_at, '{ago}')}"
+    cut = [context(plain(f"Only the first {limit:,} of {len(text):,} characters fit here."))]
+    return [
+        divider(),
+        says(f"*{escape(item.label)}*"),
+        context(source, mrkdwn(age)),
+        *quotes_in_full(clip(text, limit)),
+        *(cut if len(text) > limit else []),
+    ]

@@ -1,0 +1,54 @@
+"""A playbook's fields as a modal's inputs, and back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from activities.playbook import forms
+from activities.playbook.schema import Field
+from activities.review.records import Values
+from bot.slack.views.blocks import SECTION_LIMIT, Block, input_block, plain
+
+
+def inputs(scope: str, fields: Mapping[str, Field], values: Values) -> list[Block]:
+    return [_input(f"{scope}.{name}", field, values.get(name)) for name, field in fields.items()]
+
+
+def submitted(view: Block, scope: str = "") -> dict[str, Any]:
+    """The values in a scope's inputs by field name, or with no scope those of the other inputs."""
+    values = {}
+    for block_id, elements in view["state"]["values"].items():
+        block_scope, _, name = block_id.rpartition(".")
+        if block_scope == scope:
+            element = elements["value"]
+            values[name] = (element.get("selected_option") or element).get("value")
+    return values
+
+
+def problems(scope: str, error: forms.InputError) -> dict[str, str]:
+    return {f"{scope}.{name}": problem for name, problem in error.problems.items()}
+
+
+def _input(block_id: str, field: Field, value: Any) -> Block:
+    if field.type == "choice":
+        options = {
+            option: {"text": plain(forms.show(field, option), 75), "value": option}
+            for option in field.options
+        }
+        element: Block = {"type": "static_select", "options": list(options.values())}
+        initial: Block = {"initial_option": options[value]} if value in options else {}
+    else:
+        element = {
+            "type": "plain_text_input",
+            "multiline": field.type == "long_text",
+            "max_length": SECTION_LIMIT,
+        }
+        initial = {} if value in (None, "") else {"initial_value": str(value)[:SECTION_LIMIT]}
+    return input_block(block_id, field.label, element | initial, _hint(field), optional=not field.required)
+
+
+def _hint(field: Field) -> str | None:
+    if field.hint:
+        return field.hint
+    if field.suggest:
+        return "For example: " + ", ".join(option.replace("_", " ") for option in field.suggest)
+    return f"In {field.currency}" if field.type == "money" else None

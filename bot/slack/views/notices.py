@@ -1,0 +1,122 @@
+"""Messages that call for someone's attention: summonses, reminders and incidents."""
+
+from activities.review.casefile import CaseFile
+from activities.review.records import Round, Values
+from activities.slack.client import MAX_FILE_BYTES
+from activities.store.inbox import Waiting
+from activities.store.incidents import Incident
+from bot.slack.views.blocks import (
+    Block,
+    actions,
+    button,
+    context,
+    escape,
+    listed,
+    mention,
+    modal,
+    mrkdwn,
+    one_line,
+    plain,
+    quotes,
+    says,
+    text_area,
+    when,
+)
+
+MAX_MENTIONS = 50
+MAX_REMINDED = 15
+_WHY = {
+    "stage": "is ready for your decision",
+    "escalated": "has waited too long, and is now yours to decide too",
+    "reassigned": "has been reassigned to you",
+    "reviewers_changed": "is now yours to decide",
+    "nudged": "still needs your decision, and its requester has asked about it",
+}
+ADMIN_STEPS = {
+    "happened": ("It happened", "Confirm that the action of {} took effect. The case closes as approved."),
+    "did_not_happen": ("It did not", "Confirm that the action of {} took no effect, and never will."),
+    "retry": ("Retry", "Start {} again. If its action failed, it goes back to review."),
+    "cancel": ("Cancel case", "End {} for good. Its requester is told."),
+}
+
+
+def summons(file: CaseFile, round: Round, told: Values) -> tuple[str, list[Block]]:
+    people = listed(map(mention, told["people"][:MAX_MENTIONS]))
+    news = f"{file.case.number} {_WHY[told['because']]}"
+    return news, [says(f"{people}: {news}. It expires {when(round.expires_at)}.")]
+
+
+def reminder(reviews: list[Waiting], questions: list[str], workspace_url: str) -> tuple[str, list[Block]]:
+    blocks = []
+    if reviews:
+        count = f"More than {MAX_REMINDED}" if len(reviews) > MAX_REMINDED else len(reviews)
+        blocks.append(says(f"⏰ *{count} {'review waits' if count == 1 else 'reviews wait'} for you*"))
+    for review in reviews[:MAX_REMINDED]:
+        name = review.number
+        if review.channel and review.ts:
+            name = f"<{workspace_url}archives/{review.channel}/p{review.ts.replace('.', '')}|{name}>"
+        blocks.append(
+            context(
+                mrkdwn(f"{name} · expires {when(review.expires_at)}"), plain(one_line(review.summary, 150))
+            )
+        )
+    if questions:
+        blocks.append(says(f"⏰ Reviewers wait for your answer on {listed(questions)}."))
+    return "A reminder of what waits for you", blocks
+
+
+def incident(incident: Incident) -> tuple[str, list[Block]]:
+    title = f"{incident.subject if incident.case_id else 'Signoff'} is {incident.verdict.replace('_', ' ')}"
+    title = title.replace("is false success", "is a false success").replace("is failed", "has failed")
+    if incident.resolved_at:
+        return title, [says(f"✔️ ~{escape(title)}~ No longer so, since {when(incident.resolved_at)}.")]
+    blocks = [
+        says(f"🚨 *{escape(title)}*"),
+        quotes(incident.evidence, 1500),
+        quotes(f"Next: {incident.next_step}"),
+    ]
+    if incident.case_id is None or incident.cause.startswith("follow_up"):
+        return title, blocks
+    value = f"{incident.case_id} {incident.operation_id or ''}"
+    if incident.verdict == "uncertain":
+        steps = {"happened": "It happened", "did_not_happen": "It did not"}
+    else:
+        steps = {
+            "retry": "Reopen" if incident.cause.startswith("action") else "Retry",
+            "cancel": "Cancel case",
+        }
+    return title, [
+        *blocks,
+        actions(*(button(label, f"admin_{step}", value) for step, label in steps.items())),
+    ]
+
+
+def bad_thresholds(playbook: str, problem: str) -> tuple[str, list[Block]]:
+    title = f"The thresholds of {playbook} were not imported"
+    return title, [says(f"⚠️ *{escape(title)}.* The last good version stays in force."), quotes(problem)]
+
+
+def file_not_kept(code: str | None) -> str:
+    why = (
+        f"it is over {MAX_FILE_BYTES // 10**6} MB"
+        if code == "file_too_large"
+        else "Slack didn't hand it over"
+    )
+    return f"I have no copy of that file, because {why}. Ask the requester for it."
+
+
+def admin_modal(step: str, file: CaseFile, operation_id: str | None) -> Block:
+    title, text = ADMIN_STEPS[step]
+    blocks = [
+        says(text.format(f"*{file.case.number}*")),
+        text_area("reason", "Reason", "It goes into the audit."),
+    ]
+    return modal(
+        title,
+        blocks,
+        "admin_step",
+        "Confirm",
+        step=step,
+        case_id=str(file.case.id),
+        operation_id=operation_id,
+    )

@@ -1,0 +1,163 @@
+"""The part of a card that says who has decided, who is awaited, and how the round ended."""
+
+from activities.review.casefile import CaseFile
+from activities.review.records import Operation, Round, Seats, Vote
+from bot.slack.views.blocks import (
+    Block,
+    context,
+    escape,
+    lines,
+    listed,
+    mention,
+    mrkdwn,
+    plain,
+    quotes,
+    says,
+    when,
+)
+
+STATES = {
+    "questioned": "waits for the requester",
+    "approved": "was approved",
+    "denied": "was denied",
+    "void": "has an outdated card",
+    "expired": "expired",
+    "cancelled": "was cancelled",
+}
+VOIDED = {
+    "answered": "the requester answered",
+    "new_facts": "new information arrived",
+    "edited": "a reviewer edited the proposal",
+    "evidence_changed": "the evidence was refreshed and differs",
+    "policy_changed": "the policy's thresholds changed",
+    "stages_changed": "the review's stages changed",
+    "access_lost": "an approver lost access before the action ran",
+    "digest_changed": "the approval no longer matched the case",
+    "conflict": "the destination had changed, so it did not take the action",
+    "reopened": "an admin reopened the case after its action failed",
+    "retried": "an admin asked for another try",
+    "earlier_action_arrived": "an earlier attempt reached the destination after all",
+}
+EFFECTS = {
+    "none": "⏳ It is being carried out.",
+    "attempted": "⏳ It is being carried out.",
+    "verified": "It is done, and verified at the destination.",
+    "unverified": "The destination accepted it. It is unverified: no check has confirmed it.",
+    "unknown": "⚠️ It was sent, but nobody knows yet whether it took effect. An admin has been asked.",
+    "refused": "⛔ The destination refused it, so it was not carried out.",
+    "conflict": "⛔ The destination had changed, so it was not carried out.",
+    "missing": "⛔ The destination accepted it but doesn't show it, so it may not have happened.",
+}
+
+
+def effect(operation: Operation) -> str:
+    if operation.vouched_by and operation.effect == "vouched":
+        return f"{mention(operation.vouched_by)} vouches that it happened. It is unverified."
+    if operation.vouched_by and operation.effect == "absent":
+        return f"⛔ {mention(operation.vouched_by)} found that it did not happen."
+    return EFFECTS[operation.effect]
+
+
+def voter(vote: Vote) -> str:
+    return mention(vote.user) + (f" (for {mention(vote.on_behalf_of)})" if vote.on_behalf_of else "")
+
+
+def deciders(round: Round) -> str:
+    votes = round.approvals if round.state == "approved" else round.votes[-1:]
+    return listed(map(voter, votes))
+
+
+def reviewer_mention(reviewer: str, id: str) -> str:
+    if not id:
+        return escape(reviewer)
+    return f"<!subteam^{id}>" if reviewer.startswith("@") else mention(id)
+
+
+def waiting(round: Round, ids: dict[str, str]) -> list[Block]:
+    # Only those who are awaited now are mentioned as a group, or a later stage would be called too soon.
+    names = {
+        reviewer: reviewer_mention(reviewer, id if reviewer in round.awaiting or reviewer[0] != "@" else "")
+        for reviewer, id in ids.items()
+    }
+    entries = []
+    for index, seats in enumerate(round.stages):
+        approvals = [vote for vote in round.approvals if vote.stage == index]
+        if approvals:
+            entries.append(f"✅ Approved by {listed(map(voter, approvals))}")
+        if index == round.stage:
+            awaited = _awaited(seats, len(approvals), names)
+            entries.append(f"*Waiting for* {awaited} until {when(round.expires_at)}")
+        elif len(approvals) < seats.quorum:
+            entries.append(f"Then {_awaited(seats, len(approvals), names)}")
+    if round.needs_override and round.override:
+        overriders = listed((names[reviewer] for reviewer in round.override[:10]), "or")
+        entries.append(f"Only {overriders} can approve against a decline, with a reason.")
+    if round.claimed_by:
+        entries.append(f"👀 {mention(round.claimed_by)} is on it")
+    return [says(lines(entries, 1200)), *_override_reason(round)]
+
+
+def outcome(file: CaseFile, round: Round) -> list[Block]:
+    last = round.votes[-1] if round.votes else None
+    if round.state == "approved" and last:
+        headline = f"✅ *Approved* by {deciders(round)} · {when(last.at)}"
+        return [says(f"{headline}\n{_carried_out(file, round)}"), *_override_reason(round)]
+    if round.state == "denied" and last:
+        headline = f"⛔ *Denied* by {voter(last)} · {when(last.at)}"
+        return [says(headline), quotes(f"Internal reason: {last.reason}", 600), *_follow_up(file)]
+    if round.state == "questioned" and last:
+        headline = f"💬 {voter(last)} *asked for information.*"
+        until = f"Waiting for {mention(file.case.requester)} until {when(round.expires_at)}"
+        return [says(f"{headline} {until}"), quotes(last.reason, 600)]
+    if round.state == "expired":
+        return [says("⌛ *Expired.* It was neither denied nor carried out."), *_follow_up(file)]
+    if round.state == "cancelled":
+        how = (
+            "*Withdrawn* by the requester"
+            if round.ended_because == "withdrawn"
+            else "*Cancelled* by an admin"
+        )
+        return [says(f"🚫 {how}. Nothing was carried out.")]
+    return [says(_void(round, last))]
+
+
+def _void(round: Round, last: Vote | None) -> str:
+    because = VOIDED[round.ended_because or "new_facts"]
+    if last and last.kind == "ask":
+        because = f"{voter(last)} asked for information, and {because}"
+    elif last and last.kind == "edit":
+        because = f"{voter(last)} edited the proposal"
+    approvers = listed(map(voter, round.approvals))
+    dropped = f" The approval by {approvers} no longer counts." if round.approvals else ""
+    return f"↩️ *This card is out of date:* {because}.{dropped}"
+
+
+def _awaited(seats: Seats, approvals: int, names: dict[str, str]) -> str:
+    shown = [names[reviewer] for reviewer in seats.awaited[:10]]
+    shown += [f"{len(seats.awaited) - 10} others"] if len(seats.awaited) > 10 else []
+    who, needed = listed(shown, "or"), seats.quorum - approvals
+    return who if seats.quorum == 1 else f"{needed} {'more ' if approvals else ''}of {who}"
+
+
+def _override_reason(round: Round) -> list[Block]:
+    return [
+        quotes(f"Overrides the policy's decline: {vote.reason}", 500)
+        for vote in round.votes
+        if vote.overrides
+    ]
+
+
+def _carried_out(file: CaseFile, round: Round) -> str:
+    operation = file.operation
+    if operation and operation.review_id == round.review_id:
+        return effect(operation)
+    return (
+        "⏸️ It will be carried out when an admin resumes this playbook." if file.case.held else EFFECTS["none"]
+    )
+
+
+def _follow_up(file: CaseFile) -> list[Block]:
+    operation = file.operation
+    if operation is None or operation.kind == "action":
+        return []
+    return [context(plain(operation.action.label + ".", 200), mrkdwn(effect(operation)))]
