@@ -1,0 +1,50 @@
+import secrets
+from contextlib import AsyncExitStack
+
+import psycopg
+import pytest
+from psycopg.conninfo import make_conninfo
+
+from activities.store.database import Database
+from activities.store.migrate import migrate
+from demo import services
+from tests.world import World
+
+
+@pytest.fixture(scope="session")
+async def postgres(tmp_path_factory):
+    async with services.postgres(tmp_path_factory.mktemp("postgres"), durable=False) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+async def temporal():
+    async with services.temporal(None, time_skipping=True) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+async def template(postgres):
+    await run_sql(postgres.url, "create database template")
+    await migrate(Database(make_conninfo(postgres.url, dbname="template"), 1))
+    return "template"
+
+
+@pytest.fixture
+async def database_url(postgres, template):
+    name = f"test_{secrets.token_hex(4)}"
+    await run_sql(postgres.url, f"create database {name} template {template}")
+    yield make_conninfo(postgres.url, dbname=name)
+    await run_sql(postgres.url, f"drop database {name} with (force)")
+
+
+@pytest.fixture
+async def world(database_url, temporal, tmp_path, monkeypatch):
+    """Everything around Signoff. A test adjusts it, and then calls `await world.start()`."""
+    async with AsyncExitStack() as stack:
+        yield await World(stack, database_url, temporal.address, tmp_path, monkeypatch).prepare()
+
+
+async def run_sql(url, statement):
+    async with await psycopg.AsyncConnection.connect(url, autocommit=True) as connection:
+        await connection.execute(statement)

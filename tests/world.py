@@ -1,0 +1,299 @@
+"""Signoff with all that surrounds it, driven the way people and programs drive it."""
+
+import asyncio
+import inspect
+import json
+import os
+import secrets
+import sys
+import time
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+
+import aiohttp
+import psycopg
+from psycopg.rows import dict_row
+from temporalio.client import Client
+from temporalio.testing import FastForwardInterruptedError, TimeSkipper
+
+from bot.serve import running
+from bot.settings import read_settings
+from demo.destinations import destination
+from demo.process import free_port
+from demo.slacksim import Simulator
+from demo.workspace import prepare
+from tests.claudesim import ClaudeSim
+from tests.shop import THRESHOLDS, Shop, refund_playbook
+from workflows.messages import workflow_id
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
+TOKEN = "a-token-for-the-tests"
+
+
+async def until(check, what="a condition", seconds=30):
+    """The first true result of `check`."""
+    deadline = time.monotonic() + seconds
+    while True:
+        result = check()
+        result = await result if inspect.isawaitable(result) else result
+        if result:
+            return result
+        assert time.monotonic() < deadline, f"Gave up waiting for {what() if callable(what) else what}"
+        await asyncio.sleep(0.03)
+
+
+def texts(node):
+    """Each text object in a message or view."""
+    if isinstance(node, list):
+        return [text for item in node for text in texts(item)]
+    if not isinstance(node, dict):
+        return []
+    if node.get("type") in ("plain_text", "mrkdwn"):
+        return [node]
+    return [text for value in node.values() for text in texts(value)]
+
+
+def words(message):
+    return "\n".join(text["text"] for text in texts(message.get("blocks"))) or message.get("text", "")
+
+
+def buttons(message):
+    rows = [block["elements"] for block in message.get("blocks", []) if block["type"] == "actions"]
+    return [element["text"]["text"] for row in rows for element in row if element["type"] == "button"]
+
+
+class World:
+    def __init__(self, stack, database_url, temporal_address, folder, monkeypatch):
+        self.stack, self.database_url, self.folder = stack, database_url, folder
+        self.monkeypatch = monkeypatch
+        self.playbook = refund_playbook()
+        self.playbook_folders = [folder / "refund"]
+        self.api_url = f"http://127.0.0.1:{(port := free_port())}"
+        self.env = {
+            "DATABASE_URL": database_url,
+            "TEMPORAL_ADDRESS": temporal_address,
+            "SIGNOFF_ADMINS": "UADMIN",
+            "SIGNOFF_API_TOKEN": TOKEN,
+            "SIGNOFF_PORT": str(port),
+            "SIGNOFF_TASK_QUEUE": secrets.token_hex(8),
+        }
+
+    async def prepare(self):
+        self.sim = Simulator(ROOT / "manifest.yml", rate_limits=False)
+        await self.sim.start()
+        self.stack.push_async_callback(self.sim.stop)
+        self.slack = self.sim.control
+        self.shop = await self.stack.enter_async_context(Shop())
+        self.http = await self.stack.enter_async_context(aiohttp.ClientSession(self.api_url))
+        self.temporal = await Client.connect(self.env["TEMPORAL_ADDRESS"])
+        self._running = AsyncExitStack()
+        self.stack.push_async_callback(self.stop)
+        self.env |= {
+            "SLACK_BOT_TOKEN": self.sim.bot_token,
+            "SLACK_APP_TOKEN": self.sim.app_token,
+            "SLACK_API_URL": self.sim.api_url,
+            "SHOP_URL": self.shop.url,
+        }
+        for name in os.environ:
+            if name.startswith(("SLACK_", "SIGNOFF_", "TEMPORAL_", "ANTHROPIC_")):
+                self.monkeypatch.delenv(name)
+        (self.folder / "refund").mkdir()
+        self.write_thresholds(THRESHOLDS)
+        return self
+
+    # Setting up
+
+    def write_thresholds(self, text):
+        draft = self.folder / "thresholds.tmp"
+        draft.write_text(text)
+        draft.replace(self.folder / "refund/thresholds.csv")
+
+    async def use_claude(self):
+        self.claude = ClaudeSim()
+        await self.claude.start()
+        self.stack.push_async_callback(self.claude.stop)
+        self.env |= {"ANTHROPIC_API_KEY": self.claude.api_key, "ANTHROPIC_BASE_URL": self.claude.url}
+        return self.claude
+
+    async def use_shipped(self, name):
+        """Installs a shipped playbook, with its sample destination."""
+        folder = ROOT / "playbooks" / name
+        self.playbook_folders.append(folder)
+        sample = await self.stack.enter_async_context(
+            destination(folder, self.database_url, self.api_url, TOKEN)
+        )
+        self.env |= sample.env
+        headers = {"Authorization": f"Bearer {sample.token}"}
+        return await self.stack.enter_async_context(aiohttp.ClientSession(sample.url, headers=headers))
+
+    async def configure(self):
+        (self.folder / "refund/playbook.yml").write_text(json.dumps(self.playbook, indent=1))
+        await prepare(self.sim, self.playbook_folders)
+        self.env["SIGNOFF_PLAYBOOKS"] = os.pathsep.join(map(str, self.playbook_folders))
+        for name, value in self.env.items():
+            self.monkeypatch.setenv(name, value)
+
+    async def start(self, only=None):
+        await self.configure()
+        self.signoff = await self._running.enter_async_context(running(read_settings(), only))
+        if only != "worker" and self.env["SLACK_APP_TOKEN"]:
+            await until(lambda: self.sim.connected, "the socket")
+        return self
+
+    async def stop(self):
+        await self._running.aclose()
+
+    async def restart(self, only=None):
+        await self.stop()
+        await self.start(only)
+
+    async def spawn(self, *arguments):
+        """`signoff` as a process of its own."""
+        process = await asyncio.create_subprocess_exec(sys.executable, "-m", "bot", *arguments, cwd=ROOT)
+
+        async def end():
+            if process.returncode is None:
+                process.kill()
+            await process.wait()
+
+        self.stack.push_async_callback(end)
+        return process
+
+    # Programs
+
+    async def api(self, method, path, body=None, token=TOKEN, **options):
+        headers = {"Authorization": f"Bearer {token}"}
+        async with self.http.request(method, path, json=body, headers=headers, **options) as response:
+            return response.status, await response.json()
+
+    async def file(self, playbook="refund", requester="UREQUESTER", key=None, **input):
+        if playbook == "refund":
+            input = {"order_id": f"order-{secrets.token_hex(3)}", "amount": 100} | input
+        body = {
+            "playbook": playbook,
+            "key": key or secrets.token_hex(8),
+            "requester": requester,
+            "input": input,
+        }
+        status, case = await self.api("POST", "/v1/cases", body)
+        assert status == 201, case
+        return Case(self, case["id"], input)
+
+    async def in_review(self, *arguments, **input):
+        case = await self.file(*arguments, **input)
+        await case.card()
+        return case
+
+    def case(self, number):
+        return Case(self, number, {})
+
+    async def rows(self, query, *parameters):
+        async with await psycopg.AsyncConnection.connect(
+            self.database_url, row_factory=dict_row
+        ) as connection:
+            cursor = await connection.execute(query, parameters or None)
+            return await cursor.fetchall() if cursor.description is not None else []
+
+    # People
+
+    async def seen_by(self, user, *phrases):
+        messages = await self.slack.messages(user)
+        return [message for message in messages if all(phrase in words(message) for phrase in phrases)]
+
+    async def told(self, user, *phrases):
+        """Waits for a message with the phrases that the user can see, and gives the latest."""
+        return (await until(lambda: self.seen_by(user, *phrases), f"{user} to be told {phrases}"))[-1]
+
+    async def click(self, user, message, label, **options):
+        result = await self.slack.click(user, message["channel"], message["ts"], label, **options)
+        assert result["acked"], result
+        return result
+
+    async def fill(self, user, values=None):
+        """Submits the open modal, and gives the errors that it then shows."""
+        result = await self.slack.submit(user, values)
+        assert not result["error"], result
+        return result["errors"]
+
+    async def quiet(self):
+        """Waits until every command is answered and Slack shows all that it should."""
+        busy = (
+            "select from commands where outcome is null union all select from messages where drawn < wanted"
+        )
+
+        async def idle():
+            return not await self.rows(busy)
+
+        await until(idle, "the outbox to empty")
+
+
+class Case:
+    def __init__(self, world, number, input):
+        self.world, self.number, self.input = world, number, input
+
+    async def read(self):
+        status, case = await self.world.api("GET", f"/v1/cases/{self.number}")
+        assert status == 200, case
+        return case
+
+    async def reaches(self, **expected):
+        last = {}
+
+        async def reached():
+            last.update(await self.read())
+            return last if expected.items() <= last.items() else None
+
+        return await until(reached, lambda: f"{expected}; the case is {last}")
+
+    async def cards(self, viewer="UADMIN"):
+        messages = await self.world.slack.messages(viewer)
+        return [message for message in messages if words(message).startswith(f"{self.number} · ")]
+
+    async def card(self, round=1, showing="", viewer="UADMIN"):
+        """Waits for a round's card to show the text."""
+
+        async def shown():
+            for card in await self.cards(viewer):
+                about = words(card).splitlines()[1]
+                number = int(about.partition("round ")[2].split()[0]) if "round " in about else 1
+                if number == round and showing in words(card):
+                    return card
+            return None
+
+        return await until(shown, f"round {round} of {self.number} to show {showing!r}")
+
+    async def click(self, user, label, round=1, values=None):
+        """With `values`, also fills in the form that opens."""
+        await self.world.click(user, await self.card(round), label)
+        if values is not None:
+            assert await self.world.fill(user, values) == {}
+
+    async def approve(self, user="UREVIEWER1", round=1):
+        await self.click(user, "Approve", round)
+
+    async def add_facts(self, key=None, **body):
+        body = {"key": key or secrets.token_hex(8), **body}
+        return await self.world.api("POST", f"/v1/cases/{self.number}/facts", body)
+
+    async def receipt(self, requester="UREQUESTER"):
+        return await self.world.told(requester, f"*{self.number}* · ")
+
+    async def outcomes(self, count):
+        """Waits for that many judged decisions. Gives each as (reviewer, "accepted" or the refusal)."""
+
+        async def judged():
+            decisions = (await self.read())["decisions"]
+            return decisions if len(decisions) >= count else None
+
+        decisions = await until(judged, f"{count} decisions on {self.number}")
+        return [(one["reviewer"], "accepted" if one["accepted"] else one["reason"]) for one in decisions]
+
+    async def workflow(self):
+        [row] = await self.world.rows("select id from cases where number = %s", self.number)
+        return self.world.temporal.get_workflow_handle(workflow_id(row["id"]))
+
+    async def skip(self, duration):
+        """Moves the case's workflow through time. It may finish on the way."""
+        with suppress(FastForwardInterruptedError):
+            await TimeSkipper(self.world.temporal).fast_forward(await self.workflow(), duration)
