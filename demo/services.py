@@ -135,7 +135,8 @@ async def temporal(data_dir: Path | None, time_skipping: bool = False) -> AsyncI
     """With no folder, workflows are kept in memory."""
     settings = ["history.transferProcessorMaxPollRPS=1000", "system.enableActivityEagerExecution=true"]
     if time_skipping:
-        settings.append("frontend.WorkflowTimeSkippingEnabled=true")
+        # Without the second, each skipped timer still takes a second.
+        settings += ["frontend.WorkflowTimeSkippingEnabled=true", 'history.timerProcessorMaxTimeShift="20ms"']
     async with AsyncExitStack() as stack:
         folder = data_dir or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="signoff-")))
         home = folder.resolve() / "temporal"
