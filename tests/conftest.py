@@ -1,8 +1,11 @@
+import os
 import secrets
+import shutil
 from contextlib import AsyncExitStack
 
 import psycopg
 import pytest
+from playwright.async_api import async_playwright
 from psycopg.conninfo import make_conninfo
 
 from activities.store.database import Database
@@ -43,6 +46,21 @@ async def world(database_url, temporal, tmp_path, monkeypatch):
     """Everything around Signoff. A test adjusts it, and then calls `await world.start()`."""
     async with AsyncExitStack() as stack:
         yield await World(stack, database_url, temporal.address, tmp_path, monkeypatch).prepare()
+
+
+@pytest.fixture(scope="session")
+async def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=chromium, args=quiet)
 
 
 async def run_sql(url, statement):

@@ -1,30 +1,13 @@
 """The web page, in Chromium."""
 
 import asyncio
-import os
-import shutil
 
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from tests.slacksim.support import REVIEW, actions, button, field, modal, option, plain, post_card, section
 
-CHROMIUM_FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
 over_a_socket = pytest.mark.parametrize("app", ["socket"], indirect=True)
-
-
-@pytest.fixture(scope="module")
-async def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture
