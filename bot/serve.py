@@ -111,6 +111,7 @@ async def _socket_mode(signoff: Signoff, app: AsyncApp) -> AsyncIterator[None]:
         return
     token = signoff.settings.slack_app_token.get_secret_value()
     handler = AsyncSocketModeHandler(app, token)
+    handler.client.proxy = signoff.slack.proxy
     try:
         # Asked here, because the SDK would try a wrong token for ever.
         handler.client.wss_uri = (await call(signoff.slack.apps_connections_open(app_token=token)))["url"]

@@ -37,7 +37,7 @@ def follow_up(file: CaseFile, kind: OperationKind) -> None:
     operation = Operation(
         id=f"{file.case.id}-{kind}", case_id=file.case.id, review_id=None, kind=kind, action=planned
     )
-    _adopt(file, operation)
+    _keep(file, operation)
     file.case.step = "act"
     if planned.unknown:
         operation.detail = f"Not sent, because nothing is known for {', '.join(planned.unknown)}."
@@ -62,7 +62,6 @@ def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
     if operation is None:
         return None
     operation.attempted_at, operation.sends = file.now, 1
-    _adopt(file, operation)
     record(file, operation, "attempted")
     return operation
 
@@ -118,8 +117,7 @@ def _time_for_an_attempt(file: CaseFile, operation: Operation, after: timedelta)
 
 def note_resend(file: CaseFile, operation: Operation) -> None:
     operation.sends += 1
-    _adopt(file, operation)
-    file.changes.operations[operation.id] = operation
+    _keep(file, operation)
     file.log("action_resent", operation_id=operation.id, sends=operation.sends)
 
 
@@ -139,7 +137,7 @@ def observe(file: CaseFile, operation: Operation, reply: str | None, detail: str
     goes_on = effect == "attempted" or (effect in ("unknown", "missing") and seen != "no_look_up")
     operation.check_at = file.now + wait if goes_on else None
     file.case.step = "wait"
-    file.changes.operations[operation.id] = operation
+    _keep(file, operation)
     if effect != operation.effect:
         record(file, operation, effect)
 
@@ -165,18 +163,18 @@ def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -
 def adopt_late_arrival(file: CaseFile, operation: Operation) -> None:
     """An earlier operation, given up for lost, is at the destination after all. Nothing more is sent."""
     file.end_round("void", "earlier_action_arrived")
-    _adopt(file, operation)
     record(file, operation, "verified")
 
 
-def _adopt(file: CaseFile, operation: Operation) -> None:
+def _keep(file: CaseFile, operation: Operation) -> None:
     file.operation, file.case.operation_id = operation, operation.id
+    file.changes.operations[operation.id] = operation
 
 
 def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | None = None) -> None:
     """Writes the effect receipt, and moves the case on when the effect is settled."""
     operation.effect = effect
-    file.changes.operations[operation.id] = operation
+    _keep(file, operation)
     file.log("effect", actor, operation_id=operation.id, effect=effect)
     if effect == "attempted":
         return

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import aiohttp
 from slack_sdk.errors import SlackApiError, SlackRequestError
@@ -34,7 +35,11 @@ async def connect(token: str, api_url: str) -> AsyncIterator[AsyncWebClient]:
     # The SDK ignores its own timeout when it is given a session.
     timeout = aiohttp.ClientTimeout(total=TIMEOUT_SECONDS)
     async with aiohttp.ClientSession(timeout=timeout) as session:
-        yield AsyncWebClient(token, base_url=api_url, session=session, retry_handlers=[])
+        client = AsyncWebClient(token, base_url=api_url, session=session, retry_handlers=[])
+        # The SDK ignores NO_PROXY, and a proxy can't reach the simulator.
+        if urlsplit(api_url).hostname == "127.0.0.1":
+            client.proxy = None
+        yield client
 
 
 async def call(request: Awaitable[AsyncSlackResponse]) -> dict[str, Any]:

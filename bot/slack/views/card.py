@@ -12,6 +12,7 @@ from bot.slack.views.blocks import (
     button,
     confirmed,
     context,
+    divider,
     escape,
     header,
     lines,
@@ -26,7 +27,6 @@ from bot.slack.views.blocks import (
 ACTION_LIMIT = 2000
 MARKS = {"approve": "✅", "refer": "⚠️", "decline": "⛔"}
 VERDICTS = {"approve": "approve", "deny": "deny", "request_info": "ask for information"}
-_POLICY_SAYS = {"approve": "every rule passes", "refer": "refer to a person", "decline": "decline"}
 _AGREES = {"approve": ("approve",), "refer": ("deny", "request_info"), "decline": ("deny",)}
 
 
@@ -39,7 +39,7 @@ def card(file: CaseFile, round: Round, ids: dict[str, str]) -> list[Block]:
     top = [header(f"{case.number} · {proposal.summary}"), context(mrkdwn(" · ".join(about)))]
     if round.state == "void":
         return [*top, *progress.outcome(file, round)]
-    body = [*_news(proposal), *_recommendation(proposal), *_rules(proposal), *_action(round)]
+    body = [*_news(proposal), *_recommendation(proposal), *_rules(proposal), divider(), *_action(round)]
     if round.state != "open":
         return [*top, *progress.outcome(file, round), *body, _provenance(proposal)]
     return [*top, *body, *progress.waiting(round, ids), _buttons(file, round), _provenance(proposal)]
@@ -52,7 +52,8 @@ def notification(file: CaseFile, round: Round) -> str:
 
 def rule_line(rule: RuleResult, limit: int = 100) -> str:
     value, threshold = one_line(rule.shown_value, limit), one_line(rule.shown_limit, limit)
-    return f"{MARKS[rule.result]} {one_line(rule.name, 100)}: {value} ({threshold})"
+    needs = "needs " if rule.result != "approve" and threshold.startswith(("at least", "at most")) else ""
+    return f"{MARKS[rule.result]} {one_line(rule.name, 100)}: {value} ({needs}{threshold})"
 
 
 def change_line(change: Change, limit: int = 100) -> str:
@@ -83,23 +84,29 @@ def _news(proposal: Proposal) -> list[Block]:
     blocks = [says(f"*What changed:* {progress.VOIDED[proposal.follows]}{by}")]
     notes = [line for note in proposal.notes for line in note_lines(note, 400)]
     changes = [change_line(change) for change in proposal.changes]
-    return [*blocks, *(quotes(lines(entries, 800)) for entries in (notes, changes) if entries)]
+    return [*blocks, *(quotes(lines(entries, 800)) for entries in (notes, changes) if entries), divider()]
 
 
 def _recommendation(proposal: Proposal) -> list[Block]:
-    recommendation, result = proposal.recommendation, proposal.findings.policy.result
+    recommendation, policy = proposal.recommendation, proposal.findings.policy
+    failed = sum(rule.result != "approve" for rule in policy.rules)
+    count = f"{failed} of {len(policy.rules)} rules not met" if failed else "every rule is met"
+    count = count if policy.rules else "there are no rules"
     if recommendation is None:
         why = f", because {escape(proposal.rules_only_because)}" if proposal.rules_only_because else ""
-        return [says(f"{MARKS[result]} *Recommendation: {result}* (rules only{why})")]
-    verdict = VERDICTS[recommendation.verdict]
+        return [says(f"*Recommendation: {policy.result}* · {count} (rules only{why})")]
     reasons = (
         f"• {one_line(reason.text, 280)} [{one_line(', '.join(map(_cited, reason.evidence)), 60)}]"
         for reason in recommendation.reasons
     )
-    blocks = [says(f"*Claude recommends: {verdict}*"), quotes(lines(reasons, 1300))]
-    if recommendation.verdict not in _AGREES[result]:
-        blocks.append(says(f"❗ *Claude and the policy disagree.* The policy says: {_POLICY_SAYS[result]}."))
-    return blocks
+    disagree = (
+        "" if recommendation.verdict in _AGREES[policy.result] else "❗ *Claude and the policy disagree.* "
+    )
+    return [
+        says(f"*Claude recommends: {VERDICTS[recommendation.verdict]}*"),
+        quotes(lines(reasons, 1300)),
+        says(f"{disagree}*Policy: {policy.result}* · {count}"),
+    ]
 
 
 def _cited(evidence_id: str) -> str:
@@ -111,13 +118,7 @@ def _rules(proposal: Proposal) -> list[Block]:
     failed = [rule_line(rule) for rule in findings.policy.rules if rule.result != "approve"]
     passed = [rule_line(rule) for rule in findings.policy.rules if rule.result == "approve"]
     missing = [f"❓ {label} is missing: {one_line(why, 200)}" for label, why in findings.missing.items()]
-    blocks = []
-    if failed or passed:
-        count = f"{len(failed)} of {len(failed) + len(passed)} rules not met" if failed else "all rules met"
-        blocks.append(says(f"*Policy: {findings.policy.result}* · {count}"))
-    blocks += [
-        quotes(lines(entries, limit)) for entries, limit in ((missing, 500), (failed, 1200)) if entries
-    ]
+    blocks = [quotes(lines(entries, limit)) for entries, limit in ((missing, 500), (failed, 1200)) if entries]
     return [*blocks, context(plain(lines(passed, 900)))] if passed else blocks
 
 
