@@ -45,6 +45,9 @@ ERROR_TYPES = {
 }
 
 
+PAUSED = "To be continued."  # Marks the one kind of assistant turn that a request may end with.
+
+
 @dataclass
 class Message:
     blocks: list
@@ -136,7 +139,7 @@ class ClaudeSim:
 
 
 def wire_message(message, body):
-    thought = "Weighing the request."
+    thought = PAUSED if message.stop_reason == "pause_turn" else "Weighing the request."
     content = [{"type": "thinking", "thinking": thought, "signature": sign(thought, body, body["messages"])}]
     for block in message.blocks:
         is_call = block["type"] == "tool_use"
@@ -264,7 +267,8 @@ def check_messages(body):
         need(blocks[: len(results)] == results, f"{where}: tool_result blocks must come first")
         unanswered = sorted(block["id"] for block in blocks if block["type"] == "tool_use")
         need(not unanswered or blocks[0]["type"] == "thinking", f"{where}: thinking was removed or moved")
-    need(messages[-1]["role"] == "user", "messages: prefill is not supported")
+    resumes = blocks_of(messages[-1])[0].get("thinking") == PAUSED
+    need(messages[-1]["role"] == "user" or resumes, "messages: prefill is not supported")
 
 
 def check_block(block, role, where):

@@ -45,7 +45,10 @@ async def database_url(postgres, template):
 async def world(database_url, temporal, tmp_path, monkeypatch):
     """Everything around Signoff. A test adjusts it, and then calls `await world.start()`."""
     async with AsyncExitStack() as stack:
-        yield await World(stack, database_url, temporal.address, tmp_path, monkeypatch).prepare()
+        world = await World(stack, database_url, temporal.address, tmp_path, monkeypatch).prepare()
+        yield world
+    # Steps and loops retry, so a bug in one could otherwise pass as a delay.
+    assert world.expects_errors or world.errors == []
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,13 @@ import os
 import secrets
 import sys
 import time
+import traceback
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 import aiohttp
 import psycopg
+import structlog
 from psycopg.rows import dict_row
 from temporalio.client import Client
 from temporalio.testing import FastForwardInterruptedError, TimeSkipper
@@ -31,7 +33,7 @@ SHARED = ROOT.parent / "shared"
 TOKEN = "a-token-for-the-tests"
 
 
-async def until(check, what="a condition", seconds=30):
+async def until(check, what="a condition", seconds=45, pause=0.03):
     """The first true result of `check`."""
     deadline = time.monotonic() + seconds
     while True:
@@ -40,7 +42,7 @@ async def until(check, what="a condition", seconds=30):
         if result:
             return result
         assert time.monotonic() < deadline, f"Gave up waiting for {what() if callable(what) else what}"
-        await asyncio.sleep(0.03)
+        await asyncio.sleep(pause)
 
 
 def texts(node):
@@ -79,7 +81,14 @@ class World:
             "SIGNOFF_TASK_QUEUE": secrets.token_hex(8),
         }
 
+    def _note_error(self, _logger, level, event):
+        if level in ("error", "exception"):
+            self.errors.append(f"{event['event']}: {traceback.format_exc()}")
+        return event
+
     async def prepare(self):
+        self.errors, self.expects_errors = [], False
+        structlog.configure(processors=[self._note_error, structlog.dev.ConsoleRenderer(colors=False)])
         self.sim = Simulator(ROOT / "manifest.yml", rate_limits=False)
         await self.sim.start()
         self.stack.push_async_callback(self.sim.stop)

@@ -11,6 +11,7 @@ async def test_a_loan_is_filed_questioned_answered_and_approved(world, page):
     await page.screenshot("loan-1-form")
     await page.press(page.dialog, "Submit")
     await expect(page.dialog).to_contain_text("LOAN-1")
+    await page.press(page.dialog, "Close")
 
     await page.visit("UREVIEWER2", "loan-reviews")
     await page.press(await page.sees("LOAN-1", "50.91%"), "Approve")
