@@ -166,6 +166,7 @@ def answer_message(command: Command, outcome: str) -> Message:
             "outcome": outcome,
             "channel": reply_to.channel if reply_to else None,
             "thread_ts": reply_to.thread_ts if reply_to else None,
+            "view": reply_to.view.model_dump() if reply_to and reply_to.view else None,
         },
         priority=ANSWER,
     )

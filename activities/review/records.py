@@ -273,12 +273,22 @@ class Case(BaseModel):
     closed_at: datetime | None = None
 
 
+class OpenView(BaseModel):
+    """A modal or App Home, as it was at a click. `after` is how far its reader had skipped ahead."""
+
+    type: Literal["modal", "home"]
+    id: str
+    hash: str
+    after: str = ""
+
+
 class ReplyTo(BaseModel):
-    """Where in Slack a command's sender is. With no channel, the answer is a DM."""
+    """Where in Slack a command's sender is. With no channel or view, the answer is a DM."""
 
     channel: str | None = None
     thread_ts: str | None = None
     on_card: bool = False
+    view: OpenView | None = None
 
 
 class Details(BaseModel):

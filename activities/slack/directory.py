@@ -76,13 +76,13 @@ class Directory:
         account: Account | None = found["account"] if found else None
         return account
 
-    async def names_for(self, user: str, groups: list[str]) -> list[str]:
-        """Each way that a round can name the person, or a colleague whom they stand in for."""
-        standing, names = await self.standing(user, groups), []
+    async def names_for(self, user: str, groups: list[str]) -> dict[str, list[str]]:
+        """Each way that a round can name the person, and each colleague whom they stand in for."""
+        standing, names = await self.standing(user, groups), {}
         for identity in (standing, *standing.stands_in_for):
             if standing.account == identity.account == "member":
                 email = (await self._get(f"user:{identity.user}", USUAL_AGE)).value["email"]
-                names += [identity.user, *identity.holds, *([email] if email else [])]
+                names[identity.user] = [identity.user, *identity.holds, *([email] if email else [])]
         return names
 
     async def people(self, reviewers: Iterable[str]) -> list[str]:

@@ -22,6 +22,15 @@ async def add(executor: Executor, messages: list[Message]) -> None:
     await sql.add(executor, messages=to_json(messages))
 
 
+def home_key(person: str) -> str:
+    return f"home:{person}"
+
+
+async def show_home(executor: Executor, person: str, **changes: str) -> None:
+    """A person's App Home is one message. It keeps its page, `after`, and a `notice`."""
+    await sql.show_home(executor, key=home_key(person), person=person, data=to_json(changes))
+
+
 async def listen(connection: Connection) -> None:
     await sql.listen(connection)
 

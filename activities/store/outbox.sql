@@ -4,6 +4,11 @@ select key, kind, recipient, case_id, review_id, data, priority
 from json_populate_recordset(null::messages, :messages)
 on conflict (key) do nothing;
 
+-- name: show_home!
+insert into messages (key, kind, recipient, data, priority) values (:key, 'home', :person, :data, 0)
+on conflict (key) do update set
+    data = messages.data::jsonb || excluded.data::jsonb, wanted = messages.wanted + 1, not_before = now();
+
 -- name: listen#
 listen outbox;
 

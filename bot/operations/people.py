@@ -40,12 +40,23 @@ async def mentions(signoff: Signoff, round: Round) -> dict[str, str]:
     return ids
 
 
-async def waiting_for(signoff: Signoff, person: str, limit: int) -> list[inbox.Waiting]:
-    groups = set()
-    for playbook in signoff.library.installed.values():
-        review = playbook.spec.review
-        named = [reviewer for stage in review.stages for reviewer in stage.reviewers]
-        named += review.escalate.to if review.escalate else []
-        groups |= {reviewer for reviewer in named if reviewer.startswith("@")}
-    names = await signoff.directory.names_for(person, sorted(groups))
-    return await inbox.reviews(signoff.database, person, names, limit)
+async def waiting_for(
+    signoff: Signoff, person: str, limit: int, after: str = "", *, free: bool = False
+) -> list[inbox.Waiting]:
+    """`after` is an `inbox.Place`. Only a full member has anything waiting."""
+    names = await signoff.directory.names_for(person, await inbox.awaited_groups(signoff.database))
+    return await inbox.reviews(signoff.database, person, names, limit, inbox.Place.parse(after), free=free)
+
+
+async def next_review(signoff: Signoff, person: str, after: str) -> inbox.Waiting | None:
+    """The most urgent that nobody else has claimed. After the last come those that were skipped."""
+    for place in dict.fromkeys([after, ""]):
+        if found := await waiting_for(signoff, person, 1, place, free=True):
+            return found[0]
+    return None
+
+
+async def requests_of(
+    signoff: Signoff, person: str, playbooks: list[str], limit: int
+) -> list[inbox.Requested]:
+    return await inbox.requests(signoff.database, person, playbooks, limit)

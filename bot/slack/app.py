@@ -8,7 +8,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.operations.signoff import Signoff
-from bot.slack import admin, decisions, events, requests, slash
+from bot.slack import admin, away, decisions, desk, events, requests, slash, status
 from bot.slack.interaction import listener
 
 log = structlog.get_logger()
@@ -40,7 +40,7 @@ def build_app(signoff: Signoff) -> AsyncApp:
         # Or a deleted card would go unnoticed, because the message was the bot's own.
         ignoring_self_events_enabled=False,
     )
-    for module in (decisions, requests, admin):
+    for module in (decisions, desk, requests, status, away, admin):
         for action_id, handler in module.ACTIONS.items():
             app.action(action_id)(listener(signoff, handler))
         for callback_id, handler in module.FORMS.items():

@@ -7,6 +7,7 @@ from activities.review.records import Command, CommandKind, Details, ReplyTo, Va
 from bot.operations import messages, queries
 from bot.operations.commands import new_command, precheck, submit
 from bot.operations.errors import InputError
+from bot.slack import desk
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
 from bot.slack.views import fields
 from bot.slack.views.decisions import decision_modal
@@ -14,7 +15,13 @@ from bot.slack.views.evidence import evidence_modal
 
 
 async def approve(click: Interaction) -> Ack:
-    await submit(click.signoff, _clicked(click, "approve"))
+    if not await desk.caught_slip(click):
+        await submit(click.signoff, _clicked(click, "approve"))
+    return None
+
+
+async def claim(click: Interaction) -> Ack:
+    await submit(click.signoff, _clicked(click, "claim"))
     return None
 
 
@@ -71,6 +78,7 @@ def _clicked(click: Interaction, kind: CommandKind) -> Command:
 
 ACTIONS: dict[str, Handler] = {
     "approve": approve,
+    "claim": claim,
     "approve_form": open_form,
     "deny": open_form,
     "ask": open_form,

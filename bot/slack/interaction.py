@@ -1,5 +1,6 @@
 """One payload from Slack: who sent it, from where, and how to answer them."""
 
+import contextlib
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -9,10 +10,11 @@ from typing import Any
 import structlog
 from slack_bolt.async_app import AsyncAck
 
-from activities.review.records import ReplyTo
+from activities.review.records import OpenView, ReplyTo
 from activities.slack.client import SlackError, call
 from bot.operations import errors
 from bot.operations.commands import command_id
+from bot.operations.messages import Said
 from bot.operations.signoff import Signoff
 from bot.slack.views import answers
 from bot.slack.views.blocks import Block, modal, says
@@ -48,7 +50,7 @@ class Interaction:
 
     @cached_property
     def metadata(self) -> dict[str, Any]:
-        metadata: dict[str, Any] = json.loads(self.view["private_metadata"])
+        metadata: dict[str, Any] = json.loads(self.view.get("private_metadata") or "{}")
         return metadata
 
     @property
@@ -66,12 +68,22 @@ class Interaction:
 
     @property
     def reply_to(self) -> ReplyTo:
+        if self.view and not self.is_submission:
+            view = self.view
+            shown = OpenView(
+                type=view["type"], id=view["id"], hash=view["hash"], after=self.metadata.get("after", "")
+            )
+            return ReplyTo(view=shown, on_card=shown.type == "home")
         channel = self.body.get("channel_id") or (self.body.get("channel") or {}).get("id")
         message = self.body.get("message") or {}
         in_thread = message.get("thread_ts") not in (None, message.get("ts"))
         return ReplyTo(
             channel=channel, thread_ts=message["thread_ts"] if in_thread else None, on_card=bool(message)
         )
+
+    def said(self, text: str = "") -> Said:
+        where = self.reply_to
+        return Said(id=self.id, user=self.user, channel=where.channel, thread_ts=where.thread_ts, text=text)
 
     async def open(self, view: Block) -> None:
         """On top of the modal that the click came from, if it came from one."""
@@ -81,6 +93,10 @@ class Interaction:
 
     async def replace(self, view: Block) -> None:
         await call(self.signoff.slack.views_update(view_id=self.view["id"], view=view))
+
+    async def show(self, view: Block) -> None:
+        """In place of the modal that the click came from, because Slack stacks only three."""
+        await (self.replace if self.view.get("type") == "modal" else self.open)(view)
 
     async def tell(self, text: str) -> Ack:
         """A private answer that needs no database. A submitted form stays open, with all that was typed."""
@@ -98,10 +114,12 @@ class Interaction:
             reply = {"text": text, "response_type": "ephemeral", "replace_original": False}
             async with slack.session.post(url, json=reply) as response:
                 response.raise_for_status()
-        elif self.view.get("type") == "modal":
-            await self.open(modal("Signoff", [says(text)]))
-        else:
-            await call(slack.chat_postMessage(channel=self.user, text=text))
+            return
+        if self.view:
+            with contextlib.suppress(SlackError):
+                await self.open(modal("Signoff", [says(text)]))
+                return
+        await call(slack.chat_postMessage(channel=self.user, text=text))
 
 
 Handler = Callable[[Interaction], Awaitable[Ack]]

@@ -2,26 +2,89 @@
 
 from uuid import UUID
 
+from activities.agent.chat import form_values
 from activities.playbook import forms
-from activities.review.records import Details, ReplyTo
-from bot.operations import queries
-from bot.operations.commands import new_command, submit
-from bot.operations.errors import InputError
+from activities.playbook.load import Playbook
+from activities.review.records import Details, Message, ReplyTo
+from bot.operations import consulting, messages, queries
+from bot.operations.commands import command_id, new_command, submit
+from bot.operations.errors import Forbidden, InputError
 from bot.operations.filing import Filing, file_request, playbook_named
+from bot.operations.messages import Said
+from bot.operations.signoff import Signoff
+from bot.slack import wishes
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
-from bot.slack.views import fields, requests
+from bot.slack.views import chat, fields, requests
+from bot.slack.wishes import Wish
 
 
-async def start(interaction: Interaction, name: str = "") -> Ack:
-    playbooks = interaction.signoff.library.installed
-    chosen = playbooks.get(name) or (next(iter(playbooks.values())) if len(playbooks) == 1 else None)
-    await interaction.open(requests.form(chosen, {}) if chosen else requests.chooser(playbooks.values()))
-    return None
+async def slash_new(command: Interaction, text: str) -> Ack:
+    """`text` is nothing, a playbook's name, or a description."""
+    signoff = command.signoff
+    await require_colleague(signoff, command.user)
+    said, wish = command.said(text), wishes.read(text, signoff.library.installed.values())
+    playbook = _meant(signoff, wish)
+    if not (wish.describes and signoff.settings.anthropic_api_key) or (playbook and not playbook.spec.model):
+        await _open_empty(command, playbook)
+        return None
+    await messages.send(signoff, offer_form(signoff, said, wish))
+    return {"text": chat.FILLING_IN} if playbook else None
+
+
+def offer_form(signoff: Signoff, said: Said, wish: Wish) -> Message:
+    """The playbook is settled first, so that nothing meant for one with `model: none` reaches the model."""
+    playbook = _meant(signoff, wish)
+    if playbook is None:
+        return messages.privately(said, chat.which_kind(said, signoff.library.installed.values()))
+    if _can_fill_in(signoff, playbook, wish):
+        return messages.for_the_model("fill_in", said, playbook=playbook.name)
+    return messages.privately(said, chat.empty_form(playbook))
+
+
+async def require_colleague(signoff: Signoff, person: str) -> None:
+    if await signoff.directory.account(person) not in ("member", "guest"):
+        raise Forbidden
+
+
+async def new_request(click: Interaction) -> Ack:
+    return await slash_new(click, "")
 
 
 async def choose_playbook(click: Interaction) -> Ack:
-    await click.replace(requests.form(playbook_named(click.signoff, click.action["value"]), {}))
+    """The button may also name the reply in which Claude filled in the form."""
+    await require_colleague(click.signoff, click.user)
+    name, _, consultation = click.action["value"].partition("/")
+    playbook = playbook_named(click.signoff, name)
+    reply = await consulting.reply_of(click.signoff, consultation, click.user) if consultation else None
+    await click.show(requests.form(playbook, form_values(playbook.spec, reply) if reply else {}))
     return None
+
+
+async def choose_kind(click: Interaction) -> Ack:
+    signoff = click.signoff
+    name, _, said_id = click.action["value"].partition("/")
+    playbook, text = playbook_named(signoff, name), (await messages.recall(signoff, click.user, said_id)).text
+    await require_colleague(signoff, click.user)
+    if not _can_fill_in(signoff, playbook, wishes.read(text, [playbook])):
+        await _open_empty(click, playbook)
+        return None
+    await messages.send(signoff, messages.for_the_model("fill_in", click.said(text), playbook=name))
+    return await click.tell(chat.FILLING_IN)
+
+
+def _meant(signoff: Signoff, wish: Wish) -> Playbook | None:
+    installed = signoff.library.installed
+    names = wish.playbooks or list(installed)
+    return installed[names[0]] if len(names) == 1 else None
+
+
+def _can_fill_in(signoff: Signoff, playbook: Playbook, wish: Wish) -> bool:
+    return bool(wish.describes and playbook.spec.model and signoff.settings.anthropic_api_key)
+
+
+async def _open_empty(click: Interaction, playbook: Playbook | None) -> None:
+    playbooks = click.signoff.library.installed.values()
+    await click.open(requests.form(playbook, {}) if playbook else requests.chooser(playbooks))
 
 
 async def submit_request(form: Interaction) -> Ack:
@@ -62,6 +125,24 @@ async def submit_information(form: Interaction) -> Ack:
     return None
 
 
+async def add_message(click: Interaction) -> Ack:
+    """Adds what the person wrote or attached earlier to the case that they chose."""
+    case_id, said_id = click.action["value"].split()
+    await queries.case_for(click.signoff, click.user, "facts", UUID(case_id))
+    said = await messages.recall(click.signoff, click.user, said_id)
+    if not await add_said(click.signoff, said, UUID(case_id)):
+        return await click.tell("You have already sent that to this request.")
+    return None
+
+
+async def add_said(signoff: Signoff, said: Said, case_id: UUID) -> bool:
+    """False when it had been sent to this case before."""
+    details = Details(message=said.text, files=said.files)
+    reply_to = ReplyTo(channel=said.channel, thread_ts=said.thread_ts)
+    command = new_command(command_id(said.id, case_id), case_id, "facts", said.user, details, reply_to)
+    return await submit(signoff, command) is command
+
+
 async def nudge_or_withdraw(click: Interaction) -> Ack:
     case_id, kind = UUID(click.action["value"]), click.action["action_id"]
     await submit(click.signoff, new_command(click.id, case_id, kind, click.user, None, click.reply_to))
@@ -69,7 +150,10 @@ async def nudge_or_withdraw(click: Interaction) -> Ack:
 
 
 ACTIONS: dict[str, Handler] = {
+    "new_request": new_request,
     "choose_playbook": choose_playbook,
+    "choose_kind": choose_kind,
+    "add_message": add_message,
     "add_information": open_information,
     "nudge": nudge_or_withdraw,
     "withdraw": nudge_or_withdraw,

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from activities.review.casefile import CaseFile
 from activities.store import inbox, incidents
+from activities.store.absences import Absence
 from activities.store.outbox import Queued
 from bot.operations import people, queries
 from bot.operations.signoff import Signoff
-from bot.slack.views import answers, card, notices, requests
+from bot.slack.views import answers, away, card, notices, requests
 from bot.slack.views.blocks import Block, says
 
 
@@ -23,6 +24,10 @@ class Drawing:
 
 
 async def draw(signoff: Signoff, message: Queued) -> Drawing:
+    if "blocks" in message.data:
+        return Drawing(message.data["text"], message.data["blocks"])
+    if message.kind in ("absence_began", "absence_ended"):
+        return await _about_an_absence(signoff, message)
     if message.case_id:
         return await _about_a_case(signoff, message, await signoff.cases.read(message.case_id))
     if message.kind == "incident":
@@ -35,6 +40,15 @@ async def draw(signoff: Signoff, message: Queued) -> Drawing:
     questions = await inbox.questions(signoff.database, message.recipient, limit)
     url = (await signoff.directory.identity())["url"]
     return Drawing(*notices.reminder(reviews, questions, url), worth_posting=bool(reviews or questions))
+
+
+async def _about_an_absence(signoff: Signoff, message: Queued) -> Drawing:
+    absence, reader = Absence(**message.data), message.recipient
+    if message.kind == "absence_ended":
+        return Drawing(*away.ended(absence, reader))
+    if reader == absence.person:
+        return Drawing(*away.handed_over(absence))
+    return Drawing(*away.taken_over(absence, await people.waiting_for(signoff, reader, away.MAX_LISTED + 1)))
 
 
 async def _about_a_case(signoff: Signoff, message: Queued, file: CaseFile) -> Drawing:

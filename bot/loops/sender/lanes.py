@@ -7,20 +7,28 @@ from datetime import timedelta
 import structlog
 from aiolimiter import AsyncLimiter
 
+from activities.claude import Claude
 from activities.slack.client import SlackError
 from activities.store import outbox
 from activities.store.outbox import Queued
-from bot.loops.sender import posting, summoning
+from bot.loops.sender import posting, summoning, surfaces, thinking
 from bot.operations.signoff import Signoff
 
 log = structlog.get_logger()
 
-PER_MINUTE = {"chat.postMessage": 60, "chat.update": 50, "chat.postEphemeral": 100, "views.publish": 100}
+PER_MINUTE = {
+    "chat.postMessage": 60,
+    "chat.update": 50,
+    "chat.postEphemeral": 100,
+    "views.publish": 100,
+    "views.update": 100,
+}
 OTHERS_PER_MINUTE = 20
 # Slack allows bursts of a size that it doesn't publish. A lane runs freely until it is told to slow
 # down, and then keeps to the published rate for this long.
 PACED_SECONDS = 600
 MAX_AT_ONCE = 6
+MAX_MODEL_CALLS_AT_ONCE = 8
 MAX_DELAY_SECONDS = 60
 # An outage shorter than this many attempts is not worth an admin's attention.
 FAILURES_WORTH_REPORTING = 6
@@ -33,8 +41,14 @@ class Sender:
         self._woken: set[str] = set()
         self._paces: dict[str, tuple[AsyncLimiter, float]] = {}
         self._slots = asyncio.Semaphore(MAX_AT_ONCE)
+        self._model_slots = asyncio.Semaphore(MAX_MODEL_CALLS_AT_ONCE)
+        self._claude: Claude | None = None
 
     async def run(self) -> None:
+        async with thinking.connect(self._signoff.settings) as self._claude:
+            await self._listen()
+
+    async def _listen(self) -> None:
         async with await self._signoff.database.connect() as connection, asyncio.TaskGroup() as tasks:
             await outbox.listen(connection)
             while True:
@@ -71,8 +85,12 @@ class Sender:
         if message is None:
             return False
         try:
-            async with self._slots:
-                await _send(self._signoff, message)
+            if message.kind in thinking.KINDS:
+                async with self._model_slots:
+                    await thinking.think(self._signoff, self._claude, message)
+            else:
+                async with self._slots:
+                    await _send(self._signoff, message)
         except SlackError as error:
             await self._after_refusal(lane, message, error)
         except Exception as error:
@@ -104,7 +122,9 @@ async def _send(signoff: Signoff, message: Queued) -> None:
         await summoning.remind(signoff, message)
     elif message.kind == "file":
         await posting.upload(signoff, message)
-    else:
+    elif message.kind == "home":
+        await surfaces.publish_home(signoff, message)
+    elif not await surfaces.answer_in_view(signoff, message):
         await posting.show(signoff, message)
 
 

@@ -125,6 +125,8 @@ async def _post(signoff: Signoff, message: Queued, drawing: Drawing) -> None:
 
 
 async def _place(signoff: Signoff, message: Queued, drawing: Drawing) -> tuple[str, str | None]:
+    if message.kind == "reply":
+        return message.recipient, message.data["thread_ts"]
     if is_user(message.recipient):
         return message.recipient, None
     channel = await signoff.directory.channel(message.recipient)

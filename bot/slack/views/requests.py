@@ -77,18 +77,19 @@ def receipt(file: CaseFile) -> list[Block]:
     ]
     if case.status in (*FINAL_STATUSES, "failed"):
         return [*blocks, context(mrkdwn(f"This request is {STATUSES[case.status]}."))]
+    promise = context(mrkdwn("I have your request, and will tell you here what is decided."))
+    return [*blocks, promise, requester_buttons(case)]
+
+
+def requester_buttons(case: Case) -> Block:
     withdraw = button("Withdraw", "withdraw", str(case.id), "danger")
-    return [
-        *blocks,
-        context(mrkdwn("I have your request, and will tell you here what is decided.")),
-        actions(
-            button("Add information", "add_information", str(case.id)),
-            button("Nudge", "nudge", str(case.id)),
-            confirmed(
-                withdraw, f"Withdraw {case.number}?", "The review ends. You can file it again.", "Withdraw"
-            ),
+    return actions(
+        button("Add information", "add_information", str(case.id)),
+        button("Nudge", "nudge", str(case.id)),
+        confirmed(
+            withdraw, f"Withdraw {case.number}?", "The review ends. You can file it again.", "Withdraw"
         ),
-    ]
+    )
 
 
 def question(file: CaseFile, round: Round) -> list[Block]:

@@ -1,0 +1,92 @@
+"""Turns a question about evidence, or a described request, into an answer. The model may help."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from activities.agent import chat as replies
+from activities.agent import prompt
+from activities.claude import Claude
+from activities.review.records import Message
+from activities.store import outbox
+from activities.store.outbox import Queued
+from bot.operations import messages, queries
+from bot.operations.consulting import consult
+from bot.operations.errors import Forbidden, InputError, NoSuchCase
+from bot.operations.filing import playbook_named
+from bot.operations.messages import Said
+from bot.operations.signoff import Signoff
+from bot.settings import Settings
+from bot.slack.interaction import explain
+from bot.slack.views import chat, explanations
+
+KINDS = ("explain", "fill_in")
+
+
+@asynccontextmanager
+async def connect(settings: Settings) -> AsyncIterator[Claude | None]:
+    if settings.anthropic_api_key is None:
+        yield None
+        return
+    # In a thread, because importing the SDK would hold up acknowledgements.
+    key = settings.anthropic_api_key.get_secret_value()
+    claude = await asyncio.to_thread(Claude, api_key=key, base_url=settings.anthropic_base_url)
+    try:
+        yield claude
+    finally:
+        await claude.close()
+
+
+async def think(signoff: Signoff, claude: Claude | None, message: Queued) -> None:
+    asked = Said(**message.data["said"])
+    said = asked.model_copy(update={"id": f"{asked.id}-answer"})
+    try:
+        if message.kind == "explain":
+            answer = await _explain(signoff, claude, said, message.data["review_id"])
+        else:
+            answer = await _fill_in(signoff, claude, said, message.data["playbook"])
+    except (Forbidden, NoSuchCase, InputError) as error:
+        answer = messages.privately(said, chat.just(explain(error)))
+    async with signoff.database.transaction() as connection:
+        await outbox.add(connection, [answer])
+        await outbox.done(connection, message)
+
+
+async def _fill_in(signoff: Signoff, claude: Claude | None, said: Said, name: str) -> Message:
+    playbook = playbook_named(signoff, name)
+    if claude is None or playbook.spec.model is None:
+        return messages.privately(said, chat.empty_form(playbook))
+    request = prompt.filling_in(playbook, playbook.spec.model, said.text[: chat.MAX_TEXT])
+    reply = await consult(signoff, claude, said.id, said.user, None, request)
+    if isinstance(reply, str):
+        return messages.privately(said, chat.empty_form(playbook, reply))
+    if values := replies.form_values(playbook.spec, reply):
+        return messages.privately(said, chat.filled_form(playbook, values, said.id))
+    return messages.privately(said, chat.empty_form(playbook, "Claude found nothing to put in it"))
+
+
+async def _explain(signoff: Signoff, claude: Claude | None, said: Said, review_id: str) -> Message:
+    file, round = await queries.round_for(signoff, said.user, review_id)
+    evidence, notes = await queries.evidence_of(signoff, round)
+    points, because = [], ""
+    # A playbook that has since turned the model off is obeyed for its older cases too.
+    if claude and file.spec.model and file.today.spec.model:
+        case = prompt.about_case(file.playbook, round.proposal.findings, evidence, notes)
+        request = prompt.explaining(file.spec.model, case, said.text[: chat.MAX_TEXT])
+        reply = await consult(signoff, claude, said.id, said.user, file.case.id, request)
+        if isinstance(reply, str):
+            because = reply
+        else:
+            points = replies.points(reply, [item.tool_call_id for item in evidence])
+            because = "Claude gave no answer that cites this case's evidence"
+        await queries.round_for(signoff, said.user, review_id)  # Access can end while the model thinks.
+    if points:
+        answer = explanations.by_claude(file, round, evidence, points)
+    else:
+        answer = explanations.by_matching(file, round, evidence, said.text, because)
+    channel = None if said.in_dm else await signoff.directory.channel(said.channel or "")
+    review_channel = file.today.spec.review.channel
+    is_for_reviews = channel and review_channel in (channel.id, f"#{channel.name}")
+    if channel and is_for_reviews and channel.private and not channel.shared and said.thread_ts:
+        return messages.in_thread(said, answer, channel.id, said.thread_ts)
+    return messages.privately(said, answer)

@@ -1,0 +1,106 @@
+"""Mentions and DMs. Each gets one answer, which is stored before Slack is acknowledged."""
+
+import contextlib
+from typing import Any
+from uuid import UUID
+
+from activities.review.records import Attachment, Message
+from activities.slack.client import SlackError
+from activities.store.outbox import Queued
+from bot.operations import messages, people, queries
+from bot.operations.commands import command_id
+from bot.operations.errors import Forbidden, Unavailable
+from bot.operations.messages import Answer, Said
+from bot.operations.signoff import Signoff
+from bot.slack import requests, status, typed, wishes
+from bot.slack.interaction import explain
+from bot.slack.views import chat
+from bot.slack.wishes import Wish
+
+
+async def hear(signoff: Signoff, event: dict[str, Any]) -> None:
+    bot = (await signoff.directory.identity())["user_id"]
+    text = event.get("text") or ""
+    said = Said(
+        id=command_id(event["channel"], event["ts"]),
+        user=event["user"],
+        channel=event["channel"],
+        thread_ts=event.get("thread_ts"),
+        text=typed.readable(text.replace(f"<@{bot}>", "")),
+        files=[Attachment(id=file["id"], name=file.get("name") or "file") for file in event.get("files", [])],
+    )
+    if await messages.is_answered(signoff, said):
+        return
+    wish = wishes.read(typed.normalise(text), signoff.library.installed.values())
+    try:
+        answers = await _answer(signoff, said, wish, event["ts"])
+    except Exception as error:
+        if isinstance(error, Unavailable) or (isinstance(error, SlackError) and error.transient):
+            raise  # Slack delivers it again.
+        answers = [messages.privately(said, chat.just(explain(error)))]
+    await messages.send(signoff, *answers)
+
+
+async def _answer(signoff: Signoff, said: Said, wish: Wish, ts: str) -> list[Message]:
+    parent = await queries.message_at(signoff, said.channel or "", said.thread_ts) if said.thread_ts else None
+    case_id = parent.case_id if parent else None
+    if wish.only_status and not said.files:
+        return await _status(signoff, said, wish, ts, case_id)
+    if parent and case_id and (answers := await _in_thread(signoff, said, wish, parent, case_id)) is not None:
+        return answers
+    if said.files and said.in_dm:
+        own = await people.requests_of(signoff, said.user, [], chat.MAX_CHOICES)
+        return [messages.privately(said, chat.which_case(said, [one for one in own if not one.closed_at]))]
+    if wish.kind == "status":
+        return await _status(signoff, said, wish, ts, case_id)
+    if wish.kind == "new":
+        await requests.require_colleague(signoff, said.user)
+        return [requests.offer_form(signoff, said, wish)]
+    return [messages.privately(said, await _small_talk(signoff, said, wish))]
+
+
+async def _in_thread(
+    signoff: Signoff, said: Said, wish: Wish, parent: Queued, case_id: UUID
+) -> list[Message] | None:
+    """None when the thread makes no difference to what is meant."""
+    if parent.kind == "card" and parent.review_id:
+        if wish.kind in ("decide", "help", "thanks"):
+            return [messages.privately(said, await _small_talk(signoff, said, wish))]
+        file, _ = await queries.round_for(signoff, said.user, parent.review_id)
+        if wish.has_id and file.case.number not in wish.numbers:
+            return None
+        return [messages.for_the_model("explain", said, case_id, review_id=parent.review_id)]
+    file = await signoff.cases.read(case_id)
+    if not said.in_dm or said.user != file.case.requester:
+        return None
+    round = file.round
+    # A late afterthought must not cost the votes of a later round without a word.
+    answers = parent.kind == "question" and round and (round.review_id == parent.review_id or not round.votes)
+    if answers or (parent.kind == "receipt" and said.files):
+        await requests.add_said(signoff, said, case_id)
+        return []
+    if wish.kind in ("thanks", "help") and not said.files:
+        return None
+    return [messages.privately(said, chat.add_or_ask(said, file))]
+
+
+async def _status(signoff: Signoff, said: Said, wish: Wish, ts: str, case_id: UUID | None) -> list[Message]:
+    report = await status.report(signoff, said.user, wish, case_id)
+    answers = [messages.privately(said, report.private)]
+    if report.public and not said.in_dm:
+        channel = await signoff.directory.channel(said.channel or "")
+        if channel and not channel.shared:
+            answers.append(messages.in_thread(said, report.public, channel.id, said.thread_ts or ts))
+    return answers
+
+
+async def _small_talk(signoff: Signoff, said: Said, wish: Wish) -> Answer:
+    if wish.kind == "decide":
+        return chat.just(chat.NOT_A_DECISION)
+    if wish.kind == "thanks":
+        return chat.just("You're welcome. I changed nothing.")
+    playbooks = []
+    with contextlib.suppress(Forbidden):
+        await requests.require_colleague(signoff, said.user)
+        playbooks = list(signoff.library.installed.values())
+    return chat.guide(said, playbooks, understood=wish.kind == "help")

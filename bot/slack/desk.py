@@ -1,0 +1,90 @@
+"""A reviewer's desk: one modal that shows a case's card, and after a decision the next one's."""
+
+import time
+
+from activities.review.records import case_id_of
+from activities.store.inbox import Place
+from bot.operations import messages, people, queries
+from bot.operations.errors import Forbidden, NoSuchCase
+from bot.operations.signoff import Signoff
+from bot.slack.interaction import Ack, Handler, Interaction
+from bot.slack.views import desk
+from bot.slack.views.blocks import Block
+
+# An Approve this soon after a card took another's place was aimed at the one before.
+SLIP_SECONDS = 1.5
+
+
+async def open_case(click: Interaction) -> Ack:
+    await click.show(await _case(click.signoff, click.user, click.action["value"], desk.State(), ""))
+    return None
+
+
+async def start_reviewing(click: Interaction) -> Ack:
+    await click.show(await next_case(click.signoff, click.user, ""))
+    return None
+
+
+async def skip(click: Interaction) -> Ack:
+    await click.show(await next_case(click.signoff, click.user, click.action["value"]))
+    return None
+
+
+async def turn_page(click: Interaction) -> Ack:
+    await messages.show_home(click.signoff, click.user, str(Place.parse(click.action["value"])))
+    return None
+
+
+async def first_page(click: Interaction) -> Ack:
+    await messages.show_home(click.signoff, click.user)
+    return None
+
+
+async def caught_slip(click: Interaction) -> bool:
+    """Whether an Approve came too soon to be meant. If so, the person is shown that it didn't count."""
+    state = desk.State(**click.metadata) if click.view.get("callback_id") == desk.CALLBACK_ID else None
+    # Slack's time for the click, so that a slow delivery doesn't make it look considered.
+    if not state or min(float(click.action["action_ts"]), time.time()) >= state.swapped_at + SLIP_SECONDS:
+        return False
+    await click.replace(await _case(click.signoff, click.user, click.action["value"], state, desk.TOO_SOON))
+    return True
+
+
+async def next_case(signoff: Signoff, person: str, after: str, notice: str = "") -> Block:
+    review = await people.next_review(signoff, person, after)
+    if review is None:
+        return desk.cleared(notice)
+    return await _case_or_notice(signoff, person, review.review_id, desk.State(after, time.time()), notice)
+
+
+async def same_case(signoff: Signoff, person: str, review_id: str, after: str, notice: str) -> Block:
+    round = (await signoff.cases.read(case_id_of(review_id))).round
+    swapped_at = 0 if round and round.review_id == review_id else time.time()
+    return await _case_or_notice(signoff, person, review_id, desk.State(after, swapped_at), notice)
+
+
+async def _case_or_notice(
+    signoff: Signoff, person: str, review_id: str, state: desk.State, notice: str
+) -> Block:
+    try:
+        return await _case(signoff, person, review_id, state, notice)
+    except (NoSuchCase, Forbidden):
+        return desk.closed_to(notice)
+
+
+async def _case(signoff: Signoff, person: str, review_id: str, state: desk.State, notice: str) -> Block:
+    """The newest round of the review's case."""
+    file = await queries.case_for(signoff, person, "evidence", case_id_of(review_id))
+    if file.round is None:
+        raise NoSuchCase
+    return desk.desk(file, file.round, await people.mentions(signoff, file.round), person, state, notice)
+
+
+ACTIONS: dict[str, Handler] = {
+    "open_case": open_case,
+    "start_reviewing": start_reviewing,
+    "skip_case": skip,
+    "home_next": turn_page,
+    "home_first": first_page,
+}
+FORMS: dict[str, Handler] = {}

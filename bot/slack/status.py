@@ -1,0 +1,84 @@
+"""Where a case stands. It is read from Postgres, with no model."""
+
+import contextlib
+from dataclasses import dataclass
+from uuid import UUID
+
+from activities.review.casefile import CaseFile
+from bot.operations import access, messages, people, queries
+from bot.operations.errors import Forbidden, NoSuchCase
+from bot.operations.messages import Answer
+from bot.operations.signoff import Signoff
+from bot.slack import wishes
+from bot.slack.interaction import Ack, Handler, Interaction
+from bot.slack.views import answers, chat, status
+from bot.slack.views.blocks import modal
+from bot.slack.wishes import Wish
+
+
+@dataclass(frozen=True)
+class Report:
+    """`public` is there when the question was about one case that the asker has a part in."""
+
+    private: Answer
+    public: Answer | None = None
+
+
+async def slash_status(command: Interaction, text: str) -> Ack:
+    wish = wishes.read(text, command.signoff.library.installed.values())
+    answer = (await report(command.signoff, command.user, wish)).private
+    return {"text": answer.text, "blocks": answer.blocks}
+
+
+async def report(signoff: Signoff, person: str, wish: Wish, in_thread_of: UUID | None = None) -> Report:
+    meant: list[UUID | str] = list(wish.numbers)
+    if not meant and in_thread_of:
+        meant = [in_thread_of]
+    if not meant:
+        own = await people.requests_of(signoff, person, wish.playbooks, status.MAX_CHOICES + 1)
+        likely = [one for one in own if one.closed_at is None] or own
+        if len(likely) != 1:
+            return Report(status.choices(own) if own else status.no_requests())
+        meant = [likely[0].id]
+    files = []
+    for case in meant:
+        with contextlib.suppress(NoSuchCase, Forbidden):
+            files.append(await queries.case_for(signoff, person, "status", case))
+    if len(files) != 1:
+        return Report(
+            status.choices([file.case for file in files]) if files else chat.just(answers.NO_SUCH_CASE)
+        )
+    return Report(await _in_private(signoff, person, files[0]), status.in_public(files[0]))
+
+
+async def show_status(click: Interaction) -> Ack:
+    file = await queries.case_for(click.signoff, click.user, "status", UUID(click.action["value"]))
+    answer = await _in_private(click.signoff, click.user, file)
+    if click.view:
+        await click.show(modal(file.case.number, answer.blocks))
+    else:
+        await messages.send(click.signoff, messages.privately(click.said(), answer))
+    return None
+
+
+async def list_requests(click: Interaction) -> Ack:
+    own = await people.requests_of(click.signoff, click.user, [], status.MAX_CHOICES + 1)
+    answer = status.choices(own, "Your requests") if own else status.no_requests()
+    await messages.send(click.signoff, messages.privately(click.said(), answer))
+    return None
+
+
+async def _in_private(signoff: Signoff, person: str, file: CaseFile) -> Answer:
+    round = file.round
+    ids = await people.mentions(signoff, round) if round else {}
+    if person == file.case.requester:
+        return status.for_requester(file, ids)
+    roles = await access.roles_in(signoff, person, file, round)
+    if not round or not roles & access.ALLOWED["evidence"]:
+        return status.for_others(file, ids, may_open=False, awaited=False)
+    awaited = round.state == "open" and person in await people.awaited(signoff, file, round)
+    return status.for_others(file, ids, may_open=True, awaited=awaited)
+
+
+ACTIONS: dict[str, Handler] = {"show_status": show_status, "list_requests": list_requests}
+FORMS: dict[str, Handler] = {}

@@ -1,0 +1,77 @@
+"""App Home. A full page stays under Slack's 100 blocks."""
+
+from dataclasses import dataclass
+
+from activities.review.judge import Account
+from activities.store.absences import Absence
+from activities.store.inbox import Decided, Requested, Waiting
+from bot.slack.views import away, desk, status
+from bot.slack.views.blocks import Block, actions, button, context, divider, header, mrkdwn, says, when
+
+PAGE = 10
+MAX_REQUESTS = 10
+MAX_DECISIONS = 5
+_DID = {"approve": "approved", "deny": "denied", "ask": "asked about", "edit": "edited"}
+
+
+@dataclass(frozen=True)
+class Contents:
+    """`waiting` and `requested` hold one more than is shown, if there are more."""
+
+    person: str
+    account: Account | None
+    notice: str
+    is_first_page: bool
+    waiting: list[Waiting]
+    requested: list[Requested]
+    decided: list[Decided]
+    absences: list[Absence]
+
+
+def home(contents: Contents) -> Block:
+    if contents.account not in ("member", "guest"):
+        return {"type": "home", "blocks": [says("Signoff is for the people of this workspace.")]}
+    is_member = contents.account == "member"
+    buttons = [button("Review next", "start_reviewing", "next", "primary")] if contents.waiting else []
+    buttons.append(button("New request", "new_request", "new", None if contents.waiting else "primary"))
+    buttons += [button("I'm away", "away_form", "away")] if is_member and not contents.absences else []
+    blocks = [actions(*buttons, button("Refresh", "home_first", "first"))]
+    blocks += [says(f"⚠️ {contents.notice}")] if contents.notice else []
+    blocks += away.overview(contents.absences, contents.person)
+    # Most people review nothing, and their requests come first.
+    reviews, requests = _waiting(contents) if is_member else [], _requested(contents.requested)
+    blocks += [*reviews, *requests] if contents.waiting or contents.decided else [*requests, *reviews]
+    return {"type": "home", "blocks": [*blocks, *_decided(contents.decided)]}
+
+
+def _waiting(contents: Contents) -> list[Block]:
+    page, reader = contents.waiting[:PAGE], contents.person
+    blocks = [header("Waiting for you")]
+    if not page:
+        return [*blocks, context(mrkdwn("Nothing waits for your decision."))]
+    for review in page:
+        title, about = desk.row(review, reader)
+        opening = title.pop("accessory")
+        claiming = desk.claim_button(review.review_id, review.claimed_by, reader)
+        blocks += [title, about, actions(opening, claiming), divider()]
+    turns = [] if contents.is_first_page else [button("First page", "home_first", "first")]
+    turns += [button("Next page", "home_next", str(page[-1].place))] if len(contents.waiting) > PAGE else []
+    return [*blocks, actions(*turns)] if turns else blocks
+
+
+def _requested(requested: list[Requested]) -> list[Block]:
+    blocks = [header("Your requests"), *map(status.row, requested[:MAX_REQUESTS])]
+    if len(requested) > MAX_REQUESTS:
+        blocks.append(context(mrkdwn("For an older one, send me its number.")))
+    return blocks if requested else [*blocks, context(mrkdwn("You have filed none."))]
+
+
+def _decided(decided: list[Decided]) -> list[Block]:
+    rows = [
+        says(
+            f"You {_DID[one.kind]} *{one.number}* · {when(one.at)}",
+            button("View", "open_case", one.review_id),
+        )
+        for one in decided
+    ]
+    return [header("Your recent decisions"), *rows] if rows else []

@@ -1,0 +1,112 @@
+"""Where a case stands: its id, stage and wait. Never its content."""
+
+from collections.abc import Sequence
+
+from activities.review.casefile import CaseFile
+from activities.review.commands import NUDGE_INTERVAL
+from activities.review.records import FINAL_STATUSES, Case, Round
+from activities.store.inbox import Requested
+from bot.operations.messages import Answer
+from bot.slack.views.blocks import (
+    Block,
+    actions,
+    button,
+    context,
+    escape,
+    listed,
+    mention,
+    mrkdwn,
+    says,
+    when,
+)
+from bot.slack.views.requests import STATUSES, requester_buttons
+
+MAX_CHOICES = 8
+MAX_NAMES = 10
+
+
+def in_public(file: CaseFile) -> Answer:
+    """People aren't named: that would notify them, and the evidence may be what chose them."""
+    return _answer(file, [says(_standing(file, {}, "the requester"))])
+
+
+def for_requester(file: CaseFile, ids: dict[str, str]) -> Answer:
+    case = file.case
+    blocks = [says(_standing(file, ids, "you"))]
+    if case.status == "failed":
+        return _answer(file, [*blocks, context(mrkdwn("An admin can reopen it."))])
+    if case.status == "approved":
+        return _answer(file, [*blocks, context(mrkdwn("There is nothing left for you to do."))])
+    if case.status in FINAL_STATUSES:
+        return _answer(file, [*blocks, actions(button("New request", "new_request", "new"))])
+    if case.status == "awaiting_info":
+        return _answer(file, [*blocks, actions(button("Answer", "add_information", str(case.id), "primary"))])
+    if case.nudged_at and file.now < case.nudged_at + NUDGE_INTERVAL:
+        blocks.append(context(mrkdwn(f"You can nudge again from {when(case.nudged_at + NUDGE_INTERVAL)}.")))
+    return _answer(file, [*blocks, requester_buttons(case)])
+
+
+def for_others(file: CaseFile, ids: dict[str, str], *, may_open: bool, awaited: bool) -> Answer:
+    blocks = [says(_standing(file, ids, mention(file.case.requester)))]
+    blocks.append(context(mrkdwn("You can decide it now." if awaited else "It doesn't wait for you.")))
+    if may_open and file.round:
+        blocks.append(
+            actions(button("Open", "open_case", file.round.review_id, "primary" if awaited else None))
+        )
+    return _answer(file, blocks)
+
+
+def choices(cases: Sequence[Case | Requested], question: str = "Which one do you mean?") -> Answer:
+    blocks = [says(question), *map(row, cases[:MAX_CHOICES])]
+    if len(cases) > MAX_CHOICES:
+        blocks.append(context(mrkdwn("For another one, send me its number.")))
+    return Answer(question, blocks)
+
+
+def no_requests() -> Answer:
+    text = "I find no such request of yours. For someone else's case, send me its number."
+    return Answer(text, [says(text), actions(button("New request", "new_request", "new"))])
+
+
+def row(case: Case | Requested) -> Block:
+    waits = case.status == "awaiting_info"
+    text = f"*{case.number}* is {STATUSES[case.status]} · filed {when(case.created_at, '{date_short}')}"
+    return says(text, button("Details", "show_status", str(case.id), "primary" if waits else None))
+
+
+def _answer(file: CaseFile, blocks: list[Block]) -> Answer:
+    return Answer(f"{file.case.number} is {STATUSES[file.case.status]}", blocks, file.case.id)
+
+
+def _standing(file: CaseFile, ids: dict[str, str], requester: str) -> str:
+    case, round = file.case, file.round
+    headline = f"*{case.number}* is {STATUSES[case.status]}"
+    if round and round.state == "questioned":
+        return f"{headline}.\nIt waits for {requester}, {_span(round)}."
+    if round and round.state == "open" and round.stage is not None:
+        stage = f", at stage {round.stage + 1} of {len(round.stages)}" if len(round.stages) > 1 else ""
+        return f"{headline}{stage}.\nIt waits for {_awaited(round, round.stage, ids)}, {_span(round)}."
+    if case.closed_at or case.status in FINAL_STATUSES:
+        return f"{headline}, since {when(case.closed_at or case.progress_at)}."
+    in_doubt = file.operation and file.operation.effect == "unknown"
+    who = "an admin" if case.held or in_doubt or case.status == "failed" else "me"
+    return f"{headline}.\nIt waits for {who}, since {when(case.progress_at)}."
+
+
+def _awaited(round: Round, stage: int, ids: dict[str, str]) -> str:
+    names = dict.fromkeys(_name(one, ids.get(one, "")) for one in round.awaiting)
+    who = listed(list(names)[:MAX_NAMES], "or")
+    needed = round.stages[stage].quorum - sum(vote.stage == stage for vote in round.approvals)
+    return f"{needed} approvals from {who}" if needed > 1 else who
+
+
+def _name(reviewer: str, id: str) -> str:
+    if reviewer.startswith("@"):
+        return escape(reviewer)
+    return mention(id) if id else "a named reviewer"
+
+
+def _span(round: Round) -> str:
+    """A question or an earlier stage's last approval starts the wait."""
+    starts = [vote.at for vote in round.votes if vote.kind == "ask" or vote.stage < (round.stage or 0)]
+    return f"since {when(max(starts, default=round.opened_at))} and until {when(round.expires_at)}"
