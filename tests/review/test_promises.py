@@ -22,6 +22,7 @@ from tests.shop import refund_playbook
 START = datetime(2030, 1, 1, tzinfo=UTC)
 PEOPLE = ["UA", "UB", "UBOTH", "UFINANCE", "UREQUESTER", "UGUEST"]
 AMOUNTS = st.sampled_from([100, 400, 900, 2000])
+FATES = st.lists(st.sampled_from(["ok", "lost", "late", "refused", "lie"]), min_size=1)
 MAX_AGE = timedelta(hours=10)
 reached = Counter()
 
@@ -93,9 +94,15 @@ class Review(RuleBasedStateMachine):
                 "approve", person, list(self.shown)[max(-1 - age, -len(self.shown))], reason="Why not"
             )
 
-    @rule()
-    def everyone_approves(self):
+    @rule(leaves=st.sampled_from([None, None, "UA", "UFINANCE"]), fates=FATES)
+    def everyone_approves_and_one_may_then_leave(self, leaves, fates):
         self.approve(["UFINANCE", "UA", "UB", "UBOTH", "UFINANCE"], 0)
+        for _ in range(10):
+            if settle.position(self.file).step == "advance":
+                self.work(1, fates)
+        for members in self.groups.values():
+            members.discard(leaves)
+        self.work(1, fates)
 
     @rule(
         person=st.sampled_from(PEOPLE), kind=st.sampled_from(["deny", "ask", "edit", "edit"]), amount=AMOUNTS
@@ -139,10 +146,7 @@ class Review(RuleBasedStateMachine):
 
     # The steps
 
-    @rule(
-        steps=st.integers(1, 20),
-        fates=st.lists(st.sampled_from(["ok", "lost", "late", "refused", "lie"]), min_size=1),
-    )
+    @rule(steps=st.integers(1, 20), fates=FATES)
     def work(self, steps, fates):
         file = self.file
         for number in range(steps):
@@ -278,6 +282,7 @@ class Review(RuleBasedStateMachine):
         if hasattr(self, "file"):
             self.work(500, ["ok"])
             assert self.file.pending == []
+            assert settle.position(self.file).step in ("wait", "closed")
             reached.update({self.file.case.status, *(command.outcome for command in self.commands)})
             reached.update(round.ended_because for round in self.file.changes.rounds.values())
 
@@ -305,4 +310,5 @@ def test_the_promises_hold_in_any_order():
         "too_late",
         "policy_changed",
     }
+    expected |= {"access_lost", "reopened", "edited"}
     assert expected <= set(reached), reached
