@@ -1,5 +1,6 @@
 """Judges the health of cases, and tells admins once of each incident."""
 
+from collections.abc import Sequence
 from datetime import UTC, timedelta
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from activities.review.records import Event, Message
 from activities.store import events, incidents, outbox
 from activities.store.cases import clock
 from activities.store.incidents import Incident
+from bot.operations.admin.checkup import as_incident
 from bot.operations.errors import NoSuchCase
 from bot.operations.health import INCIDENTS
 from bot.operations.queries import health_of
@@ -87,23 +89,13 @@ class Watcher:
             file = await signoff.cases.read(case_id)
         except NoSuchCase:
             return  # Another installation's, in the same Temporal namespace.
-        case, health, incident = file.case, await health_of(signoff, file), None
-        if health.verdict in INCIDENTS:
-            incident = Incident(
-                subject=case.number,
-                case_id=case.id,
-                playbook=case.playbook,
-                verdict=health.verdict,
-                cause=health.cause,
-                evidence=health.evidence,
-                next_step=health.next_step,
-                operation_id=case.operation_id,
-            )
-        await self._report(case.number, incident)
-        if case.watch_at and case.watch_at <= clock():
+        case, health = file.case, await health_of(signoff, file)
+        incident = as_incident(case, health) if health.verdict in INCIDENTS else None
+        await self._report(case.number, incident, case.barred)
+        if case.watch_at is None or case.watch_at <= clock():
             await incidents.watch_next(signoff.database, case.id, case.watch_at, health.good_until)
 
-    async def _report(self, subject: str, incident: Incident | None) -> None:
+    async def _report(self, subject: str, incident: Incident | None, barred: Sequence[str] = ()) -> None:
         signoff = self._signoff
         known = await incidents.check_open(signoff.database, subject)
         if (known and known.cause) == (incident and incident.cause):
@@ -122,8 +114,14 @@ class Watcher:
             )
             await events.add(connection, event)
             if not (has_company and incident.cause in SHARED_CAUSES):
-                messages = [
-                    Message(key=f"incident:{id}:{admin}", kind="incident", recipient=admin, data={"id": id})
-                    for admin in admins
-                ]
-                await outbox.add(connection, messages)
+                await outbox.add(connection, [_alert(id, incident, admin, barred) for admin in admins])
+
+
+def _alert(id: int, incident: Incident, admin: str, barred: Sequence[str]) -> Message:
+    if admin not in barred:
+        return Message(key=f"incident:{id}:{admin}", kind="incident", recipient=admin, data={"id": id})
+    # An incident can quote the action and the destination, which a requester may not see.
+    data = {"command": "retry", "outcome": "own_incident", "channel": None, "thread_ts": None}
+    return Message(
+        key=f"own_incident:{id}:{admin}", kind="answer", recipient=admin, case_id=incident.case_id, data=data
+    )
