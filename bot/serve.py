@@ -28,8 +28,10 @@ from bot.loops.relay import relay
 from bot.loops.running import Loop, every, lead
 from bot.loops.sender.lanes import Sender
 from bot.loops.sender.posting import sweep
+from bot.loops.sources import Sources
 from bot.loops.upkeep import Upkeep
 from bot.loops.watcher import Watcher
+from bot.operations.admin.stats import count_closed_cases
 from bot.operations.errors import Unavailable
 from bot.operations.signoff import Signoff
 from bot.settings import Settings, SettingsError
@@ -74,6 +76,8 @@ async def _loops(signoff: Signoff) -> AsyncIterator[None]:
         (1, Sender(signoff).run),
         (2, partial(sweep, signoff)),
         (2, Upkeep(signoff).run),
+        (1, Sources(signoff).poll),
+        (5, partial(count_closed_cases, signoff)),
         (1, watcher.look_at_due_cases),
         (min(10, signoff.settings.stuck_after.total_seconds()), watcher.patrol),
     ]

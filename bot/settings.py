@@ -55,9 +55,17 @@ class Settings(BaseSettings):
         return min(self.stuck_after, timedelta(minutes=1))
 
 
-def read_settings() -> Settings:
+class OperatorSettings(Settings):
+    """For the CLI, which takes the playbooks from the database and can do without Slack."""
+
+    slack_bot_token: SecretStr = Field(SecretStr(""), alias="SLACK_BOT_TOKEN")
+    playbooks: Annotated[list[Path], NoDecode, _split(os.pathsep)] = Field([], alias="SIGNOFF_PLAYBOOKS")
+    admins: People = Field([], alias="SIGNOFF_ADMINS")
+
+
+def read_settings(kind: type[Settings] = Settings) -> Settings:
     try:
-        return Settings()
+        return kind()
     except ValidationError as error:
         problems = (
             f"{item['loc'][0]} is not set."

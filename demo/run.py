@@ -27,6 +27,7 @@ TIPS = [
     'Click an old card: choose "Show earlier version" on one that has changed.',
     "Switch to Admin or someone else, and click Approve.",
     "As Requester, type /signoff new.",
+    "As Admin or Auditor, type /signoff help.",
 ]
 _CARD_SECONDS = 60
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -125,12 +126,11 @@ class _Demo:
             env |= service.env
         env |= {
             **self._shared_settings(),
-            "SLACK_BOT_TOKEN": self.sim.bot_token,
             "SLACK_APP_TOKEN": self.sim.app_token,
-            "SLACK_API_URL": self.sim.api_url,
             "TEMPORAL_CONFIG_FILE": os.devnull,  # The user's profile may name a namespace and a key.
             "SIGNOFF_PLAYBOOKS": os.pathsep.join(map(str, self.folders)),
             "SIGNOFF_ADMINS": "UADMIN",
+            "SIGNOFF_AUDITORS": "UAUDITOR",
             "SIGNOFF_PORT": str(self.api_port),
         }
         # -P keeps a `bot` folder in the current directory from being taken for Signoff's.
@@ -146,6 +146,8 @@ class _Demo:
             "SIGNOFF_API_TOKEN": self.api_token,
             "DATABASE_URL": self.postgres.url,
             "TEMPORAL_ADDRESS": self.temporal.address,
+            "SLACK_BOT_TOKEN": self.sim.bot_token,
+            "SLACK_API_URL": self.sim.api_url,
         }
 
     async def _welcome(self, open_browser: bool) -> None:

@@ -7,6 +7,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from bot.cli import admin
+
 SHIPPED_PLAYBOOKS = Path(__file__).parents[2] / "playbooks"
 
 app = typer.Typer(
@@ -65,6 +67,9 @@ def serve(only: Annotated[Part | None, typer.Option(help="Run one part instead o
         asyncio.run(serve(read_settings(), only.value if only else None))
     except (SettingsError, PlaybookError) as error:
         fail(error)
+
+
+app.add_typer(admin.app)
 
 
 def main() -> None:

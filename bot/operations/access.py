@@ -3,6 +3,7 @@
 from typing import Literal
 
 from activities.review.casefile import CaseFile
+from activities.review.judge import Standing
 from activities.review.records import Event, Round
 from activities.store import events
 from activities.store.cases import clock
@@ -14,6 +15,8 @@ Role = Literal["requester", "reviewer", "onlooker", "admin", "auditor", "program
 # An actor is a Slack user id, or one of these.
 PROGRAM = "api"
 SIGNOFF = "signoff"
+# Followed by a name. Whoever runs the CLI has the database's password, and is an admin by that.
+OPERATOR = "cli:"
 
 ALLOWED: dict[str, set[Role]] = {
     "status": {"requester", "reviewer", "onlooker", "admin", "auditor", "program"},
@@ -25,45 +28,58 @@ ALLOWED: dict[str, set[Role]] = {
     "reassign": {"admin"},
     "retry": {"admin"},
     "resolve": {"admin"},
+    "pause": {"admin"},
+    "change_policy": {"admin"},
+    "list": {"admin", "auditor"},
+    "health": {"admin", "auditor"},
+    "audit": {"admin", "auditor"},
+    "policy": {"admin", "auditor"},
+    "stats": {"admin", "auditor"},
 }
 
 
 async def require(
-    signoff: Signoff, actor: str, ability: str, file: CaseFile, round: Round | None = None
+    signoff: Signoff, actor: str, ability: str, file: CaseFile | None = None, round: Round | None = None
 ) -> None:
     """Someone with no part in a case is told that there is no such case."""
-    if actor == file.case.requester and "requester" in ALLOWED[ability]:
+    if file and actor == file.case.requester and "requester" in ALLOWED[ability]:
         return  # Needs no look-up, so it works while Slack's API is down.
-    roles = await roles_in(signoff, actor, file, round or file.round)
+    roles = (
+        await roles_in(signoff, actor, file, round or file.round) if file else await roles_of(signoff, actor)
+    )
     if roles & ALLOWED[ability]:
         return
-    case = file.case
     denial = Event(
-        case_id=case.id,
-        playbook=case.playbook,
+        case_id=file.case.id if file else None,
+        playbook=file.case.playbook if file else None,
         at=clock(),
         kind="forbidden",
         actor=actor,
         data={"to": ability},
     )
     await events.add(signoff.database, denial)
-    raise Forbidden if roles else NoSuchCase
+    raise NoSuchCase if file and not roles else Forbidden
+
+
+async def roles_of(signoff: Signoff, actor: str) -> set[Role]:
+    """The roles that don't depend on a case."""
+    if actor == PROGRAM:
+        return {"program"}
+    if actor.startswith(OPERATOR):
+        return {"admin"}
+    return _appointed(signoff, await _standing(signoff, actor, []))
 
 
 async def roles_in(signoff: Signoff, actor: str, file: CaseFile, round: Round | None) -> set[Role]:
-    if actor == PROGRAM:
-        return {"program"}
-    settings, directory = signoff.settings, signoff.directory
-    reviewers = round.reviewers if round else []
-    standing = await directory.standing(actor, [*settings.admins, *settings.auditors, *reviewers])
-    roles: set[Role] = {"requester"} if actor == file.case.requester else set()
-    if standing.account != "member":
-        return roles
-    if standing.holds.intersection(settings.admins):
-        roles.add("admin")
-    if standing.holds.intersection(settings.auditors):
-        roles.add("auditor")
+    if actor == PROGRAM or actor.startswith(OPERATOR):
+        return await roles_of(signoff, actor)
+    # In their own case, even an admin or an auditor is only its requester.
     if actor in file.case.barred:
+        return {"requester"} if actor == file.case.requester else set()
+    directory, reviewers = signoff.directory, round.reviewers if round else []
+    standing = await _standing(signoff, actor, reviewers)
+    roles = _appointed(signoff, standing)
+    if standing.account != "member":
         return roles
     if any(one.holds.intersection(reviewers) for one in (standing, *standing.stands_in_for)):
         roles.add("reviewer")
@@ -72,3 +88,15 @@ async def roles_in(signoff: Signoff, actor: str, file: CaseFile, round: Round | 
         if review_channel and actor in await directory.channel_members(channel.id):
             roles.add("onlooker")
     return roles
+
+
+async def _standing(signoff: Signoff, actor: str, reviewers: list[str]) -> Standing:
+    settings = signoff.settings
+    return await signoff.directory.standing(actor, [*settings.admins, *settings.auditors, *reviewers])
+
+
+def _appointed(signoff: Signoff, standing: Standing) -> set[Role]:
+    named: dict[Role, list[str]] = {"admin": signoff.settings.admins, "auditor": signoff.settings.auditors}
+    if standing.account != "member":
+        return set()
+    return {role for role, names in named.items() if standing.holds.intersection(names)}

@@ -1,11 +1,87 @@
-"""The /signoff command."""
+"""The /signoff command: which words go to which handler."""
 
-from bot.slack import requests
+import re
+from collections.abc import Awaitable, Callable
+from difflib import get_close_matches
+
+from bot.operations import access
+from bot.operations.admin.inputs import Refused, find_playbook
+from bot.operations.errors import Forbidden
+from bot.slack import away, requests, status
+from bot.slack.admin import changes, reading
+from bot.slack.admin.replies import in_time, reply
 from bot.slack.interaction import Ack, Interaction
+from bot.slack.typed import normalise
+from bot.slack.views.admin import usage
+
+# Slack's own limit for a message.
+MAX_TEXT = 4000
+_ABILITIES = {
+    "policy show": "policy",
+    "policy history": "policy",
+    "policy set": "change_policy",
+    "policy rollback": "change_policy",
+    "resume": "pause",
+}
+_POLICY_VERBS = ("show", "history", "set", "rollback")
 
 
 async def run(command: Interaction) -> Ack:
-    verb, *words = command.body.get("text", "").lower().split() or ["help"]
-    if verb == "new":
-        return await requests.start(command, " ".join(words))
-    return {"text": "`/signoff new` files a request."}
+    return await in_time(command, _dispatch(command))
+
+
+async def _help(command: Interaction, _: str) -> Ack:
+    return reply(usage.help(await access.roles_of(command.signoff, command.user)), "How to use /signoff")
+
+
+_FOR_EVERYONE: dict[str, Callable[[Interaction, str], Awaitable[Ack]]] = {
+    "help": _help,
+    "new": requests.slash_new,
+    "status": status.slash_status,
+    "away": away.slash_away,
+}
+VERBS = sorted({command.split()[0] for command in (*_FOR_EVERYONE, *reading.REPORTS, *changes.COMMANDS)})
+
+
+async def _dispatch(command: Interaction) -> Ack:
+    typed = command.body.get("text", "")
+    if len(typed) > MAX_TEXT:
+        raise Refused(f"That is over {MAX_TEXT:,} characters. Please shorten it.")
+    verb, _, text = (normalise(typed) or "help").partition(" ")
+    verb = verb.lower().strip("-?!.:,") or "help"
+    if verb in _FOR_EVERYONE:
+        return await _FOR_EVERYONE[verb](command, text)
+    if verb not in VERBS:
+        raise Refused(_unknown(verb, text))
+    if verb == "policy":
+        verb, text = _policy_command(command, text)
+    try:
+        # Before the rest is read, so that no answer tells others which cases or thresholds exist.
+        await access.require(command.signoff, command.user, _ABILITIES.get(verb, verb))
+    except Forbidden:
+        whom = "admins and auditors" if verb in reading.REPORTS else "admins"
+        raise Refused(f"/signoff {verb} is only for {whom}. /signoff help shows what you can do.") from None
+    if verb in reading.REPORTS:
+        return await reading.run(command, verb, text)
+    return await changes.COMMANDS[verb](command, text)
+
+
+def _policy_command(command: Interaction, text: str) -> tuple[str, str]:
+    verb, _, rest = re.sub(r"(?i)^roll[ -]back\b", "rollback", text).partition(" ")
+    if verb.lower() in _POLICY_VERBS:
+        return f"policy {verb.lower()}", rest
+    if not find_playbook(command.signoff, verb) and (
+        close := get_close_matches(verb.lower(), _POLICY_VERBS, 1)
+    ):
+        raise Refused(
+            f"I don't know 'policy {verb}'. Did you mean: /signoff policy {close[0]} {rest}".strip()
+        )
+    return "policy show", text
+
+
+def _unknown(verb: str, text: str) -> str:
+    if close := get_close_matches(verb, VERBS, 1):
+        return f"I don't know '{verb}'. Did you mean: /signoff {close[0]} {text}".strip()
+    if re.fullmatch(r"([a-z]\w*-)?\d+", verb):
+        return f"Did you mean: /signoff status {verb.upper()}"
+    return f"I don't know '{verb[:50]}'. /signoff help shows what you can do."

@@ -97,6 +97,7 @@ def default_people() -> list[User]:
         User("UREVIEWER2", "Reviewer 2", "reviewer2@example.com"),
         User("USENIOR", "Senior reviewer", "senior@example.com"),
         User("UADMIN", "Admin", "admin@example.com"),
+        User("UAUDITOR", "Auditor", "auditor@example.com"),
         User("UBYSTANDER", "Bystander", "bystander@example.com"),
         User("UGUEST", "Guest", "guest@example.com", is_restricted=True),
         User("UEXTERNAL", "External", "external@example.com", team_id="TOTHER"),

@@ -52,6 +52,7 @@ _REFUSED = {
     "not_in_review": "{case} isn't waiting for reviewers just now. It is {status}.",
     "too_soon": "The reviewers of {case} were nudged less than a day ago.",
     "needs_resolving": "Nobody knows whether the action of {case} happened. Resolve that first.",
+    "own_incident": "{case} needs an admin, but it is your own request. Ask another admin to look at it.",
     "not_uncertain": "That action of {case} is no longer in doubt. {effect}",
 }
 _DECIDED = {

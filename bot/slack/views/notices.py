@@ -13,13 +13,11 @@ from bot.slack.views.blocks import (
     escape,
     listed,
     mention,
-    modal,
     mrkdwn,
     one_line,
     plain,
     quotes,
     says,
-    text_area,
     when,
 )
 
@@ -31,12 +29,6 @@ _WHY = {
     "reassigned": "has been reassigned to you",
     "reviewers_changed": "is now yours to decide",
     "nudged": "still needs your decision, and its requester has asked about it",
-}
-ADMIN_STEPS = {
-    "happened": ("It happened", "Confirm that the action of {} took effect. The case closes as approved."),
-    "did_not_happen": ("It did not", "Confirm that the action of {} took no effect, and never will."),
-    "retry": ("Retry", "Start {} again. If its action failed, it goes back to review."),
-    "cancel": ("Cancel case", "End {} for good. Its requester is told."),
 }
 
 
@@ -75,8 +67,12 @@ def incident(incident: Incident) -> tuple[str, list[Block]]:
         quotes(incident.evidence, 1500),
         quotes(f"Next: {incident.next_step}"),
     ]
-    if incident.case_id is None or incident.cause.startswith("follow_up"):
-        return title, blocks
+    return title, [*blocks, *remedies(incident)]
+
+
+def remedies(incident: Incident) -> list[Block]:
+    if incident.case_id is None or incident.cause.startswith(("follow_up", "own_request")):
+        return []
     value = f"{incident.case_id} {incident.operation_id or ''}"
     if incident.verdict == "uncertain":
         steps = {"happened": "It happened", "did_not_happen": "It did not"}
@@ -85,15 +81,15 @@ def incident(incident: Incident) -> tuple[str, list[Block]]:
             "retry": "Reopen" if incident.cause.startswith("action") else "Retry",
             "cancel": "Cancel case",
         }
-    return title, [
-        *blocks,
-        actions(*(button(label, f"admin_{step}", value) for step, label in steps.items())),
-    ]
+    return [actions(*(button(label, f"admin_{step}", value) for step, label in steps.items()))]
 
 
-def bad_thresholds(playbook: str, problem: str) -> tuple[str, list[Block]]:
+def bad_thresholds(playbook: str, problem: str, paused: bool) -> tuple[str, list[Block]]:
     title = f"The thresholds of {playbook} were not imported"
-    return title, [says(f"⚠️ *{escape(title)}.* The last good version stays in force."), quotes(problem)]
+    then = (
+        "Its cases are paused until they can be read." if paused else "The last good version stays in force."
+    )
+    return title, [says(f"⚠️ *{escape(title)}.* {then}"), quotes(problem)]
 
 
 def file_not_kept(code: str | None) -> str:
@@ -103,20 +99,3 @@ def file_not_kept(code: str | None) -> str:
         else "Slack didn't hand it over"
     )
     return f"I have no copy of that file, because {why}. Ask the requester for it."
-
-
-def admin_modal(step: str, file: CaseFile, operation_id: str | None) -> Block:
-    title, text = ADMIN_STEPS[step]
-    blocks = [
-        says(text.format(f"*{file.case.number}*")),
-        text_area("reason", "Reason", "It goes into the audit."),
-    ]
-    return modal(
-        title,
-        blocks,
-        "admin_step",
-        "Confirm",
-        step=step,
-        case_id=str(file.case.id),
-        operation_id=operation_id,
-    )

@@ -1,0 +1,60 @@
+-- name: fold^
+-- Marks and adds in one statement, so that a case is counted exactly once.
+with batch as (
+    update cases set counted = true
+    where id = any(array(
+        select id from cases where closed_at is not null and not counted
+        order by closed_at limit :limit for no key update skip locked
+    ))
+    returning id, playbook, status, round, created_at, closed_at
+), reviews as (
+    select b.id, r.* from batch b, lateral (
+        select number = b.round and state in ('approved', 'denied') as decides,
+            extract(epoch from (votes -> -1 ->> 'at')::timestamptz - b.created_at) as seconds,
+            votes::jsonb @> '[{"overrides": true}]' and state = 'approved' as overridden,
+            case
+                when state = 'approved' then 'approve'
+                when state = 'denied' then 'deny'
+                when votes -> -1 ->> 'kind' = 'ask' then 'request_info'
+            end as verdict,
+            proposal #>> '{recommendation,verdict}' as by_claude,
+            case proposal #>> '{findings,policy,result}' when 'approve' then 'approve' when 'decline' then 'deny' end
+                as by_rules
+        from rounds where case_id = b.id offset 0
+    ) r
+), measures (id, measure, amount) as (
+    select id, status, 1::numeric from batch
+    union all
+    select id, m.* from reviews, lateral (values
+        ('decision_seconds', case when decides then greatest(seconds, 0) end),
+        ('decided_within_' || width_bucket(seconds, :bounds::numeric[]), decides::int),
+        ('overrides', overridden::int),
+        ('advised_by_claude', (verdict is not null and by_claude is not null)::int),
+        ('agreed_with_claude', (verdict = by_claude)::int),
+        ('advised_by_rules', (verdict is not null and by_claude is null and by_rules is not null)::int),
+        ('agreed_with_rules', (by_claude is null and verdict = by_rules)::int)
+    ) m
+    union all
+    select b.id, m.* from batch b, lateral (
+        select sum(input_tokens) as input, sum(output_tokens) as output from turns where case_id = b.id
+    ) t, lateral (values ('input_tokens', t.input), ('output_tokens', t.output)) m
+    union all
+    select b.id, m.* from batch b, lateral (
+        select
+            count(*) filter (where kind = 'attempt_failed' and data ->> 'wake_at' is not null) as calls,
+            count(*) filter (where kind = 'action_resent') as actions,
+            count(*) filter (where kind = 'command_accepted' and data ->> 'command' = 'retry') as cases
+        from events where case_id = b.id
+    ) e, lateral (values ('call_retries', e.calls), ('action_resends', e.actions), ('admin_retries', e.cases)) m
+), added as (
+    insert into daily_stats (day, playbook, measure, total)
+    select (b.closed_at at time zone 'UTC')::date, b.playbook, m.measure, sum(m.amount)
+    from measures m join batch b using (id) where m.amount > 0
+    group by 1, 2, 3
+    on conflict (day, playbook, measure) do update set total = daily_stats.total + excluded.total
+)
+select count(*) as cases from batch;
+
+-- name: totals
+select playbook, measure, sum(total)::bigint as total from daily_stats where day >= :since
+group by playbook, measure;

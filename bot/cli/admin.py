@@ -1,0 +1,209 @@
+"""The arguments of the admin commands. Their work is in `reading` and `changing`, imported when needed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer()
+policy = typer.Typer(help="Show and change a playbook's thresholds.", no_args_is_help=True)
+app.add_typer(policy, name="policy", rich_help_panel="Changes")
+
+Case = Annotated[str, Argument(help="A case's number, such as LOAN-142.")]
+Playbook = Annotated[str, Argument(help="A playbook's name.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+Reason = Annotated[str | None, Option(help="Why. It goes into the audit. Asked for if left out.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask. Needs --reason.")]
+After = Annotated[int, Option(help="Go on from where the last page ended.", min=0, max=10**18)]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what it would do, and change nothing.")]
+IfVersion = Annotated[int | None, Option(help="Refuse unless this version is still in force.")]
+
+
+@app.command("list", rich_help_panel="Reports")
+def list_cases(
+    playbook: Annotated[str | None, Option(help="Only this playbook's.")] = None,
+    status: Annotated[str, Option(help="open, closed, all, or one such as awaiting_review.")] = "open",
+    requester: Annotated[str | None, Option(help="Filed by this Slack user id or email.")] = None,
+    reviewer: Annotated[str | None, Option(help="Waiting for this person or @group.")] = None,
+    older: Annotated[str | None, Option(help="Filed longer ago than this, such as 2d.")] = None,
+    newer: Annotated[str | None, Option(help="Filed within this time, such as 4h.")] = None,
+    after: Annotated[str | None, Option(help="Go on after this case.")] = None,
+    limit: Annotated[int, Option(help="Cases on a page.", min=1, max=1000)] = 50,
+    json: Json = False,
+) -> None:
+    """List cases, newest first."""
+    from bot.cli import reading
+    from bot.operations.admin.listing import Filter
+
+    reading.cases(
+        Filter(playbook, status.lower(), requester, reviewer, after=after), older, newer, limit, json
+    )
+
+
+@app.command(rich_help_panel="Reports")
+def health(
+    case: Annotated[str | None, Argument(help="Judge this case now.")] = None,
+    after: After = 0,
+    json: Json = False,
+) -> None:
+    """Show what needs attention, or the health of one case."""
+    from bot.cli import reading
+
+    if case:
+        reading.case_health(case, json)
+    else:
+        reading.health(after, json)
+
+
+@app.command(rich_help_panel="Reports")
+def audit(case: Case, json: Json = False) -> None:
+    """Give the whole account of a case."""
+    from bot.cli import reading
+
+    reading.account(case, json)
+
+
+@app.command(rich_help_panel="Reports")
+def stats(
+    playbook: Annotated[str | None, Argument(help="Only this playbook's.")] = None,
+    days: Annotated[int, Option(help="Count the cases closed in this many days.")] = 30,
+    json: Json = False,
+) -> None:
+    """Show decision times, expiries, overrides, agreement, tokens and retries."""
+    from bot.cli import reading
+
+    reading.statistics(playbook, days, json)
+
+
+@app.command(rich_help_panel="Changes")
+def cancel(case: Case, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
+    """End a case for good."""
+    from bot.cli import changing
+
+    changing.step("cancel", case, changing.Consent(reason, yes, json), [])
+
+
+@app.command(rich_help_panel="Changes")
+def retry(case: Case, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
+    """Restart a stuck case, or send a failed one back to review."""
+    from bot.cli import changing
+
+    changing.step("retry", case, changing.Consent(reason, yes, json), [])
+
+
+@app.command(rich_help_panel="Changes")
+def reassign(
+    case: Case,
+    people: Annotated[list[str], Argument(help="Slack user ids or emails.")],
+    reason: Reason = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Give a case's current stage to other people. Needs SLACK_BOT_TOKEN."""
+    from bot.cli import changing
+
+    changing.step("reassign", case, changing.Consent(reason, yes, json), people)
+
+
+@app.command(rich_help_panel="Changes")
+def resolve(
+    case: Case,
+    happened: Annotated[bool, Option("--happened/--not-happened", help="What you found at the destination.")],
+    reason: Reason = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Say whether an uncertain action took effect."""
+    from bot.cli import changing
+
+    changing.step("resolve", case, changing.Consent(reason, yes, json), [], happened)
+
+
+@app.command(rich_help_panel="Changes")
+def pause(playbook: Playbook, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
+    """Hold a playbook's approved actions."""
+    from bot.cli import changing
+
+    changing.pause(playbook, True, changing.Consent(reason, yes, json))
+
+
+@app.command(rich_help_panel="Changes")
+def resume(playbook: Playbook, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
+    """Let a playbook's actions run again."""
+    from bot.cli import changing
+
+    changing.pause(playbook, False, changing.Consent(reason, yes, json))
+
+
+@policy.command()
+def show(
+    playbook: Playbook,
+    version: Annotated[int | None, Argument(help="An earlier version.")] = None,
+    json: Json = False,
+) -> None:
+    """Show the thresholds."""
+    from bot.cli import reading
+
+    reading.policy(playbook, version, json)
+
+
+@policy.command()
+def history(playbook: Playbook, after: After = 0, json: Json = False) -> None:
+    """Show who changed or paused the playbook, and why."""
+    from bot.cli import reading
+
+    reading.history(playbook, after, json)
+
+
+@policy.command("set")
+def set_values(
+    playbook: Playbook,
+    values: Annotated[list[str], Argument(help="ROW.NAME=VALUE, such as medical.max_dti=45%.")],
+    if_version: IfVersion = None,
+    dry_run: DryRun = False,
+    reason: Reason = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Change some thresholds."""
+    from bot.cli import changing
+
+    edit = changing.typed_values(playbook, values)
+    changing.policy(edit, if_version, dry_run, changing.Consent(reason, yes, json))
+
+
+@policy.command()
+def rollback(
+    playbook: Playbook,
+    version: Annotated[int, Argument(help="The version to take the values from.")],
+    if_version: IfVersion = None,
+    dry_run: DryRun = False,
+    reason: Reason = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Make a new version with an earlier one's values."""
+    from bot.cli import changing
+    from bot.operations.admin.policies import Edit
+
+    edit = Edit(playbook=playbook, back_to=version)
+    changing.policy(edit, if_version, dry_run, changing.Consent(reason, yes, json))
+
+
+@policy.command("import")
+def import_csv(
+    playbook: Playbook,
+    file: Annotated[Path, Argument(help="A CSV file, laid out like the playbook's own.")],
+    if_version: IfVersion = None,
+    dry_run: DryRun = False,
+    reason: Reason = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Replace the thresholds with a CSV file's."""
+    from bot.cli import changing
+
+    changing.policy(
+        changing.csv_values(playbook, file), if_version, dry_run, changing.Consent(reason, yes, json)
+    )

@@ -1,0 +1,98 @@
+"""The admin commands that change something. Each says what it will do, and asks first."""
+
+import re
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from activities.review.casefile import CaseFile
+from bot.cli import output
+from bot.cli.operator import confirm, fail, run
+from bot.operations.admin import pausing, policies, previews, steps
+from bot.operations.admin.policies import Draft, Edit
+from bot.operations.signoff import Signoff
+from bot.slack.views import answers
+
+# How long a command waits to be judged. After that it stays stored, and a worker finds it.
+PATIENCE_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Consent:
+    reason: str | None
+    yes: bool
+    json: bool
+
+    def ask(self, question: str) -> str:
+        return confirm(question, self.reason, self.yes)
+
+    def tell(self, text: str, **facts: object) -> None:
+        if self.json:
+            output.as_json(facts)
+        else:
+            output.say(text)
+
+
+def step(kind: steps.Kind, case: str, consent: Consent, people: list[str], happened: bool = False) -> None:
+    file, step, refusal = run(
+        lambda signoff, actor: steps.propose(signoff, actor, kind, case, people, happened)
+    )
+    number = file.case.number
+    if refusal:
+        fail(_answer(file, kind, refusal))
+    whom = f" to {', '.join(step.reviewers)}" if step.reviewers else ""
+    output.say(step.consequence, err=True)
+    reason, id = consent.ask(f"{kind.capitalize()} {number}{whom}?"), uuid.uuid4().hex
+
+    async def take(signoff: Signoff, actor: str) -> tuple[str | None, CaseFile]:
+        command = await steps.take(signoff, id, actor, step, reason)
+        return await steps.outcome_of(signoff, command, PATIENCE_SECONDS), await signoff.cases.read(
+            step.case_id
+        )
+
+    outcome, file = run(take, needs_temporal=True)
+    if outcome not in (None, "accepted"):
+        fail(_answer(file, kind, outcome))
+    text = _answer(file, kind, outcome) if outcome else "It is saved, and takes effect when a worker runs."
+    consent.tell(text, case=number, command_id=id, outcome=outcome or "pending", status=file.case.status)
+
+
+def pause(playbook: str, paused: bool, consent: Consent) -> None:
+    name = run(lambda signoff, actor: pausing.propose(signoff, actor, playbook, paused))
+    output.say(pausing.CONSEQUENCES[paused], err=True)
+    reason = consent.ask(f"{'Pause' if paused else 'Resume'} the actions of {name}?")
+    run(lambda signoff, actor: pausing.set_paused(signoff, uuid.uuid4().hex, actor, name, paused, reason))
+    consent.tell(pausing.outcome(name, paused), playbook=name, paused=paused)
+
+
+def typed_values(playbook: str, settings: list[str]) -> Edit:
+    for setting in settings:
+        if "=" not in setting:
+            fail(f"'{setting}' is not ROW.NAME=VALUE, as in medical.min_score=650.")
+    return Edit(playbook=playbook, values=dict(setting.split("=", 1) for setting in settings))
+
+
+def csv_values(playbook: str, path: Path) -> Edit:
+    return run(lambda signoff, actor: policies.read_csv(signoff, actor, playbook, path))
+
+
+def policy(edit: Edit, based_on: int | None, dry_run: bool, consent: Consent) -> None:
+    async def look(signoff: Signoff, actor: str) -> tuple[Draft, previews.Preview]:
+        draft = await policies.draft(signoff, actor, edit, based_on)
+        return draft, await previews.preview(signoff, actor, draft)
+
+    draft, preview = run(look)
+    output.table(["Threshold", "Now", "New"], ((c.label, c.old, c.new) for c in draft.changes), err=True)
+    output.say("\n".join(["", *preview.sentences]), err=True)
+    facts = draft.model_dump(exclude={"thresholds"}) | {"preview": preview}
+    if dry_run:
+        consent.tell("Nothing was changed.", version=None, **facts)
+        return
+    reason, id = consent.ask(f"Make this version {draft.based_on + 1} of {draft.playbook}?"), uuid.uuid4().hex
+    version = run(lambda signoff, actor: policies.save(signoff, id, actor, edit, draft.based_on, reason))
+    consent.tell(f"Version {version} of the policy is in force.", version=version, **facts)
+
+
+def _answer(file: CaseFile, kind: str, outcome: str) -> str:
+    """What Slack would say, with ids in place of its mentions."""
+    return re.sub(r"<@(\w+)>", r"\1", answers.answer(file, None, kind, outcome))

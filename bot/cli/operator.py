@@ -1,0 +1,69 @@
+"""Runs an admin operation as whoever is at the terminal, and turns its failures into one line."""
+
+import asyncio
+import getpass
+import logging
+import sys
+from collections.abc import Awaitable, Callable
+from typing import NoReturn, TypeVar
+
+import structlog
+import typer
+
+from activities.playbook.errors import PlaybookError
+from activities.slack.client import SlackError
+from bot.cli import output
+from bot.connect import NoSlackToken, connect_operator
+from bot.operations import errors
+from bot.operations.access import OPERATOR
+from bot.operations.admin.inputs import Refused
+from bot.operations.signoff import Signoff
+from bot.settings import OperatorSettings, SettingsError, read_settings
+
+T = TypeVar("T")
+
+_FAULTS: dict[type[Exception], str] = {
+    errors.NoSuchCase: "There is no such case.",
+    errors.UncertainCommit: "The database was lost while saving. Check whether the change was made.",
+    errors.Unavailable: "The database can't be reached, so nothing was changed.",
+    NoSlackToken: "This needs to look people up in Slack. Set SLACK_BOT_TOKEN.",
+}
+
+
+def run(operation: Callable[[Signoff, str], Awaitable[T]], *, needs_temporal: bool = False) -> T:
+    async def connected() -> T:
+        async with connect_operator(
+            read_settings(OperatorSettings), needs_temporal=needs_temporal
+        ) as signoff:
+            return await operation(signoff, OPERATOR + getpass.getuser())
+
+    # Standard output is for the answer alone.
+    structlog.configure(
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+        processors=[structlog.processors.KeyValueRenderer(drop_missing=True, key_order=["event"])],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR),
+    )
+    try:
+        return asyncio.run(connected())
+    except (Refused, SettingsError, PlaybookError) as error:
+        fail(str(error))
+    except tuple(_FAULTS) as error:
+        fail(next(text for kind, text in _FAULTS.items() if isinstance(error, kind)))
+    except SlackError as error:
+        fail(f"Slack answers {error.code}, so nothing was changed.")
+
+
+def confirm(question: str, reason: str | None, yes: bool) -> str:
+    """The reason, once the person has agreed."""
+    if yes and reason is None:
+        fail("With --yes, give --reason too. It goes into the audit.")
+    if reason is None:
+        reason = str(typer.prompt("Reason", err=True))
+    if not yes and not typer.confirm(output.inert(question), err=True):
+        fail("Nothing was changed.")
+    return reason
+
+
+def fail(message: str) -> NoReturn:
+    output.say(message, err=True)
+    raise typer.Exit(1)

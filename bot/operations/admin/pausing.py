@@ -1,0 +1,44 @@
+"""Holds a playbook's actions, and lets them run again. Requests and reviews go on meanwhile."""
+
+from activities.review.records import Event
+from activities.store import events, governance
+from activities.store.cases import clock
+from bot.operations import access
+from bot.operations.admin.inputs import Refused, checked_reason, playbook_called
+from bot.operations.signoff import Signoff
+
+CONSEQUENCES = {
+    True: "Requests and reviews go on, but no approved action is sent until it is resumed.",
+    False: "The approved actions that were held are checked again, and then sent.",
+}
+
+
+async def propose(signoff: Signoff, actor: str, name: str, paused: bool) -> str:
+    """The playbook's name, if the change can be made."""
+    await access.require(signoff, actor, "pause")
+    name = playbook_called(signoff, name).name
+    _check((await governance.states(signoff.database))[name], paused)
+    return name
+
+
+async def set_paused(signoff: Signoff, id: str, actor: str, name: str, paused: bool, reason: str) -> None:
+    await access.require(signoff, actor, "pause")
+    name, data = playbook_called(signoff, name).name, {"reason": checked_reason(reason)}
+    async with signoff.database.transaction() as connection:
+        state = await governance.lock(connection, name)
+        if await governance.confirmed(connection, id) is not None:
+            return
+        _check(state, paused)
+        await governance.set_paused(connection, name, paused)
+        await governance.confirm(connection, id, state.policy_version)
+        kind = "playbook_paused" if paused else "playbook_resumed"
+        await events.add(connection, Event(playbook=name, at=clock(), kind=kind, actor=actor, data=data))
+
+
+def outcome(name: str, paused: bool) -> str:
+    return f"The actions of {name} {'are paused' if paused else 'run again'}."
+
+
+def _check(state: governance.State, paused: bool) -> None:
+    if state.paused == paused:
+        raise Refused(f"The actions of {state.playbook} are {'already' if paused else 'not'} paused.")

@@ -1,0 +1,155 @@
+"""The commands and buttons that change something. Each opens a form, and only its submission acts."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable
+from functools import partial
+from uuid import UUID
+
+from activities.review.records import ReplyTo
+from activities.slack.client import call
+from bot.operations.admin import pausing, policies, previews, steps
+from bot.operations.admin.inputs import Refused, checked_reason
+from bot.operations.admin.policies import Draft, Edit
+from bot.slack.admin import words
+from bot.slack.admin.replies import reply
+from bot.slack.interaction import Ack, Handler, Interaction, explain
+from bot.slack.views import answers, fields
+from bot.slack.views.admin import confirmations, usage
+from bot.slack.views.blocks import says
+
+# The typed values travel in the form's metadata, which holds 3,000 characters.
+MAX_SETTINGS_TEXT = 2500
+_FINDING = re.compile(
+    r"(?i)(?:it )?(?:(happened|yes)|(?:did[ -]?)?(?:not|n't)[ _-]happen(?:ed)?|no)\b[ ,.:]*"
+)
+_BUTTONS: dict[str, steps.Kind] = {
+    "admin_happened": "resolve",
+    "admin_did_not_happen": "resolve",
+    "admin_retry": "retry",
+    "admin_cancel": "cancel",
+}
+
+
+async def _typed_step(kind: steps.Kind, command: Interaction, text: str) -> Ack:
+    number, reason = words.first(text, kind)
+    people: list[str] = []
+    happened = False
+    if kind == "reassign":
+        people, reason = words.people_and_reason(reason)
+    elif kind == "resolve":
+        finding = _FINDING.match(reason)
+        if finding is None:
+            raise Refused(f"Say what you found at the destination. {usage.of(kind)}")
+        happened, reason = bool(finding[1]), reason[finding.end() :]
+    file, step, refusal = await steps.propose(command.signoff, command.user, kind, number, people, happened)
+    if refusal:
+        return reply([says(answers.answer(file, None, kind, refusal))])
+    await command.open(confirmations.step(file.case.number, step, _typed_reason(reason)))
+    return None
+
+
+async def _clicked_step(click: Interaction) -> Ack:
+    action_id, (case_id, _, operation_id) = click.action["action_id"], click.action["value"].partition(" ")
+    kind, happened = _BUTTONS[action_id], action_id == "admin_happened"
+    file, step, refusal = await steps.propose(click.signoff, click.user, kind, UUID(case_id), [], happened)
+    if refusal:
+        return await click.tell(answers.answer(file, None, kind, refusal))
+    # A finding is about the operation that the message named, which may not be the latest.
+    step.operation_id = operation_id or None
+    await click.open(confirmations.step(file.case.number, step, ""))
+    return None
+
+
+async def _submit_step(form: Interaction) -> Ack:
+    await steps.take(
+        form.signoff, form.id, form.user, steps.Step(**form.metadata["step"]), _reason(form), ReplyTo()
+    )
+    return None
+
+
+async def _pause(paused: bool, command: Interaction, text: str) -> Ack:
+    name, reason = words.first(text, "pause" if paused else "resume")
+    name = await pausing.propose(command.signoff, command.user, name, paused)
+    await command.open(confirmations.pause(name, paused, _typed_reason(reason)))
+    return None
+
+
+async def _submit_pause(form: Interaction) -> Ack:
+    name, paused = form.metadata["playbook"], form.metadata["paused"]
+    await pausing.set_paused(form.signoff, form.id, form.user, name, paused, _reason(form))
+    return _done(pausing.outcome(name, paused))
+
+
+async def _set_policy(command: Interaction, text: str) -> Ack:
+    name, rest = words.first(text, "policy set")
+    values, reason = words.settings_and_reason(rest)
+    if len(json.dumps(values)) > MAX_SETTINGS_TEXT:
+        raise Refused("That is more than a form in Slack can hold. Use the CLI's `signoff policy import`.")
+    return await _open_policy(command, Edit(playbook=name, values=values), _typed_reason(reason))
+
+
+async def _roll_back(asker: Interaction, text: str) -> Ack:
+    name, rest = words.first(text, "policy rollback")
+    number, reason = words.first(re.sub(r"(?i)^(to )?(version )?", "", rest), "policy rollback")
+    edit = Edit(playbook=name, back_to=words.version(number, "policy rollback"))
+    return await _open_policy(asker, edit, _typed_reason(reason))
+
+
+async def _clicked_roll_back(click: Interaction) -> Ack:
+    return await _roll_back(click, click.action["value"])
+
+
+async def _open_policy(asker: Interaction, edit: Edit, reason: str) -> Ack:
+    """The modal opens before the preview is ready, because a trigger lasts three seconds."""
+    draft = await policies.draft(asker.signoff, asker.user, edit)
+    waiting = confirmations.policy_notice("⏳ Working out what this would change…")
+    opened = await call(asker.signoff.slack.views_open(trigger_id=asker.body["trigger_id"], view=waiting))
+    asker.signoff.soon(_show_preview(asker, opened["view"]["id"], edit, draft, reason))
+    return None
+
+
+async def _show_preview(asker: Interaction, view_id: str, edit: Edit, draft: Draft, reason: str) -> None:
+    try:
+        view = confirmations.policy(
+            edit, draft, await previews.preview(asker.signoff, asker.user, draft), reason
+        )
+    except Exception as error:
+        view = confirmations.policy_notice(explain(error))
+    await call(asker.signoff.slack.views_update(view_id=view_id, view=view))
+
+
+async def _submit_policy(form: Interaction) -> Ack:
+    edit, based_on = Edit(**form.metadata["edit"]), form.metadata["based_on"]
+    version = await policies.save(form.signoff, form.id, form.user, edit, based_on, _reason(form))
+    return _done(f"Version {version} of the policy is in force.")
+
+
+def _typed_reason(text: str) -> str:
+    return checked_reason(text) if text else ""
+
+
+def _reason(form: Interaction) -> str:
+    return fields.submitted(form.view)["reason"] or ""
+
+
+def _done(text: str) -> Ack:
+    return {"response_action": "update", "view": confirmations.done(text)}
+
+
+COMMANDS: dict[str, Callable[[Interaction, str], Awaitable[Ack]]] = {
+    "cancel": partial(_typed_step, "cancel"),
+    "reassign": partial(_typed_step, "reassign"),
+    "retry": partial(_typed_step, "retry"),
+    "resolve": partial(_typed_step, "resolve"),
+    "pause": partial(_pause, True),
+    "resume": partial(_pause, False),
+    "policy set": _set_policy,
+    "policy rollback": _roll_back,
+}
+ACTIONS: dict[str, Handler] = dict.fromkeys(_BUTTONS, _clicked_step) | {"admin_roll_back": _clicked_roll_back}
+FORMS: dict[str, Handler] = {
+    "admin_step": _submit_step,
+    "admin_pause": _submit_pause,
+    "admin_policy": _submit_policy,
+}

@@ -1,0 +1,123 @@
+"""The commands that only read, and the buttons that run them again. Each run checks who is asking."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from activities.slack.client import call
+from bot.operations import access
+from bot.operations.admin import audit, checkup, listing, policies, stats
+from bot.operations.admin.inputs import Refused, find_playbook
+from bot.slack.admin import words
+from bot.slack.admin.replies import answer_to, follow_up, reply
+from bot.slack.interaction import Ack, Handler, Interaction
+from bot.slack.views.admin import reports, usage
+from bot.slack.views.admin.pages import paged
+from bot.slack.views.blocks import Block, says
+
+LIST_PAGE = 10
+# The command goes into its own buttons, which hold 2,000 characters.
+MAX_TEXT = 500
+_AFTER = re.compile(r"(?:^| )after (\S+)$")
+
+
+async def run(asker: Interaction, command: str, text: str, page: int = 1) -> Ack:
+    if len(text) > MAX_TEXT:
+        raise Refused(f"That is over {MAX_TEXT} characters. {usage.of(command)}")
+    return reply(paged(await REPORTS[command](asker, text), f"{command} {text}".strip(), page))
+
+
+async def _list(asker: Interaction, text: str) -> list[Block]:
+    filter = words.list_filter(asker.signoff, text)
+    page = await listing.list_cases(asker.signoff, asker.user, filter, LIST_PAGE)
+    return reports.cases(page, f"list {_AFTER.sub('', text)}".strip())
+
+
+async def _health(asker: Interaction, text: str) -> list[Block]:
+    text, after = _position(text, "health")
+    if text:
+        report = await checkup.of_case(asker.signoff, asker.user, words.first(text, "health")[0])
+        return reports.case_health(report, may_act=await _is_admin(asker))
+    overall = await checkup.of_installation(asker.signoff, asker.user, after)
+    return reports.checkup(overall, may_act=await _is_admin(asker))
+
+
+async def _audit(asker: Interaction, text: str) -> list[Block]:
+    if find_playbook(asker.signoff, _AFTER.sub("", text)):
+        return await _history(asker, text)
+    return reports.audit(await audit.audit(asker.signoff, asker.user, words.first(text, "audit")[0]))
+
+
+async def _policy(asker: Interaction, text: str) -> list[Block]:
+    name, _, rest = text.partition(" ")
+    number = words.version(rest, "policy show") if rest else None
+    blocks = []
+    for playbook in [name] if name else asker.signoff.library.installed:
+        blocks += reports.policy(*await policies.show(asker.signoff, asker.user, playbook, number))
+    return blocks
+
+
+async def _history(asker: Interaction, text: str) -> list[Block]:
+    text, after = _position(text, "policy history")
+    report = await policies.history(asker.signoff, asker.user, words.first(text, "policy history")[0], after)
+    return reports.history(report, may_act=await _is_admin(asker))
+
+
+async def _stats(asker: Interaction, text: str) -> list[Block]:
+    playbook, days = None, stats.USUAL_DAYS
+    for word in re.sub(r"(?i)(?<=\d) ?d(ays?)?\b", "", text).split():
+        if word.isdigit():
+            days = words.number(word, "stats")
+        else:
+            playbook = word
+    return reports.stats(await stats.stats(asker.signoff, asker.user, playbook, days))
+
+
+def _position(text: str, command: str) -> tuple[str, int]:
+    match = _AFTER.search(text)
+    return _AFTER.sub("", text), words.number(match[1], command) if match else 0
+
+
+async def _is_admin(asker: Interaction) -> bool:
+    return "admin" in await access.roles_of(asker.signoff, asker.user)
+
+
+async def run_again(click: Interaction) -> Ack:
+    click.signoff.soon(follow_up(click, answer_to(_run_button(click))))
+    return None
+
+
+async def _run_button(click: Interaction) -> Ack:
+    page, _, typed = click.action["value"].partition(" ")
+    command = next(command for command in REPORTS if typed.startswith(command))
+    answer = await run(click, command, typed.removeprefix(command).strip(), int(page))
+    # Only a private message is replaced, so that no report can land in one that others see.
+    turns_the_page = click.action["action_id"] != "admin_open" and click.body["container"].get("is_ephemeral")
+    return {**(answer or {}), "replace_original": bool(turns_the_page)}
+
+
+async def send_audit(click: Interaction) -> Ack:
+    click.signoff.soon(follow_up(click, answer_to(_upload_audit(click))))
+    return None
+
+
+async def _upload_audit(click: Interaction) -> Ack:
+    report, slack = await audit.audit(click.signoff, click.user, click.action["value"]), click.signoff.slack
+    channel = (await call(slack.conversations_open(users=click.user)))["channel"]["id"]
+    await call(
+        slack.files_upload_v2(channel=channel, filename=f"{report.case}-audit.txt", content=report.text)
+    )
+    return reply([says(f"The audit of {report.case} is in our DM, as a file.")])
+
+
+REPORTS: dict[str, Callable[[Interaction, str], Awaitable[list[Block]]]] = {
+    "list": _list,
+    "health": _health,
+    "audit": _audit,
+    "stats": _stats,
+    "policy show": _policy,
+    "policy history": _history,
+}
+ACTIONS: dict[str, Handler] = {
+    **{f"admin_{name}": run_again for name in ("open", "more", "previous", "next", "last")},
+    "admin_file": send_audit,
+}

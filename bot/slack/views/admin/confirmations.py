@@ -1,0 +1,61 @@
+"""The modals that confirm a change. Each asks for a reason."""
+
+from typing import Any
+
+from bot.operations.admin import pausing
+from bot.operations.admin.policies import Draft, Edit
+from bot.operations.admin.previews import Preview
+from bot.operations.admin.steps import Step
+from bot.slack.views import card
+from bot.slack.views.blocks import (
+    SECTION_LIMIT,
+    Block,
+    escape,
+    lines,
+    listed,
+    mention,
+    modal,
+    quotes,
+    says,
+    text_area,
+)
+
+_POLICY_TITLE = "Change the policy"
+
+
+def step(number: str, step: Step, reason: str) -> Block:
+    whom = f" to {listed(map(mention, step.reviewers))}" if step.reviewers else ""
+    verb = step.kind.capitalize()
+    blocks = [says(f"*{verb} {number}*{whom}?\n{step.consequence}")]
+    return _confirmation(f"{verb} a case", blocks, "admin_step", reason, step=step.model_dump(mode="json"))
+
+
+def pause(playbook: str, paused: bool, reason: str) -> Block:
+    verb = "Pause" if paused else "Resume"
+    blocks = [says(f"*{verb} the actions of {escape(playbook)}?*\n{pausing.CONSEQUENCES[paused]}")]
+    return _confirmation(f"{verb} actions", blocks, "admin_pause", reason, playbook=playbook, paused=paused)
+
+
+def policy_notice(text: str) -> Block:
+    return modal(_POLICY_TITLE, [says(text)])
+
+
+def policy(edit: Edit, draft: Draft, preview: Preview, reason: str) -> Block:
+    back = f", with the values of version {edit.back_to}" if edit.back_to else ""
+    blocks = [
+        says(f"*{escape(draft.playbook)}: version {draft.based_on} → {draft.based_on + 1}*{back}"),
+        quotes(lines(map(card.change_line, draft.changes), SECTION_LIMIT)),
+        says("\n".join(preview.sentences)),
+    ]
+    metadata = {"edit": edit.model_dump(exclude_defaults=True), "based_on": draft.based_on}
+    return _confirmation(_POLICY_TITLE, blocks, "admin_policy", reason, **metadata)
+
+
+def done(text: str) -> Block:
+    return modal("Done", [says(f"✅ {escape(text)}")])
+
+
+def _confirmation(title: str, blocks: list[Block], callback_id: str, reason: str, **metadata: Any) -> Block:
+    field = text_area("reason", "Reason", "It goes into the audit, with your name.")
+    field["element"] |= {"initial_value": reason} if reason else {}
+    return modal(title, [*blocks, field], callback_id, "Confirm", **metadata)
