@@ -131,7 +131,9 @@ class Temporal:
 
 
 @asynccontextmanager
-async def temporal(data_dir: Path | None, time_skipping: bool = False) -> AsyncIterator[Temporal]:
+async def temporal(
+    data_dir: Path | None, time_skipping: bool = False, port: int = 0
+) -> AsyncIterator[Temporal]:
     """With no folder, workflows are kept in memory."""
     settings = ["history.transferProcessorMaxPollRPS=1000", "system.enableActivityEagerExecution=true"]
     if time_skipping:
@@ -142,7 +144,7 @@ async def temporal(data_dir: Path | None, time_skipping: bool = False) -> AsyncI
         home = folder.resolve() / "temporal"
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor = await stack.enter_async_context(locked(home, _LEFTOVER_SECONDS))
-        port = free_port()
+        port = port or free_port()
         command = [temporal_program(), "server", "start-dev", "--headless", "--ip=127.0.0.1"]
         command += [f"--port={port}", *(f"--dynamic-config-value={setting}" for setting in settings)]
         if data_dir:
