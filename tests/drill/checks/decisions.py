@@ -1,0 +1,101 @@
+"""The commands that Postgres holds, against those that people sent."""
+
+from collections import Counter
+from string import Formatter
+
+from bot.slack.views.answers import _REFUSED
+from tests.drill.roster import group_of
+
+DECISIONS = ("approve", "deny", "ask", "edit")
+
+
+def counted_once(dossier):
+    if len(dossier.story.numbers) > 1:
+        yield f"one key gave the cases {sorted(dossier.story.numbers)}"
+    for round in dossier.rounds:
+        votes = Counter(vote["user"] for vote in round["votes"])
+        accepted = Counter(c["actor"] for c in _accepted(dossier) if c["review_id"] == round["review_id"])
+        if twice := [person for person, count in (votes | accepted).items() if count > 1]:
+            yield f"{twice} counted more than once in round {round['number']}"
+        elif votes != accepted:
+            yield f"round {round['number']} has votes by {list(votes)}, and accepted {list(accepted)}"
+    sent = Counter(map(_deed_key, dossier.deeds))
+    # A refused click on a button that opens a form is stored too, though no form was submitted.
+    stored = Counter(
+        _command_key(command)
+        for command in _sent_by_people(dossier)
+        if command["outcome"] == "accepted" or command["kind"] not in ("deny", "ask", "edit")
+    )
+    for key in stored - sent:
+        yield f"{key} was sent {sent[key]} times and stored {stored[key]} times"
+
+
+def only_valid_ones_count(dossier):
+    story = dossier.story
+    judged_at = {answer["data"]["command_id"]: answer["at"].timestamp() for answer in dossier.answers}
+    for command in _accepted(dossier):
+        person = command["actor"]
+        deeds = [deed for deed in dossier.deeds if _deed_key(deed) == _command_key(command)]
+        if not deeds:
+            continue  # The approval that an edit carries, or else a breach of promise 2.
+        first = deeds[0]
+        period = first.sent_at, judged_at.get(command["id"], first.sent_at)
+        group = group_of(person)
+        if person == story.requester or not group or not story.roster.may_count(person, group, *period):
+            yield f"{person} was not entitled, and their {command['kind']} counted"
+        if any(float(card.post.ts) < first.sent_at for card in dossier.cards(first.seen.round + 1)):
+            yield f"{person}'s {command['kind']} counted on a card that had been replaced"
+
+
+def refusals_are_told_and_logged(dossier):
+    logged = Counter((answer["data"]["command_id"], answer["data"]["outcome"]) for answer in dossier.answers)
+    answered = [command for command in _sent_by_people(dossier) if command["outcome"]]
+    for command in answered:
+        if (count := logged[command["id"], command["outcome"]]) != 1:
+            yield f"{command['actor']}'s {command['kind']} is in the log {count} times"
+    refused = Counter(
+        (command["actor"], command["outcome"])
+        for command in answered
+        if command["outcome"] != "accepted" and command["reply_to"]
+    )
+    for (person, outcome), count in refused.items():
+        phrase = max((literal for literal, *_ in Formatter().parse(_REFUSED[outcome])), key=len)
+        if (told := sum(phrase in text for text in dossier.private_texts(person))) < count:
+            yield f"{person} was refused as {outcome} {count} times, and told so in private {told} times"
+
+
+def none_lost(dossier):
+    promised = Counter(_deed_key(deed) for deed in dossier.deeds if dossier.was_promised(deed))
+    stored = Counter(map(_command_key, _sent_by_people(dossier)))
+    for key in promised - stored:
+        yield f"{key} was acknowledged {promised[key]} times and stored {stored[key]} times"
+    for command in dossier.commands:
+        if command["outcome"] is None:
+            yield f"{command['actor']}'s {command['kind']} has no outcome"
+    for round in dossier.rounds:
+        shown = "".join(card.text for card in dossier.cards(round["number"]))
+        for vote in round["votes"]:
+            if round["state"] in ("approved", "denied") and vote["kind"] == round["votes"][-1]["kind"]:
+                if f"<@{vote['user']}>" not in shown:
+                    yield f"the card of round {round['number']} doesn't show {vote['user']}'s decision"
+
+
+def _accepted(dossier):
+    return [one for one in dossier.commands if one["kind"] in DECISIONS and one["outcome"] == "accepted"]
+
+
+def _sent_by_people(dossier):
+    """Leaves out the filing, Signoff's own commands and the approval that an edit carries."""
+    return [
+        command
+        for command in dossier.commands
+        if command["kind"] not in ("start", "recheck") and not command["id"].endswith(":approve")
+    ]
+
+
+def _deed_key(deed):
+    return deed.kind, deed.user, deed.target if deed.kind in DECISIONS else None
+
+
+def _command_key(command):
+    return command["kind"], command["actor"], command["review_id"]

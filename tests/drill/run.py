@@ -1,0 +1,100 @@
+"""One drill: play the stories under faults, let things settle, and check."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from contextlib import suppress
+
+from tests.drill import checks
+from tests.drill.checks import temporal
+from tests.drill.cluster import NAMES
+from tests.drill.dossier import collect
+from tests.drill.faults import Havoc
+from tests.drill.markers import leaks_in_log
+from tests.drill.stage import staged
+from tests.drill.story import Story
+from tests.drill.twists import TWISTS
+
+MAX_AT_ONCE = 50
+# After the time for filing is up: for the open stories to end, and then for the last repairs.
+ENDING_SECONDS = 90
+SETTLING_SECONDS = 60
+# Longer than any fault holds back a call to Slack.
+LATE_SECONDS = 7
+
+
+async def drill(folder, seed, cases, faults, seconds, sabotage=None):
+    started = time.monotonic()
+    async with staged(folder, sabotage) as stage:
+        havoc = Havoc(stage, random.Random(f"{seed} faults"))
+        stories = await _play(stage, havoc, seed, cases, faults, seconds)
+        dossiers, violations = await _settle(stage, stories)
+        violations += checks.violations(checks.SAFETY, dossiers)
+        async with asyncio.timeout(ENDING_SECONDS):
+            violations += await temporal.violations(stage.cluster.temporal.address, dossiers)
+    for log in stage.cluster.logs:
+        violations += [f"markers: {leak}" for leak in leaks_in_log(log.name, log.read_text(errors="replace"))]
+    return {
+        "seed": seed,
+        "cases": len(stories),
+        "cases_not_started": cases - len(stories),
+        "faults": havoc.hits().total(),
+        "faults_by_kind": dict(sorted(havoc.hits().items())),
+        **_figures(dossiers),
+        "seconds": round(time.monotonic() - started),
+        "violations": violations,
+    }
+
+
+async def _play(stage, havoc, seed, cases, faults, seconds):
+    stories, ended, last_start = [], [], time.monotonic() + seconds
+
+    async def one_after_another():
+        while (index := len(stories)) < cases and time.monotonic() < last_start:
+            story = Story(stage, index, random.Random(f"{seed} case {index}"))
+            stories.append(story)
+            await story.play(TWISTS[index % len(TWISTS)])
+            ended.append(story)
+
+    def progress():
+        planned = cases if time.monotonic() < last_start else len(stories)
+        return (len(stories) + len(ended)) / (2 * planned)
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds + ENDING_SECONDS), asyncio.TaskGroup() as tasks:
+            tasks.create_task(havoc.wreak(faults, progress))
+            for _ in range(min(MAX_AT_ONCE, cases // 3 + 1)):
+                tasks.create_task(one_after_another())
+                await asyncio.sleep(0.2)
+    return stories
+
+
+async def _settle(stage, stories):
+    await stage.cluster.ready(*NAMES)
+    await asyncio.sleep(LATE_SECONDS)
+    deadline = time.monotonic() + SETTLING_SECONDS
+    while True:
+        dossiers, strays = await collect(stage, stories)
+        pending = checks.violations(checks.EVENTUAL, dossiers)
+        settled = not pending and not await temporal.still_running(stage.cluster.temporal.address)
+        if settled or time.monotonic() > deadline:
+            return dossiers, strays + pending
+        await asyncio.sleep(2)
+
+
+def _figures(dossiers):
+    def count(values):
+        return dict(Counter(values).most_common())
+
+    deeds = [(dossier, deed) for dossier in dossiers for deed in dossier.deeds]
+    commands = [command for dossier in dossiers for command in dossier.commands if command["kind"] != "start"]
+    return {
+        "statuses": count(dossier.case["status"] for dossier in dossiers),
+        "rounds": sum(len(dossier.rounds) for dossier in dossiers),
+        "commands_sent": len(deeds),
+        "commands_acknowledged": sum(dossier.was_promised(deed) for dossier, deed in deeds),
+        "outcomes": count(command["outcome"] for command in commands),
+        "operations": count(operation["effect"] for dossier in dossiers for operation in dossier.operations),
+        "destination": count(row["what"] for dossier in dossiers for row in dossier.at_bank),
+    }

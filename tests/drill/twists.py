@@ -1,0 +1,117 @@
+"""What happens to a case when its first card appears."""
+
+import asyncio
+
+from tests.drill.markers import marked
+from tests.drill.playbooks import LARGE
+from tests.drill.roster import HEARD_SECONDS, OUTSIDERS
+
+
+async def one_click(story, card):
+    await story.approve(card)
+
+
+async def double_click(story, card):
+    person = story.reviewer(card)
+    await asyncio.gather(story.click(person, card), story.click(person, card))
+
+
+async def redelivered_click(story, card):
+    await story.click(story.reviewer(card), card, deliveries=3)
+
+
+async def approvals_race(story, card):
+    await asyncio.gather(*(story.click(person, card) for person in story.reviewers(card, 3)))
+
+
+async def denial_races_approval(story, card):
+    denier, approver = story.reviewers(card, 2)
+    clicks = []
+
+    async def start_clicking():
+        clicks.append(asyncio.create_task(story.click(approver, card)))
+
+    await story.fill(denier, card, "Deny", marked("reason"), start_clicking)
+    await asyncio.gather(*clicks)
+
+
+async def withdrawal_races_approval(story, card):
+    await asyncio.gather(story.approve(card), story.withdraw(card))
+
+
+async def facts_race_approval(story, card):
+    await asyncio.gather(story.approve(card), story.add_facts())
+
+
+async def old_card(story, card):
+    await story.add_facts()
+    await story.approve(card)
+    await story.wait_for(lambda: story.open_card(after_round=card.round))
+    await story.approve(card)
+
+
+async def old_form(story, card):
+    await story.fill(story.reviewer(card), card, "Deny", marked("reason"), story.add_facts)
+
+
+async def question(story, card):
+    await story.fill(story.reviewer(card), card, "Request info", marked("question"))
+
+
+async def edit(story, card):
+    await story.fill(story.reviewer(card), card, "Edit", str(story.rng.choice([30, LARGE + 300])))
+
+
+async def outsiders(story, card):
+    await story.hands.pry(story.number, story.rng.choice(OUTSIDERS), card)
+    for person in (story.rng.choice(OUTSIDERS), story.requester):
+        await story.click(person, card)
+
+
+async def click_after_losing_access(story, card):
+    person = story.reviewer(card)
+    await _while_away(story, person, lambda: story.click(person, card))
+
+
+async def approver_loses_access(story, card):
+    """The others complete the quorum while an earlier approver is no longer entitled."""
+    person = story.reviewer(card)
+    await story.move(story.click(person, card))
+
+    async def complete():
+        for _ in range(2):
+            if latest := story.open_card():
+                await story.move(story.approve(latest))
+
+    await _while_away(story, person, complete)
+
+
+async def _while_away(story, person, do):
+    deactivate, notify = story.rng.random() < 0.3, story.rng.random() < 0.8
+    if await story.roster.remove(person, deactivate=deactivate, notify=notify):
+        try:
+            await asyncio.sleep(HEARD_SECONDS)
+            await do()
+            await asyncio.sleep(1)
+        finally:
+            await story.roster.restore(person)
+
+
+# An odd number, so that each meets both playbooks, which take turns.
+TWISTS = [
+    one_click,
+    double_click,
+    outsiders,
+    approver_loses_access,
+    redelivered_click,
+    approvals_race,
+    denial_races_approval,
+    one_click,
+    withdrawal_races_approval,
+    facts_race_approval,
+    old_card,
+    old_form,
+    question,
+    edit,
+    click_after_losing_access,
+]
