@@ -1,8 +1,6 @@
 """The step that collects evidence and applies policy."""
 
-import asyncio
-
-from activities.playbook import plans
+from activities.calls.gathering import start_evidence
 from activities.review import proposals, settle
 from activities.review.casefile import CaseFile
 from activities.review.records import Evidence, Note, Values
@@ -30,23 +28,20 @@ async def notes_of(run: StepRun, file: CaseFile) -> list[Note]:
 
 
 async def _collect(run: StepRun, file: CaseFile) -> list[Evidence]:
-    tools, calls = await Tools.of(run, file), file.spec.evidence
+    tools = await Tools.of(run, file)
 
-    async def collect(name: str) -> Evidence:
-        call = calls[name]
-        scope: Values = {"request": file.case.request}
-        for needed in plans.needs(call):
-            if (item := await tasks[needed]).error is None:
-                scope[needed] = item.result
+    async def fetch(name: str, scope: Values) -> Evidence:
+        call = file.spec.evidence[name]
         return await tools.call(f"{name}-{file.case.look}", name, call.label, call, scope, call.max_age)
 
-    tasks: dict[str, asyncio.Task[Evidence]] = {name: asyncio.create_task(collect(name)) for name in calls}
-    return await all_of(tasks.values())
+    return await all_of(start_evidence(file.spec, file.case.request, fetch))
 
 
 def _conclude(run: StepRun, file: CaseFile, found: list[Evidence], notes: list[Note]) -> None:
     findings, previous = proposals.find(file, found), file.round
     if (round := file.live_round) and proposals.keep_or_void(file, round, findings):
+        return
+    if proposals.hold_for_thresholds(file):
         return
     file.log("evidence_gathered", evidence_ids=findings.evidence_ids, policy_result=findings.policy.result)
     recommendation = None

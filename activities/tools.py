@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Iterable
 from datetime import timedelta
 
-from activities.calls.run import CallError
+from activities.calls.gathering import read
 from activities.playbook import plans
 from activities.playbook.schema import Call
 from activities.review.casefile import CaseFile
@@ -29,18 +29,14 @@ class Tools:
         self, id: str, name: str, label: str, call: Call, scope: Values, max_age: timedelta | None = None
     ) -> Evidence:
         run, case = self._run, self._file.case
-        arguments = plans.arguments(call, scope)
         # A path can hold values that are not among the arguments, and they too make a call distinct.
-        identity = arguments | plans.path_values(call, scope)
+        identity = plans.arguments(call, scope) | plans.path_values(call, scope)
         for item in self._stored:
             current = item.look == case.look or item.expires_at is None or item.expires_at > run.now()
             if item.name == name and item.arguments == identity and current:
                 return item
-        started, result, failure = time.monotonic(), None, None
-        try:
-            result = await run.resources.caller.read(self._file.playbook, call, arguments, scope)
-        except CallError as error:
-            failure = error
+        started = time.monotonic()
+        result, failure = await read(run.resources.caller, self._file.playbook, call, scope)
         if failure and not failure.permanent:
             await run.spend_attempt(self._file, id, TOOL_BUDGET, time.monotonic() - started)
         now = run.now()

@@ -43,8 +43,15 @@ async def destination(
         "SIGNOFF_API_TOKEN": signoff_api_token,
     }
     name = f"The {playbook_folder.name} playbook's service"
-    command = [sys.executable, str(playbook_folder / "demo" / service.run)]
+    script = (
+        [str(playbook_folder / "demo" / service.run)]
+        if service.run
+        else ["-P", "-m", f"demo.{service.sample}"]
+    )
+    command = [sys.executable, *script]
+    settings = {service.url_env: url, service.token_env: token}
+    settings |= {service.database_env: database_url} if service.database_env else {}
     with tempfile.NamedTemporaryFile(prefix="signoff-", suffix=".log") as scratch:
         async with child(name, command, log or Path(scratch.name), env=env) as running:
             await running.until(lambda: answers(f"{url}/healthz"))
-            yield Destination(url, token, {service.url_env: url, service.token_env: token})
+            yield Destination(url, token, settings)

@@ -1,9 +1,9 @@
 """What the demo reads from playbook folders. Judging a playbook is left to `signoff serve`."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -17,9 +17,19 @@ class _Strict(BaseModel):
 
 
 class Service(_Strict):
-    run: str
+    """A script in the playbook's demo folder, or a sample that comes with the demo."""
+
+    run: str | None = None
+    sample: Literal["shop"] | None = None
     url_env: str
     token_env: str
+    database_env: str | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if bool(self.run) == bool(self.sample):
+            raise ValueError("Give exactly one of run and sample.")
+        return self
 
 
 class CaseSeed(_Strict):

@@ -159,6 +159,8 @@ class _Demo:
         except TimeoutError:
             print(f"Some sample cases have no card yet. See {self.data / 'signoff.log'}.", flush=True)
         settings = {"SLACKSIM_URL": self.sim.url, "SIGNOFF_API_URL": self.api_url, **self._shared_settings()}
+        samples = [pair for service in self.destinations.values() for pair in service.env.items()]
+        write_private(self.data / "services.env", "".join(f"{name}={text}\n" for name, text in samples))
         write_private(self.data / "demo.env", "".join(f"{name}={text}\n" for name, text in settings.items()))
         page = f"{self.sim.url}/?user=UREVIEWER1&channel=CLOANREVIEWS"
         print(_summary(page, self.data), flush=True)

@@ -46,15 +46,25 @@ class Review(BaseModel):
 
 class _Playbook(BaseModel):
     review: Review
+    requesters: list[str] = []
 
 
 def read_review(playbook_folder: Path) -> Review:
-    return read_yaml(playbook_folder / "playbook.yml", _Playbook).review
+    return _read(playbook_folder).review
+
+
+def _read(playbook_folder: Path) -> _Playbook:
+    return read_yaml(playbook_folder / "playbook.yml", _Playbook)
 
 
 async def prepare(sim: Simulator, playbook_folders: list[Path]) -> None:
     """Add only what is absent, so that changes made in an earlier run stay."""
-    reviews = [read_review(folder) for folder in playbook_folders]
+    playbooks = [_read(folder) for folder in playbook_folders]
+    reviews = [playbook.review for playbook in playbooks]
+    requesters = {entry.strip().lower() for playbook in playbooks for entry in playbook.requesters}
+    groups = _groups(reviews)
+    for handle in (entry[1:] for entry in requesters if entry.startswith("@")):
+        groups[handle] = [*groups.get(handle, []), "UREQUESTER"]
     slack = AsyncWebClient(token=sim.bot_token, base_url=sim.api_url)
     slack.proxy = None  # The client ignores NO_PROXY, and a proxy can't reach this machine's loopback.
     for review in reviews:
@@ -63,10 +73,11 @@ async def prepare(sim: Simulator, playbook_folders: list[Path]) -> None:
                 id=review.channel_id, name=review.channel, is_private=True, members=["UBOT", *_STAFF]
             )
     known_groups = {group["handle"] for group in (await slack.usergroups_list())["usergroups"]}
-    for handle, users in _groups(reviews).items():
+    for handle, users in groups.items():
         if handle not in known_groups:
             await sim.control.group(handle=handle, users=users)
-    for email in {entry for review in reviews for entry in review.named() if "@" in entry[1:]}:
+    named = requesters.union(*(review.named() for review in reviews))
+    for email in (entry for entry in named if "@" in entry[1:]):
         if await _is_absent(slack.users_lookupByEmail(email=email)):
             user_id = "U" + hashlib.sha256(email.encode()).hexdigest()[:10].upper()
             await sim.control.user(id=user_id, name=email.partition("@")[0].title(), email=email)

@@ -7,6 +7,7 @@ from activities.playbook.load import Playbook
 from activities.playbook.schema import Field, ModelSettings
 from activities.review.proposals import digest
 from activities.review.records import Evidence, Findings, Note
+from activities.review.screen import Screen
 
 RECOMMEND = "recommend"
 # What a reason may cite besides the ids of evidence.
@@ -72,10 +73,11 @@ def about_case(
 ) -> dict[str, Any]:
     """All that the model is told of a case, whatever it is asked."""
     spec = playbook.spec
+    screen = Screen(spec, "model", findings.facts, *({"request": note.request} for note in notes))
     return {
         "kind": spec.title,
-        "request": findings.facts["request"],
-        "evidence": [described(item) for item in evidence],
+        "request": screen.request(findings.facts["request"]),
+        "evidence": [described(screen, item) for item in evidence],
         "policy": {
             "result": findings.policy.result,
             "rules": [
@@ -85,12 +87,12 @@ def about_case(
                     "limit": rule.shown_limit,
                     "result": rule.result,
                 }
-                for rule in findings.policy.rules
+                for rule in screen.policy(findings.policy).rules
             ],
         },
         "notes": [
             {"question": note.question, "text": note.text, "files": [file.name for file in note.files]}
-            for note in notes[-MAX_NOTES:]
+            for note in map(screen.note, notes[-MAX_NOTES:])
         ],
     }
 
@@ -99,7 +101,8 @@ def version(request: dict[str, Any]) -> str:
     return digest({"system": request["system"], "tools": request["tools"]})[:8]
 
 
-def described(item: Evidence) -> dict[str, Any]:
+def described(screen: Screen, item: Evidence) -> dict[str, Any]:
+    item = screen.evidence(item)
     outcome = {"result": item.result} if item.error is None else {"error": item.error}
     return {"id": item.tool_call_id, **outcome}
 

@@ -1,1 +1,1 @@
-"""Runs the calls that playbooks describe: Python, HTTP and SQL."""
+"""Runs the calls that playbooks describe: Python, HTTP, SQL and MCP."""

@@ -11,21 +11,37 @@ from activities.playbook.schema import Spec
 # Replacing anything shorter would garble ordinary words in results.
 MIN_SECRET_LENGTH = 6
 _PASSWORD = re.compile(r"://[^/@:]*:([^/]+)@|\bpassword\s*=\s*(?:'([^']+)'|([^\s&]+))")
+_KEY_IN_QUERY = re.compile(r"[?&][\w-]*(?:key|token|secret)=([^&#]+)", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|(API|ACCESS|SECRET|PRIVATE)_?KEY)$")
+
+Redact = Callable[[str], str]
 
 
-def setting(variable: str) -> str:
-    if value := os.environ.get(variable, "").strip():
+def setting(variable: str | None) -> str:
+    if value := os.environ.get(variable or "", "").strip():
         return value
     raise NotSent(f"The environment variable {variable} is not set.")
 
 
-def redactor(spec: Spec) -> Callable[[str], str]:
-    """A function that removes the playbook's tokens and passwords from text."""
+def variables(spec: Spec) -> list[str]:
+    """The environment variables that the playbook names."""
+    named = [name for one in spec.connections.values() for name in (one.url_env, one.token_env, *one.env)]
+    return list(dict.fromkeys(filter(None, [*named, *spec.secrets])))
+
+
+def redactor(spec: Spec) -> Redact:
+    """A function that removes secrets from text: the playbook's, and any that its Python could read."""
+    declared = set(variables(spec)) - {connection.url_env for connection in spec.connections.values()}
     secrets = set()
-    for connection in spec.connections.values():
-        secrets.add(os.environ.get(connection.token_env or "", "").strip())
-        secrets |= {"".join(found) for found in _PASSWORD.findall(os.environ.get(connection.url_env, ""))}
-    forms = {form for secret in secrets for form in (secret, unquote(secret), quote(secret, safe=""))}
+    for name, value in os.environ.items():
+        if name in declared or _SECRET_NAME.search(name):
+            secrets.add(value.strip())
+        secrets |= {"".join(found) for found in _PASSWORD.findall(value)} | set(_KEY_IN_QUERY.findall(value))
+    forms = {
+        form
+        for secret in secrets
+        for form in (secret, unquote(secret), quote(secret, safe=""), repr(secret)[1:-1])
+    }
     longest_first = sorted((form for form in forms if len(form) >= MIN_SECRET_LENGTH), key=len, reverse=True)
 
     def redact(text: str) -> str:

@@ -16,8 +16,8 @@ class CallError(Exception):
 class NotSent(CallError):
     """The call could not be made, so it certainly had no effect."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__(message, permanent=True)
+    def __init__(self, message: str, permanent: bool = True) -> None:
+        super().__init__(message, permanent)
 
 
 class NotFound(CallError):

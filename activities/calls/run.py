@@ -1,13 +1,14 @@
 """The one way to a playbook's tools, actions and look-ups, with their limits and redaction."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from activities.calls import http
-from activities.calls.connections import redactor
+from activities.calls.connections import Redact, redactor
 from activities.calls.errors import CallError, NotFound, NotSent
 from activities.calls.python import call_function
 from activities.calls.sql import Databases
@@ -35,23 +36,33 @@ class Caller:
     async def __aenter__(self) -> Self:
         self._session = http.open_session()
         self._databases = Databases()
+        self._redactors: dict[str, Redact] = {}
+        for handler in logging.root.handlers:
+            handler.addFilter(self._redact_log)
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        for handler in logging.root.handlers:
+            handler.removeFilter(self._redact_log)
         await self._session.close()
         await self._databases.close()
 
     async def read(self, playbook: Playbook, call: Call, arguments: Mapping[str, Json], scope: Facts) -> Json:
         """Runs evidence or a tool. `scope` is what its path sees. Raises CallError."""
-        connections = playbook.spec.connections
-        async with _guarded(playbook, call):
+        connections, redact = playbook.spec.connections, self._redactor(playbook)
+        async with _guarded(call, redact):
             if call.python:
                 result = await call_function(playbook.folder, call.python, arguments)
             elif call.http:
                 result = await http.get(self._session, connections[call.http], call, _known(arguments), scope)
             elif call.sql:
                 result = await self._databases.query(connections[call.sql], call, _known(arguments))
-            return plain(result, redactor(playbook.spec))
+            elif call.mcp:
+                from activities.calls import mcp  # Slow to import, and most playbooks have no use for it.
+
+                answer = await mcp.call_tool(playbook.folder, connections[call.mcp], call, _known(arguments))
+                result = mcp.value_of(answer)
+            return plain(result, redact)
 
     async def send(
         self,
@@ -62,22 +73,33 @@ class Caller:
         approvers: list[str],
     ) -> Sent:
         """Runs an action. A failure is an outcome, and "refused" means that it certainly had no effect."""
-        call = action.run
+        call, redact = action.run, self._redactor(playbook)
+        # A destination's own words go to Slack, and could quote a field that is kept from there.
+        may_quote = not playbook.spec.keep_from.slack
         scope = _action_scope(arguments, operation_id)
         headers = {"Signoff-Operation-Id": operation_id, "Signoff-Approvers": ",".join(approvers)}
         if call.idempotency_header:
             headers[call.idempotency_header] = operation_id
         try:
-            async with _guarded(playbook, call):
+            async with _guarded(call, redact):
                 body = _known(arguments)
                 if call.http:
                     connection = playbook.spec.connections[call.http]
                     status, answer = await http.write(self._session, connection, call, scope, headers, body)
-                    return Sent(_outcome(status), _for_card(playbook, answer))
-                await call_function(playbook.folder, call.source, _known(_step_arguments(call, scope)))
+                    detail = _for_card(redact, answer) if may_quote else f"{call.http} answered {status}."
+                    return Sent(_outcome(status), detail)
+                given = _known(_step_arguments(call, scope))
+                if call.mcp:
+                    from activities.calls import mcp
+
+                    await mcp.call_tool(playbook.folder, playbook.spec.connections[call.mcp], call, given)
+                else:
+                    await call_function(playbook.folder, call.source, given)
                 return Sent("accepted", f"{call.source} finished.")
+        except NotSent as error:
+            return Sent("refused", error.message)
         except CallError as error:
-            return Sent("refused" if isinstance(error, NotSent) else "unknown", error.message)
+            return Sent("unknown", error.message if may_quote else f"{call.source} failed.")
 
     async def look_up(
         self, playbook: Playbook, action: Action, arguments: Mapping[str, Json], operation_id: str
@@ -91,9 +113,23 @@ class Caller:
         except NotFound:
             return None
 
+    def _redactor(self, playbook: Playbook) -> Redact:
+        if playbook.hash not in self._redactors:
+            self._redactors[playbook.hash] = redactor(playbook.spec)
+        return self._redactors[playbook.hash]
+
+    def _redact_log(self, record: logging.LogRecord) -> bool:
+        """For what a Python tool, or a library under it, logs. Signoff's own records are mappings."""
+        if not isinstance(record.msg, dict) and self._redactors:
+            text = record.getMessage()
+            for redact in list(self._redactors.values()):
+                text = redact(text)
+            record.msg, record.args = text, ()
+        return True
+
 
 @asynccontextmanager
-async def _guarded(playbook: Playbook, call: Call) -> AsyncIterator[None]:
+async def _guarded(call: Call, redact: Redact) -> AsyncIterator[None]:
     """Applies the timeout, and lets only a CallError that is fit for a card out."""
     seconds = call.timeout.total_seconds()
     try:
@@ -102,17 +138,17 @@ async def _guarded(playbook: Playbook, call: Call) -> AsyncIterator[None]:
     except TimeoutError:
         raise CallError(f"{call.source} gave no answer in {seconds:g} s.", permanent=False) from None
     except CallError as error:
-        error.args = (_for_card(playbook, error.message),)
+        error.args = (_for_card(redact, error.message),)
         raise error from None
     except Exception as error:
         permanent = isinstance(error, ValueError)
         message = f"The answer of {call.source} can't be used: {error}."
-        raise CallError(_for_card(playbook, message), permanent) from None
+        raise CallError(_for_card(redact, message), permanent) from None
 
 
-def _for_card(playbook: Playbook, message: str) -> str:
+def _for_card(redact: Redact, message: str) -> str:
     # Redacted before it is cut, since half a secret would no longer be recognised.
-    text = " ".join(redactor(playbook.spec)(storable(message)).split())
+    text = " ".join(redact(storable(message)).split())
     return text if len(text) <= MAX_MESSAGE else text[: MAX_MESSAGE - 1] + "…"
 
 
@@ -129,8 +165,10 @@ def _action_scope(arguments: Mapping[str, Json], operation_id: str) -> dict[str,
 
 
 def _step_arguments(call: Call, scope: dict[str, Json]) -> dict[str, Json]:
-    """Python and SQL get `action` and `operation_id` unless `with` says otherwise."""
-    return plans.arguments(call, scope) if call.with_ or call.http else scope
+    """Without a `with`, an MCP tool gets the action's arguments, and Python and SQL get the whole scope."""
+    if call.with_ or call.http:
+        return plans.arguments(call, scope)
+    return dict(scope["action"]) if call.mcp else scope
 
 
 def _outcome(status: int) -> Outcome:

@@ -1,6 +1,7 @@
 """Mistakes in a playbook, told with their place and remedy."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 Location = tuple[str | int, ...]
@@ -16,14 +17,13 @@ class PlaybookError(Exception):
         self.remedy = remedy
 
 
-class Mistake(Exception):
+@dataclass(frozen=True)
+class Mistake:
     """A problem at a key of playbook.yml. The loader adds the file and the line."""
 
-    def __init__(self, location: Location, problem: str, remedy: str = "") -> None:
-        super().__init__(problem)
-        self.location = location
-        self.problem = problem
-        self.remedy = remedy
+    location: Location
+    problem: str
+    remedy: str
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

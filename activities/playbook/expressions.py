@@ -1,7 +1,9 @@
 """Templates: `${...}` is CEL and everything else is literal. Unknown is None."""
 
+import math
+import operator
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,7 +14,29 @@ from activities.playbook.values import Json, NotPlain, as_text, is_number, plain
 
 Facts = Mapping[str, Json]
 
-_EXTENSIONS = [ext_strings.ExtStrings()]
+
+def _mixed_arithmetic() -> cel.CelExtension:
+    """Every number in the facts is a double, and plain CEL has no `amount * 2`."""
+    double, integer = cel.Type.DOUBLE, cel.Type.INT
+    operators: dict[str, Callable[[float, float], float]] = {
+        "_+_": operator.add,
+        "_-_": operator.sub,
+        "_*_": operator.mul,
+        "_/_": operator.truediv,
+        "_%_": math.fmod,
+    }
+    functions = []
+    for name, function in operators.items():
+        pairs = [[double, integer], [integer, double], *([[double, double]] if name == "_%_" else [])]
+        overloads = [
+            cel.Overload(f"{function.__name__}_mixed_{index}", double, pair, impl=function)
+            for index, pair in enumerate(pairs)
+        ]
+        functions.append(cel.FunctionDecl(name, overloads))
+    return cel.CelExtension("mixed_arithmetic", functions)
+
+
+_EXTENSIONS = [ext_strings.ExtStrings(), _mixed_arithmetic()]
 _ENVIRONMENT = cel.NewEnv(extensions=_EXTENSIONS)
 _UNDECLARED = re.compile(r"undeclared reference to '([\w.]+)'")
 
@@ -104,10 +128,12 @@ def _leading_expression(text: str) -> tuple[Expression, str]:
 def _references(source: str) -> frozenset[str]:
     # The library shows no syntax tree, but its checker lists the names that are not declared.
     names: set[str] = set()
+    # It takes has(request.note) for a use of all of `request`.
+    checked = re.sub(r"\bhas\(([\w.]+)\)", r"(dyn(\1) == null)", source)
     while True:
         environment = cel.NewEnv(variables=dict.fromkeys(names, cel.Type.DYN), extensions=_EXTENSIONS)
         try:
-            environment.compile(source)
+            environment.compile(checked)
         except RuntimeError as error:
             undeclared = set(_UNDECLARED.findall(str(error)))
             if undeclared <= names:

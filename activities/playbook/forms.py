@@ -10,6 +10,7 @@ import rfc8785
 
 from activities.playbook.errors import nearest
 from activities.playbook.numbers import CURRENCY_SYMBOLS, exact, read_number, show_money
+from activities.playbook.scalars import as_reviewer
 from activities.playbook.schema import Field, Spec
 from activities.playbook.values import Json, as_text, is_number, plain_number, slug, storable
 
@@ -48,6 +49,18 @@ def clean(fields: Mapping[str, Field], raw: Mapping[str, object]) -> dict[str, J
     return values
 
 
+def clean_request(spec: Spec, raw: Mapping[str, object], requester: str) -> dict[str, Json]:
+    """A request that names no beneficiary is for the requester."""
+    request = clean(spec.form, raw)
+    if spec.beneficiary:
+        request.setdefault(spec.beneficiary, requester)
+    return request
+
+
+def beneficiaries(spec: Spec, request: Mapping[str, Json]) -> list[str]:
+    return [request[spec.beneficiary]] if spec.beneficiary else []
+
+
 def show(field: Field | None, value: Json) -> str:
     if value is None:
         return UNKNOWN
@@ -75,6 +88,8 @@ def _text(field: Field, value: object) -> str:
         raise ValueError(f"Remove the control character U+{ord(control[0]):04X}.")
     if field.type == "long_text":
         return text
+    if field.type == "person":
+        return _person(text)
     listed = field.options or field.suggest
     if text in listed:
         return text
@@ -84,6 +99,13 @@ def _text(field: Field, value: object) -> str:
     if field.options:
         raise ValueError(f"Choose one of: {', '.join(field.options)}.")
     return " ".join(text.split())
+
+
+def _person(text: str) -> str:
+    person = as_reviewer(text)
+    if person is None or person.startswith("@"):
+        raise ValueError("Name one person, by Slack user id or email.")
+    return person
 
 
 def _number(field: Field, value: object) -> Json:

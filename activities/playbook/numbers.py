@@ -8,6 +8,8 @@ _GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,2}(?: \d{3})+"
 _NUMBER = re.compile(rf"[+-]?(?:(?:{_GROUPED}|\d+)(?:\.\d+)?|\.\d+)", re.ASCII)
 # Much of the world writes twenty-five thousand as 25.000.
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d\d0")
+_EXPONENT = re.compile(r"-?\d([.,]\d+)?[Ee][+-]?\d\d?")  # as spreadsheets write it
+_THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def read_number(text: str) -> Decimal | None:
@@ -16,6 +18,16 @@ def read_number(text: str) -> Decimal | None:
     if _MAYBE_THOUSANDS.fullmatch(text):
         raise ambiguous(text)
     return Decimal(re.sub("[, ]", "", text)) if _NUMBER.fullmatch(text) else None
+
+
+def read_cell(text: str, *, decimal_comma: bool) -> Decimal | None:
+    """Also takes what a spreadsheet writes. "1,250" is ambiguous where a decimal comma is likely."""
+    if decimal_comma and _THOUSANDS_OR_DECIMAL.fullmatch(text):
+        raise ambiguous(text)
+    number = Decimal(text.replace(",", ".")) if _EXPONENT.fullmatch(text) else read_number(text)
+    if number is None and "," in text:
+        return read_number(text.translate(str.maketrans(",.", ".,")))
+    return number
 
 
 def ambiguous(text: str) -> ValueError:

@@ -41,7 +41,9 @@ def stages(spec: Spec, facts: Facts) -> list[Stage]:
     found = []
     for stage in spec.review.stages:
         if evaluate(stage.when, facts) is not False:
-            reviewers = dict.fromkeys(as_reviewer(evaluate(entry, facts)) for entry in stage.reviewers)
+            values = [evaluate(entry, facts) for entry in stage.reviewers]
+            named = (item for value in values for item in (value if isinstance(value, list) else [value]))
+            reviewers = dict.fromkeys(map(as_reviewer, named))
             found.append(Stage(reviewers=[entry for entry in reviewers if entry], quorum=stage.quorum))
     return found
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import durationpy
 import pydantic
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 from activities.playbook.expressions import whole
 from activities.playbook.values import Json, is_number
@@ -55,12 +55,14 @@ def _list_limit(limit: Json) -> Json:
     return limit
 
 
-Duration = Annotated[timedelta, pydantic.Field(ge=timedelta(0)), BeforeValidator(_duration)]
-Wait = Annotated[timedelta, pydantic.Field(gt=timedelta(0)), BeforeValidator(_duration)]
+_AS_WRITTEN = WithJsonSchema({"type": "string", "description": "A duration such as 30s, 15m, 4h or 3d."})
+Duration = Annotated[timedelta, pydantic.Field(ge=timedelta(0)), BeforeValidator(_duration), _AS_WRITTEN]
+Wait = Annotated[timedelta, pydantic.Field(gt=timedelta(0)), BeforeValidator(_duration), _AS_WRITTEN]
 Name = Annotated[str, matching(r"[A-Za-z]\w{0,63}", "a name of letters, digits and underscores")]
 Variable = Annotated[str, matching(r"[A-Z_][A-Z0-9_]*", "the name of an environment variable")]
 UrlPath = Annotated[str, matching(r"/.*", "a path that starts with /")]
-Text = Annotated[str, pydantic.Field(min_length=1)]
+FieldPath = Annotated[str, matching(r"\w+(\.[^.]+)*", "a field such as request.amount or order.email")]
+Text = Annotated[str, pydantic.Field(min_length=1), WithJsonSchema({"type": ["string", "number"]})]
 NamedReviewer = Annotated[str, AfterValidator(_named_reviewer)]
 Reviewer = Annotated[str, AfterValidator(lambda text: text if whole(text) else _named_reviewer(text))]
 Condition = Annotated[str, matching(r"(?s)\s*\$\{.*\}\s*", "a condition written as ${...}")]

@@ -5,46 +5,31 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, model_validator
-from pydantic_core import PydanticCustomError
 
-from activities.playbook.errors import nearest
 from activities.playbook.expressions import parts
+from activities.playbook.reviewing import Review
 from activities.playbook.scalars import (
     Condition,
-    Duration,
+    FieldPath,
     ListLimit,
     Name,
     NamedReviewer,
     NumberLimit,
-    Reviewer,
     Text,
     UrlPath,
     Variable,
     Wait,
-    as_reviewer,
     matching,
 )
+from activities.playbook.section import Section
 from activities.playbook.values import Json
 
 MAX_TIMEOUT = timedelta(seconds=60)
-
-
-class Section(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _suggest_keys(cls, data: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) else ():
-            if key not in known:
-                context = {"key": key, "remedy": nearest(key, known)}
-                raise PydanticCustomError("unknown_key", "'{key}' is not a key here.", context)
-        return data
+MAX_POLL_INTERVAL = timedelta(seconds=30)
 
 
 class Field(Section):
-    type: Literal["text", "long_text", "money", "number", "choice"]
+    type: Literal["text", "long_text", "money", "number", "choice", "person"]
     label: str = ""
     hint: str | None = None
     required: bool = True
@@ -78,8 +63,19 @@ class DraftField(Field):
 
 
 class Connection(Section):
-    url_env: Variable
+    url_env: Variable | None = None
     token_env: Variable | None = None
+    command: list[Text] = []
+    env: list[Variable] = []
+    allow: list[Text] = []
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if bool(self.url_env) == bool(self.command):
+            raise ValueError("Give url_env, or for an MCP server on this machine a command, but not both.")
+        if self.token_env if self.command else self.env:
+            raise ValueError("token_env goes with url_env, and env with command.")
+        return self
 
 
 class Call(Section):
@@ -94,6 +90,8 @@ class Call(Section):
     sql: Name | None = None
     row: Text | None = None
     rows: Text | None = None
+    mcp: Name | None = None
+    tool: Text | None = None
     with_: dict[str, Json] = pydantic.Field(default={}, alias="with")
     timeout: Wait = MAX_TIMEOUT
 
@@ -115,6 +113,8 @@ class Call(Section):
         if self.http:
             path = "".join(part if isinstance(part, str) else "…" for part in parts(self.path))
             return f"{self.http} {self.method} {path.partition('?')[0]}"
+        if self.mcp:
+            return f"{self.mcp} MCP {self.tool}"
         return self.python or f"{self.sql} SQL"
 
     def _given(self, *keys: str) -> list[str]:
@@ -122,8 +122,10 @@ class Call(Section):
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
-        if len(self._given("python", "http", "sql")) != 1:
-            raise ValueError("A call needs exactly one of python, http and sql.")
+        if len(self._given("python", "http", "sql", "mcp")) != 1:
+            raise ValueError("A call needs exactly one of python, http, sql and mcp.")
+        if bool(self.tool) != bool(self.mcp):
+            raise ValueError("An mcp call, and no other, needs a tool.")
         if len(self._given("get", "post", "put", "patch", "delete")) != bool(self.http):
             raise ValueError("An http call, and no other, needs one of get, post, put, patch and delete.")
         if len(self._given("row", "rows")) != bool(self.sql):
@@ -176,14 +178,31 @@ class Thresholds(Section):
     row: Text | None = None
     default_row: Text = "default"
     values: dict[Name, Json] | None = None
+    sql: Name | None = None
+    rows: Text | None = None
+    poll_every: Wait = timedelta(seconds=10)
+
+    @property
+    def call(self) -> Call | None:
+        """The query, when another system keeps the thresholds."""
+        return Call(sql=self.sql, rows=self.rows, timeout=timedelta(seconds=10)) if self.sql else None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if (self.csv is None) == (self.values is None):
-            raise ValueError("Give exactly one of csv and values.")
-        if not self.csv and (self.row or self.default_row != "default"):
-            raise ValueError("row and default_row go with csv.")
+        if [self.csv, self.values, self.sql].count(None) != 2:
+            raise ValueError("Give exactly one of csv, values and sql.")
+        if self.values is not None and (self.row or self.default_row != "default"):
+            raise ValueError("row and default_row go with csv or sql.")
+        if bool(self.sql) != bool(self.rows):
+            raise ValueError("sql, and no other source, needs a query under rows.")
+        if self.poll_every > MAX_POLL_INTERVAL:
+            raise ValueError("poll_every is at most 30s.")
         return self
+
+
+class KeepFrom(Section):
+    model: list[FieldPath] = []
+    slack: list[FieldPath] = []
 
 
 class Rule(Section):
@@ -209,45 +228,6 @@ class Rule(Section):
         return self
 
 
-class ReviewStage(Section):
-    reviewers: list[Reviewer] = pydantic.Field(min_length=1)
-    quorum: int = pydantic.Field(default=1, ge=1)
-    when: Condition | None = None
-
-    @model_validator(mode="after")
-    def _can_be_met(self) -> Self:
-        only_people = all(as_reviewer(entry) and not entry.startswith("@") for entry in self.reviewers)
-        if only_people and self.quorum > len(set(self.reviewers)):
-            raise ValueError("quorum is more than the number of reviewers.")
-        return self
-
-
-class Escalation(Section):
-    after: Wait
-    to: list[NamedReviewer] = pydantic.Field(min_length=1)
-
-
-class Review(Section):
-    channel: Annotated[str, matching(r"#[\w.-]+|[CG][A-Z0-9]{2,}", 'a "#channel-name" or a channel id')]
-    allow_open_channel: bool = False
-    stages: list[ReviewStage] = pydantic.Field(min_length=1)
-    override: list[NamedReviewer] = []
-    remind_after: Wait | None = None
-    escalate: Escalation | None = None
-    expire_after: Wait = timedelta(days=3)
-    deadline: Wait = timedelta(days=30)
-    quiet_period: Duration = timedelta(seconds=3)
-    confirm: bool = False
-
-    @model_validator(mode="after")
-    def _always_reaches_a_person(self) -> Self:
-        if all(stage.when for stage in self.stages):
-            raise ValueError("At least one stage must have no `when`, so that every case has a reviewer.")
-        if self.deadline < self.expire_after:
-            raise ValueError("deadline (30d unless given) must be at least expire_after.")
-        return self
-
-
 class Action(Section):
     label: Text
     with_: dict[str, Json] = pydantic.Field(default={}, alias="with")
@@ -261,7 +241,13 @@ class Action(Section):
 
 
 def _required_fields(data: dict[str, Any]) -> list[str]:
-    return [name for name, field in data.get("form", {}).items() if field.required]
+    form = data.get("form", {})
+    return [name for name, field in form.items() if field.required or name == data.get("beneficiary")]
+
+
+_NONE_FOR_NO_MODEL = BeforeValidator(
+    lambda value: None if value == "none" else value, json_schema_input_type=ModelSettings | Literal["none"]
+)
 
 
 class Spec(Section):
@@ -271,14 +257,16 @@ class Spec(Section):
     instructions: Text | None = None
     summary: Text | None = None
     form: Fields
+    requesters: Annotated[list[NamedReviewer], pydantic.Field(min_length=1)] | None = None
+    beneficiary: Name | None = None
     key: list[str] = pydantic.Field(default_factory=_required_fields)
     connections: dict[Name, Connection] = {}
+    secrets: list[Variable] = []
+    keep_from: KeepFrom = KeepFrom()
     evidence: Annotated[dict[Name, Evidence], AfterValidator(_with_labels)] = {}
     tools: dict[Name, Tool] = {}
     draft: Annotated[dict[Name, DraftField], AfterValidator(_with_labels)] = {}
-    model: Annotated[ModelSettings | None, BeforeValidator(lambda v: None if v == "none" else v)] = (
-        ModelSettings()
-    )
+    model: Annotated[ModelSettings | None, _NONE_FOR_NO_MODEL] = ModelSettings()
     thresholds: Thresholds | None = None
     rules: dict[Text, Rule] = {}
     review: Review

@@ -46,6 +46,8 @@ def templates(spec: Spec) -> Iterator[Template]:
 def calls(spec: Spec) -> Iterator[tuple[Location, Call]]:
     yield from ((("evidence", name), call) for name, call in spec.evidence.items())
     yield from ((("tools", name), call) for name, call in spec.tools.items())
+    if spec.thresholds and spec.thresholds.call:
+        yield ("thresholds",), spec.thresholds.call
     for key, action in spec.actions.items():
         yield (key, "run"), action.run
         if action.look_up:

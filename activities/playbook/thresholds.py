@@ -1,16 +1,19 @@
 """A playbook's thresholds: the whole table, and the values that apply to one request."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from decimal import Decimal
+from pathlib import Path
 
-from activities.playbook.csvfile import Sheet, read_sheet
+from activities.playbook.csvfile import read_sheet
 from activities.playbook.errors import PlaybookError, nearest
-from activities.playbook.expressions import evaluate, references, whole
+from activities.playbook.expressions import ExpressionError, evaluate, references, whole
 from activities.playbook.files import read_text
-from activities.playbook.numbers import CURRENCY_SYMBOLS, ambiguous, read_number
+from activities.playbook.numbers import CURRENCY_SYMBOLS, read_cell
 from activities.playbook.playbook import SPEC_FILE, Playbook
-from activities.playbook.schema import Spec, Thresholds
+from activities.playbook.schema import Spec
 from activities.playbook.scopes import templates
 from activities.playbook.values import Json, as_text, is_number, plain_number, slug
 
@@ -18,27 +21,50 @@ Table = dict[str, dict[str, Json]]
 
 _MARKS = "".join(CURRENCY_SYMBOLS.values())
 _MAX_RATIO = 10  # a percent limit of 43 means 43%, never 4,300%
-_EXPONENT = re.compile(r"-?\d(\.\d+)?[Ee][+-]\d\d")  # as spreadsheets write it
-_THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass
+class _Unchecked:
+    table: Table
+    file: str
+    lines: dict[str, int] = field(default_factory=dict)
+
+    def checked(self, spec: Spec) -> Table:
+        for error in _mistakes(spec, self):
+            raise error
+        return self.table
+
+
+def is_sourced(spec: Spec) -> bool:
+    """Whether another system keeps the thresholds, so that no file or command may set them."""
+    return bool(spec.thresholds and spec.thresholds.sql)
 
 
 def read_table(playbook: Playbook) -> Table:
-    """Today's checked table. Raises PlaybookError."""
-    source = playbook.spec.thresholds
-    if source is None:
-        return {}
-    file = playbook.folder / (source.csv or SPEC_FILE)
-    if source.values is None:
-        table = _table(source, read_sheet(read_text(file), str(file)), str(file))
-    else:
-        table = {
-            "default": {
-                name: parse_value(value) if isinstance(value, str) and value.endswith("%") else value
-                for name, value in source.values.items()
-            }
-        }
-    check_table(playbook.spec, table, str(file))
-    return table
+    """Today's checked table from the playbook's folder, or an empty one. Raises PlaybookError."""
+    own = _own_table(playbook)
+    return own.checked(playbook.spec) if own else {}
+
+
+def table_mistakes(playbook: Playbook) -> list[PlaybookError]:
+    try:
+        own = _own_table(playbook)
+        return list(_mistakes(playbook.spec, own)) if own else []
+    except PlaybookError as error:
+        return [error]
+
+
+def read_csv(spec: Spec, path: Path) -> Table:
+    """A checked table from any file. Raises PlaybookError."""
+    return _from_csv(spec, path).checked(spec)
+
+
+def from_rows(spec: Spec, rows: list[dict[str, Json]], source: str) -> Table:
+    """A checked table from a query's rows. Raises PlaybookError."""
+    if not rows:
+        raise PlaybookError("The query gives no rows.", file=source, remedy="Fill the table.")
+    named = [{slug(column): value for column, value in row.items()} for row in rows]
+    return _Unchecked(_table(spec, list(named[0]), enumerate(named, 1), source).table, source).checked(spec)
 
 
 def row_name(spec: Spec, table: Table, request: Mapping[str, Json]) -> str:
@@ -50,24 +76,22 @@ def row_name(spec: Spec, table: Table, request: Mapping[str, Json]) -> str:
 
 
 def applied(spec: Spec, table: Table, request: Mapping[str, Json]) -> dict[str, Json]:
-    """Only the names in use, so that a change to another column voids no round."""
-    row = table.get(row_name(spec, table, request), {})
-    return {name: row[name] for name in sorted(_used_columns(spec, row)) if name in row}
+    return chooser(spec, table)(request)
+
+
+def chooser(spec: Spec, table: Table) -> Callable[[Mapping[str, Json]], dict[str, Json]]:
+    """Gives a request's values. Only the names in use, so that a change to another column voids no round."""
+    columns = sorted(_used_columns(spec, table.get(_default_row(spec), {})))
+
+    def choose(request: Mapping[str, Json]) -> dict[str, Json]:
+        row = table.get(row_name(spec, table, request), {})
+        return {name: row[name] for name in columns if name in row}
+
+    return choose
 
 
 def check_table(spec: Spec, table: Table, file: str = "thresholds") -> None:
-    if spec.thresholds is None:
-        return
-    default = slug(spec.thresholds.default_row)
-    if default not in table:
-        raise PlaybookError(
-            f"There is no default row '{default}'.", file=file, remedy=nearest(default, table)
-        )
-    for column in sorted(_used_columns(spec, table[default])):
-        if column not in table[default]:
-            remedy = nearest(column, table[default])
-            raise PlaybookError(f"There is no column '{column}'.", file=file, remedy=remedy)
-        _check_column(spec, table, column, _kind(table[default][column]), file)
+    _Unchecked(table, file).checked(spec)
 
 
 def parse_value(text: str, *, decimal_comma: bool = False) -> Json:
@@ -77,29 +101,49 @@ def parse_value(text: str, *, decimal_comma: bool = False) -> Json:
     """
     text = text.strip()
     digits = re.sub(rf"^(-?)[{_MARKS}]|[{_MARKS}%]$", r"\1", text).strip()
-    if decimal_comma and _THOUSANDS_OR_DECIMAL.fullmatch(digits):
-        raise ambiguous(digits)
-    number = Decimal(digits) if _EXPONENT.fullmatch(digits) else read_number(digits)
-    if number is None and "," in digits:
-        number = read_number(digits.translate(str.maketrans(",.", ".,")))
+    number = read_cell(digits, decimal_comma=decimal_comma)
     if number is not None:
         return plain_number(number / Decimal(100) if text.endswith("%") else number)
     return {"": None, "true": True, "false": False}.get(text.casefold(), text)
 
 
-def _table(source: Thresholds, sheet: Sheet, file: str) -> Table:
-    # The rows' names are in the column named after the field that picks one, or else in the first.
-    pickers = {slug(name.rpartition(".")[2]) for name in references(source.row)}
-    key = next((column for column in sheet.columns if column in pickers), sheet.columns[0])
-    table: Table = {}
-    for line, cells in sheet.rows.items():
-        name = slug(cells[key])
-        if not name or name in table:
-            problem = f"Row {line} repeats the {key} '{name}'." if name else f"Row {line} has no {key}."
-            raise PlaybookError(problem, file=file, line=line, remedy="Give each row its own name.")
+def _own_table(playbook: Playbook) -> _Unchecked | None:
+    source = playbook.spec.thresholds
+    if source and source.csv:
+        return _from_csv(playbook.spec, playbook.folder / source.csv)
+    if source is None or source.values is None:
+        return None
+    values = {
+        name: parse_value(value) if isinstance(value, str) and value.endswith("%") else value
+        for name, value in source.values.items()
+    }
+    return _Unchecked({"default": values}, str(playbook.folder / SPEC_FILE))
+
+
+def _from_csv(spec: Spec, path: Path) -> _Unchecked:
+    sheet = read_sheet(read_text(path), str(path), _used_columns(spec, {}) | _pickers(spec))
+    return _table(spec, sheet.columns, sheet.rows, str(path), decimal_comma=sheet.separator == ";")
+
+
+def _table(
+    spec: Spec,
+    columns: list[str],
+    rows: Iterable[tuple[int, Mapping[str, Json]]],
+    file: str,
+    decimal_comma: bool = False,
+) -> _Unchecked:
+    key, found = _key_column(spec, columns, file), _Unchecked({}, file)
+    for line, cells in rows:
+        name = slug(as_text(cells[key]) if cells[key] is not None else "") if key else _default_row(spec)
+        if not name or name in found.table:
+            problem = (
+                f"Row {line} repeats the {key or 'row'} '{name}'." if name else f"Row {line} has no {key}."
+            )
+            remedy = "Give each row its own name, or remove this one."
+            raise PlaybookError(problem, file=file, line=line, remedy=remedy)
         try:
-            table[name] = {
-                column: parse_value(cell, decimal_comma=sheet.separator == ";")
+            found.table[name] = {
+                column: parse_value(cell, decimal_comma=decimal_comma) if isinstance(cell, str) else cell
                 for column, cell in cells.items()
                 if column != key
             }
@@ -107,16 +151,62 @@ def _table(source: Thresholds, sheet: Sheet, file: str) -> Table:
             raise PlaybookError(
                 f"Row {line} has an unclear number.", file=file, line=line, remedy=str(error)
             ) from None
-    return table
+        found.lines[name] = line
+    return found
+
+
+def _key_column(spec: Spec, columns: list[str], file: str) -> str | None:
+    """The one named after the field that picks a row, or else the first. A single row needs no name."""
+    pickers = _pickers(spec)
+    key = next((column for column in columns if column in pickers), columns[0] if columns else "")
+    if key and (key in pickers or key not in _used_columns(spec, {})):
+        return key
+    if pickers:
+        remedy = f"Add a column '{min(pickers)}'."
+        raise PlaybookError("No column names the rows.", file=file, remedy=remedy)
+    return None
+
+
+def _default_row(spec: Spec) -> str:
+    return slug(spec.thresholds.default_row) if spec.thresholds else "default"
+
+
+def _pickers(spec: Spec) -> set[str]:
+    names = _names_in([spec.thresholds.row if spec.thresholds else None])
+    return {slug(name.rpartition(".")[2]) for name in names}
+
+
+def _names_in(values: Iterable[Json]) -> set[str]:
+    names: set[str] = set()
+    for value in values:
+        with suppress(ExpressionError):  # The playbook's own check reports it.
+            names |= references(value)
+    return names
 
 
 def _used_columns(spec: Spec, row: Mapping[str, Json]) -> set[str]:
-    names = references([template.value for template in templates(spec)])
+    names = _names_in(template.value for template in templates(spec))
     used = {name.split(".")[1] for name in names if name.startswith("threshold.")}
     return used | set(row) if "threshold" in names else used
 
 
-def _check_column(spec: Spec, table: Table, column: str, expected: str, file: str) -> None:
+def _mistakes(spec: Spec, found: _Unchecked) -> Iterator[PlaybookError]:
+    if spec.thresholds is None:
+        return
+    table, default = found.table, _default_row(spec)
+    if default not in table:
+        remedy = f"Add it, or change thresholds.default_row. {nearest(default, table)}"
+        yield PlaybookError(f"There is no default row '{default}'.", file=found.file, remedy=remedy)
+        return
+    for column in sorted(_used_columns(spec, table[default])):
+        if column in table[default]:
+            yield from _column_mistakes(spec, found, column, _kind(table[default][column]))
+        else:
+            remedy = nearest(column, table[default])
+            yield PlaybookError(f"There is no column '{column}'.", file=found.file, remedy=remedy)
+
+
+def _column_mistakes(spec: Spec, found: _Unchecked, column: str, expected: str) -> Iterator[PlaybookError]:
     """A rule's limit sets the kind of its column. Any other column must be of one kind throughout."""
     is_ratio = False
     for rule in spec.rules.values():
@@ -124,15 +214,18 @@ def _check_column(spec: Spec, table: Table, column: str, expected: str, file: st
             if (expression := whole(limit)) and expression.source == f"threshold.{column}":
                 expected = _kind([] if key.endswith("_in") else 0)
                 is_ratio |= rule.format == "percent"
-    for name, row in table.items():
+    for name, row in found.table.items():
         value = row.get(column)
-        if value is None:
-            raise PlaybookError(f"Row '{name}' has no {column}.", file=file, remedy="Fill it in.")
         problem = f"Row '{name}' has '{as_text(value)}' as its {column}."
-        if _kind(value) != expected:
-            raise PlaybookError(problem, file=file, remedy=f"Write {expected}.")
-        if is_ratio and is_number(value) and value > _MAX_RATIO:
-            raise PlaybookError(problem, file=file, remedy=f"For a percentage, write {value}%.")
+        if value is None:
+            problem, remedy = f"Row '{name}' has no {column}.", "Fill it in."
+        elif _kind(value) != expected:
+            remedy = f"Write {expected}."
+        elif is_ratio and is_number(value) and value > _MAX_RATIO:
+            remedy = f"For a percentage, write {value}%."
+        else:
+            continue
+        yield PlaybookError(problem, file=found.file, line=found.lines.get(name), remedy=remedy)
 
 
 def _kind(value: Json) -> str:

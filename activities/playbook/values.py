@@ -4,6 +4,7 @@ import dataclasses
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -44,7 +45,7 @@ def as_text(value: Json) -> str:
 
 def slug(text: str) -> str:
     """A name without regard to case, spaces and underscores: "Max DTI" is "max_dti"."""
-    return "_".join(text.casefold().replace("_", " ").split())
+    return "_".join(unicodedata.normalize("NFC", text).casefold().replace("_", " ").split())
 
 
 def plain_number(number: int | float | Decimal) -> Json:

@@ -31,6 +31,12 @@ class Today:
     thresholds: Table
     policy_version: int
     paused: bool
+    # The thresholds come from another system, which has not confirmed them in the last minute.
+    unconfirmed: bool = False
+
+    @property
+    def holds_actions(self) -> bool:
+        return self.paused or self.unconfirmed
 
 
 @dataclass

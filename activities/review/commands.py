@@ -30,7 +30,9 @@ def needs_check(command: Command) -> bool:
 
 def revised_request(file: CaseFile, command: Command) -> Values | None:
     try:
-        return forms.clean(file.spec.form, file.case.request | command.details.changes)
+        return forms.clean_request(
+            file.spec, file.case.request | command.details.changes, file.case.requester
+        )
     except forms.InputError:
         return None
 
@@ -127,6 +129,7 @@ def _revise(file: CaseFile, command: Command, request: Values, question: str | N
     if request != case.request:
         file.redraw(receipt_key(case), TIDYING)
     case.request, case.revision = request, case.revision + 1
+    case.barred = list(dict.fromkeys([*case.barred, *forms.beneficiaries(file.spec, request)]))
     if not case.keyed_by_caller:
         case.key = forms.case_key(file.spec, request)
     file.changes.notes.append(

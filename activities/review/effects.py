@@ -51,7 +51,7 @@ def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
         return None
     if round is None and (operation is None or operation.effect != "none"):
         return None
-    if file.today.paused:
+    if file.today.holds_actions:
         case.step, case.held = "wait", True
         file.log("action_held")
         if round:
@@ -104,7 +104,7 @@ def may_resend(file: CaseFile, operation: Operation, seen: Seen) -> bool:
         and operation.reply is None
         and seen in ("not_found", "no_look_up")
         and action_of(file, operation).deduplicates
-        and not file.today.paused
+        and not file.today.holds_actions
         and _time_for_an_attempt(file, operation, timedelta(0))
     )
 

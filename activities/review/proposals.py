@@ -24,6 +24,7 @@ from activities.review.records import (
     Values,
     review_id,
 )
+from activities.review.screen import Screen
 
 SEVERITY = {"approve": 0, "refer": 1, "decline": 2}
 
@@ -41,16 +42,25 @@ def thresholds_today(file: CaseFile) -> Values:
     return thresholds.applied(file.spec, file.today.thresholds, file.case.request)
 
 
+def facts_of(request: Values, results: Values, applied: Values) -> Values:
+    """What a playbook's expressions see. Evidence that failed has no result."""
+    found = {name: result for name, result in results.items() if result is not None}
+    return found | {"request": request, "threshold": applied}
+
+
 def find(file: CaseFile, evidence: list[Evidence]) -> Findings:
-    facts = {item.name: item.result for item in evidence if item.error is None}
-    facts |= {"request": file.case.request, "threshold": thresholds_today(file)}
+    """Its `facts` are whole. The rest is fit for Slack."""
+    results = {item.name: item.result for item in evidence}
+    facts = facts_of(file.case.request, results, thresholds_today(file))
+    screen = Screen(file.spec, "slack", facts)
+    failed = [screen.evidence(item) for item in evidence if item.error is not None]
     return Findings(
         revision=file.case.revision,
         facts=facts,
-        missing={item.label: item.error for item in evidence if item.error is not None},
+        missing={item.label: item.error or "" for item in failed},
         evidence_ids=[item.tool_call_id for item in evidence],
         expires_at=min((item.expires_at for item in evidence if item.expires_at), default=None),
-        policy=policy.evaluate(file.spec, facts),
+        policy=screen.policy(policy.evaluate(file.spec, facts)),
         policy_version=file.today.policy_version,
     )
 
@@ -76,6 +86,16 @@ def seats_today(file: CaseFile, facts: Values) -> list[Seats]:
     return [Seats(**stage.model_dump()) for stage in plans.stages(file.today.spec, facts)]
 
 
+def hold_for_thresholds(file: CaseFile) -> bool:
+    """No round opens on thresholds that their source doesn't confirm. The case gathers again once it does."""
+    case = file.case
+    if file.today.unconfirmed:
+        case.step, case.held, case.findings = "wait", True, None
+        case.look += 1
+        file.log("round_held")
+    return file.today.unconfirmed
+
+
 def open_round(
     file: CaseFile,
     findings: Findings,
@@ -83,6 +103,8 @@ def open_round(
     recommendation: Recommendation | None,
     rules_only_because: str | None,
 ) -> None:
+    if hold_for_thresholds(file):
+        return
     case, previous = file.case, file.round
     proposal = _propose(file, findings, notes, recommendation)
     proposal.rules_only_because = rules_only_because
@@ -123,21 +145,26 @@ def _propose(
     file: CaseFile, findings: Findings, notes: list[Note], recommendation: Recommendation | None
 ) -> Proposal:
     spec = file.spec
-    written = recommendation.draft if recommendation else plans.drafts_without_model(spec, findings.facts)
+    earlier = [file.round.proposal.findings.facts] if file.round else []
+    screen = Screen(spec, "slack", findings.facts, *earlier, *({"request": note.request} for note in notes))
+    shown, notes = screen.facts(findings.facts), [screen.note(note) for note in notes]
+    written = recommendation.draft if recommendation else plans.drafts_without_model(spec, shown)
     draft = written | file.case.draft_edits
-    facts = findings.facts | {"draft": draft}
+    facts = shown | {"draft": draft}
     proposal = Proposal(
         summary=plans.summary(spec, facts),
         findings=findings,
         recommendation=recommendation,
         draft=draft,
-        action=plans.plan(spec, spec.action, facts),
+        action=plans.plan(spec, spec.action, findings.facts | {"draft": draft}),
         notes=notes,
     )
     if previous := file.round:
         before = previous.proposal
         proposal.follows = previous.ended_because
-        proposal.changes = _changes(spec, before.findings.facts | {"draft": before.draft}, facts)
+        proposal.changes = _changes(
+            spec, screen.facts(before.findings.facts) | {"draft": before.draft}, facts
+        )
         proposal.notes = [note for note in notes if note.revision > before.findings.revision]
     return proposal
 

@@ -12,8 +12,8 @@ def tick(file: CaseFile, at: datetime) -> None:
     case, operation = file.case, file.operation
     if case.closed_at:
         return
-    if case.held and not file.today.paused:
-        case.held, case.step = False, "act"
+    if case.held:
+        _resume(file)
     if operation and _due(operation.check_at, at):
         case.step = "act"
     if case.status in FINAL_STATUSES or (operation and operation.unresolved):
@@ -50,6 +50,12 @@ def expire(file: CaseFile) -> None:
     file.end_round("expired")
     file.conclude("expired", waiting_for=waiting_for)
     effects.follow_up(file, "on_expiry")
+
+
+def _resume(file: CaseFile) -> None:
+    case, gathering = file.case, file.case.status == "gathering"
+    if not (file.today.unconfirmed if gathering else file.today.holds_actions):
+        case.held, case.step = False, "gather" if gathering else "act"
 
 
 def _due(time: datetime | None, at: datetime) -> bool:

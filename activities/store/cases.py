@@ -26,6 +26,7 @@ class _Stored(BaseModel):
     pending: list[Command]
     policy_version: int
     paused: bool
+    unconfirmed: bool
 
 
 class Cases:
@@ -58,7 +59,13 @@ class Cases:
         name, library = stored.case.playbook, self._library
         playbook = await library.pinned(executor, stored.case.playbook_hash)
         table = await library.thresholds(executor, name, stored.policy_version)
-        today = Today(library.installed.get(name, playbook).spec, table, stored.policy_version, stored.paused)
+        today = Today(
+            library.installed.get(name, playbook).spec,
+            table,
+            stored.policy_version,
+            stored.paused,
+            stored.unconfirmed,
+        )
         return CaseFile(
             stored.case, playbook, today, clock(not_before), stored.round, stored.operation, stored.pending
         )

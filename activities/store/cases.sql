@@ -9,6 +9,7 @@ select json_build_object(
     'operation', (select o from operations o where o.id = c.operation_id),
     'pending', array(select k from commands k where k.case_id = c.id and k.outcome is null order by k.seq),
     'policy_version', s.policy_version,
+    'unconfirmed', s.confirmed_until <= clock_timestamp(),
     'paused', s.paused
 )::text as file
 from cases c join playbook_states s using (playbook)

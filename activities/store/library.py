@@ -5,6 +5,7 @@ from pathlib import Path
 from activities.playbook import load, thresholds
 from activities.playbook.load import Playbook
 from activities.playbook.thresholds import Table
+from activities.store import sources
 from activities.store.database import Connection, Database, Executor, queries, to_json
 
 sql = queries(__file__)
@@ -20,7 +21,10 @@ class Library:
     async def install(self, database: Database) -> None:
         for playbook in self.installed.values():
             await sql.install(database, playbook=playbook)
-            await import_thresholds(database, playbook, self.files_at_start[playbook.name])
+            sourced = thresholds.is_sourced(playbook.spec)
+            await sources.install(database, playbook.name, sourced=sourced)
+            if not sourced:
+                await import_thresholds(database, playbook, self.files_at_start[playbook.name])
 
     async def pinned(self, executor: Executor, hash: str) -> Playbook:
         if hash not in self._by_hash:
@@ -32,6 +36,8 @@ class Library:
         return self._by_hash[hash]
 
     async def thresholds(self, executor: Executor, playbook: str, version: int) -> Table:
+        if version == 0:
+            return {}  # Its source has not been read yet.
         cached = self._tables.get(playbook)
         if cached is None or cached[0] != version:
             row = await sql.policy(executor, playbook=playbook, version=version)

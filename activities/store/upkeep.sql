@@ -12,6 +12,9 @@ limit :limit;
 update rounds set policy_checked = :version where review_id = any(:review_ids) and policy_checked < :version;
 
 -- name: resumed_cases
-select c.id from playbook_states s join cases c on c.playbook = s.playbook and c.held
-where not s.paused and not exists (select from commands k where k.case_id = c.id and k.outcome is null)
+-- An admin's pause holds actions only, so a case that waited for its thresholds goes on through one.
+select c.id from playbook_states s
+cross join unnest(case when s.paused then '{gathering}' else '{gathering,acting,denied,expired}' end::text[]) resumed
+join cases c on c.playbook = s.playbook and c.status = resumed and c.held
+where s.confirmed_until > now() and not exists (select from commands k where k.case_id = c.id and k.outcome is null)
 limit :limit;

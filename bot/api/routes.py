@@ -23,7 +23,9 @@ routes = web.RouteTableDef()
 @routes.post("/cases")
 async def create_case(request: web.Request) -> web.Response:
     signoff, body = request.config_dict[SIGNOFF], NewCase.model_validate_json(await request.read())
-    filing = Filing(uuid.uuid4().hex, PROGRAM, body.playbook, body.requester, body.input, body.key)
+    filing = Filing(
+        uuid.uuid4().hex, PROGRAM, body.playbook, body.requester, body.input, body.key, body.filed_by
+    )
     filed = await file_request(signoff, filing)
     if filed.created:
         return _json(

@@ -21,6 +21,9 @@ class NewCase(Body):
     playbook: Key
     key: Key | None = None
     requester: Person
+    filed_by: Person | None = Field(
+        None, description="Who files it for the requester. They can't approve it."
+    )
     input: dict[str, Any]
 
 

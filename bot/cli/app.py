@@ -3,13 +3,12 @@
 import asyncio
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from bot.cli import admin
-
-SHIPPED_PLAYBOOKS = Path(__file__).parents[2] / "playbooks"
+from bot.cli import admin, backtest, playbooks
+from bot.cli.common import SHIPPED_PLAYBOOKS, fail
 
 app = typer.Typer(
     help="An agent recommends, a person decides in Slack, and the approved action runs once.",
@@ -23,11 +22,6 @@ app = typer.Typer(
 class Part(StrEnum):
     bot = "bot"
     worker = "worker"
-
-
-def fail(message: object) -> NoReturn:
-    typer.echo(message, err=True)
-    raise typer.Exit(1)
 
 
 @app.command()
@@ -70,6 +64,9 @@ def serve(only: Annotated[Part | None, typer.Option(help="Run one part instead o
 
 
 app.add_typer(admin.app)
+
+app.add_typer(playbooks.app, name="playbook")
+app.command()(backtest.backtest)
 
 
 def main() -> None:

@@ -3,20 +3,17 @@
 import asyncio
 import uuid
 
-import structlog
-
 from activities.playbook import thresholds
 from activities.playbook.errors import PlaybookError
 from activities.playbook.load import Playbook
 from activities.playbook.thresholds import Table
-from activities.review.records import Message
-from activities.store import outbox, upkeep
+from activities.store import upkeep
 from activities.store.library import import_thresholds
+from bot.loops.sources import report_thresholds
 from bot.operations.access import SIGNOFF
 from bot.operations.commands import command_id, new_command, submit
 from bot.operations.signoff import Signoff
 
-log = structlog.get_logger()
 BATCH = 200
 
 
@@ -29,7 +26,8 @@ class Upkeep:
     async def run(self) -> None:
         signoff = self._signoff
         for playbook in signoff.library.installed.values():
-            await self._poll(playbook)
+            if not thresholds.is_sourced(playbook.spec):
+                await self._poll(playbook)
         for name, version in (await upkeep.policy_versions(signoff.database)).items():
             await self._spread(name, version)
         for case_id in await upkeep.resumed_cases(signoff.database, BATCH):
@@ -44,24 +42,10 @@ class Upkeep:
         if read == self._last_read[playbook.name]:
             return
         if isinstance(read, str):
-            await self._report(playbook, read)
+            await report_thresholds(self._signoff, playbook, read, command_id(read))
         else:
             await import_thresholds(self._signoff.database, playbook, read)
         self._last_read[playbook.name] = read
-
-    async def _report(self, playbook: Playbook, problem: str) -> None:
-        log.warning("thresholds not imported", playbook=playbook.name, problem=problem)
-        signoff, data = self._signoff, {"playbook": playbook.name, "problem": problem}
-        messages = [
-            Message(
-                key=f"bad_thresholds:{command_id(problem)}:{admin}",
-                kind="bad_thresholds",
-                recipient=admin,
-                data=data,
-            )
-            for admin in await signoff.directory.people(signoff.settings.admins)
-        ]
-        await outbox.add(signoff.database, messages)
 
     async def _spread(self, name: str, version: int) -> None:
         database, library = self._signoff.database, self._signoff.library

@@ -11,7 +11,7 @@ from activities.review.records import DECISIONS, Command, CommandKind, Details, 
 from activities.slack.client import SlackError
 from activities.store import cases, commands, events
 from activities.store.cases import clock
-from bot.operations import access
+from bot.operations import access, persons
 from bot.operations.delivery import deliver
 from bot.operations.errors import NoSuchCase
 from bot.operations.signoff import Signoff
@@ -50,6 +50,11 @@ async def submit(signoff: Signoff, command: Command, refusal: str | None = None)
     """The command as stored. Its outcome is None until the workflow has judged it."""
     if command.kind not in (*DECISIONS, "claim", "recheck"):
         await access.require(signoff, command.actor, command.kind, await signoff.cases.read(command.case_id))
+    if changes := command.details.changes:
+        spec = (await signoff.cases.read(command.case_id)).spec
+        command.details = command.details.model_copy(
+            update={"changes": await persons.with_ids(signoff, spec, changes)}
+        )
     try:
         async with signoff.database.transaction() as connection:
             file = await signoff.cases.lock(connection, command.case_id)

@@ -1,9 +1,8 @@
 """Files a request: the command that makes a case."""
 
-import contextlib
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from psycopg.errors import UniqueViolation
 
@@ -12,9 +11,9 @@ from activities.playbook.errors import nearest
 from activities.playbook.load import Playbook
 from activities.review.casefile import CaseFile, Today
 from activities.review.records import Case, Command, Details, Values
-from activities.slack.client import SlackError
 from activities.store import cases, commands
 from activities.store.cases import clock
+from bot.operations import persons
 from bot.operations.access import PROGRAM
 from bot.operations.commands import new_command
 from bot.operations.delivery import deliver
@@ -32,6 +31,7 @@ class Filing:
     requester: str
     input: Mapping[str, object]
     key: str | None = None
+    filed_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,12 @@ def playbook_named(signoff: Signoff, name: str) -> Playbook:
 async def file_request(signoff: Signoff, filing: Filing) -> Filed:
     playbook = playbook_named(signoff, filing.playbook)
     request = forms.clean(playbook.spec.form, filing.input)
-    requester = await _requester(signoff, filing)
+    requester = await _requester(signoff, filing, playbook)
+    request = forms.clean_request(
+        playbook.spec, await persons.with_ids(signoff, playbook.spec, request), requester
+    )
+    if filing.filed_by:
+        filing = replace(filing, filed_by=await persons.identify(signoff, "filed_by", filing.filed_by))
     try:
         return await _file(signoff, filing, playbook, requester, request)
     except UniqueViolation:
@@ -58,20 +63,34 @@ async def file_request(signoff: Signoff, filing: Filing) -> Filed:
         return await _file(signoff, filing, playbook, requester, request)
 
 
-async def _requester(signoff: Signoff, filing: Filing) -> str:
-    requester = filing.requester
-    if "@" in requester:
-        people = await signoff.directory.people([requester.lower()])
-        if not people:
-            raise InputError({"requester": "Nobody in the Slack workspace has this email."})
-        requester = people[0]
-    # An outage of Slack is no reason to lose a request, and reviewers see who it is from.
-    with contextlib.suppress(SlackError):
-        account = await signoff.directory.account(requester)
-        if filing.actor == PROGRAM and account in (None, "deactivated"):
-            raise InputError({"requester": "This is not an active account in the Slack workspace."})
-        if filing.actor != PROGRAM and account not in ("member", "guest"):
-            raise Forbidden
+async def may_request(signoff: Signoff, playbook: Playbook, person: str) -> bool:
+    """Raises SlackError when Slack can't say who is on the playbook's list."""
+    named = playbook.spec.requesters
+    return named is None or person in await signoff.directory.people(named)
+
+
+async def offered_to(signoff: Signoff, person: str) -> dict[str, Playbook]:
+    """The playbooks that the person may file."""
+    try:
+        await persons.identify(signoff, "requester", person)
+    except InputError:
+        return {}
+    installed = signoff.library.installed
+    return {name: one for name, one in installed.items() if await may_request(signoff, one, person)}
+
+
+async def _requester(signoff: Signoff, filing: Filing, playbook: Playbook) -> str:
+    try:
+        requester = await persons.identify(signoff, "requester", filing.requester)
+        if not await may_request(signoff, playbook, requester):
+            raise InputError(
+                {"requester": f"The playbook {playbook.name} takes no requests from this person."}
+            )
+    except InputError:
+        # For a program, the requester is part of its input.
+        if filing.actor == PROGRAM:
+            raise
+        raise Forbidden from None
     return requester
 
 
@@ -79,6 +98,7 @@ async def _file(
     signoff: Signoff, filing: Filing, playbook: Playbook, requester: str, request: Values
 ) -> Filed:
     database, by_caller = signoff.database, filing.key is not None
+    filers = [requester, *([filing.filed_by] if filing.filed_by else [])]
     key = filing.key or forms.case_key(playbook.spec, request)
     existing, holds_key = await cases.by_key(database, playbook.name, key, keyed_by_caller=by_caller) or (
         None,
@@ -88,7 +108,7 @@ async def _file(
         return Filed(await signoff.cases.read(repeated.case_id), created=True)
     # Only a person files anew. From a program, the same request is a redelivery.
     if existing and (holds_key or filing.actor == PROGRAM):
-        await _file_again(signoff, existing, requester, request)
+        await _file_again(signoff, existing, requester, request, filers)
         return Filed(await signoff.cases.read(existing.id), created=False)
     now = clock()
     case = Case(
@@ -100,7 +120,7 @@ async def _file(
         keyed_by_caller=by_caller,
         previous=existing.number if existing else None,
         requester=requester,
-        barred=[requester],
+        barred=list(dict.fromkeys([*filers, *forms.beneficiaries(playbook.spec, request)])),
         request=request,
         created_at=now,
         deadline=now + playbook.spec.review.deadline,
@@ -108,18 +128,21 @@ async def _file(
         watch_at=now + signoff.settings.watch_after,
     )
     start = new_command(filing.id, case.id, "start", filing.actor, Details(changes=request))
-    file = await _create(signoff, playbook, case, start)
+    file = await _create(signoff, playbook, case, start, filing.filed_by)
     signoff.soon(deliver(signoff, start))
     return Filed(file, created=True)
 
 
-async def _create(signoff: Signoff, playbook: Playbook, case: Case, start: Command) -> CaseFile:
+async def _create(
+    signoff: Signoff, playbook: Playbook, case: Case, start: Command, filed_by: str | None
+) -> CaseFile:
     file = CaseFile(case, playbook, Today(playbook.spec, {}, 0, paused=False), case.created_at)
     file.receive(start)
     file.log(
         "case_filed",
         start.actor,
         requester=case.requester,
+        filed_by=filed_by,
         playbook_hash=playbook.hash,
         previous=case.previous,
     )
@@ -130,13 +153,17 @@ async def _create(signoff: Signoff, playbook: Playbook, case: Case, start: Comma
     return file
 
 
-async def _file_again(signoff: Signoff, case: Case, requester: str, request: Values) -> None:
+async def _file_again(
+    signoff: Signoff, case: Case, requester: str, request: Values, filers: list[str]
+) -> None:
     if case.keyed_by_caller:
         first = await commands.start_of(signoff.database, case.id)
         if (case.requester, first.details.changes) != (requester, request):
             raise KeyConflict(f"This key belongs to {case.number}, which has another requester or input.")
-    elif requester not in case.barred and case.closed_at is None:
+    if case.closed_at is None and not set(filers) <= set(case.barred):
         # Whoever asks for the same thing can't be the one to approve it.
         async with signoff.cases.changing(case.id) as file:
-            file.case.barred.append(requester)
-            file.log("filed_again", requester)
+            for person in filers:
+                if person not in file.case.barred:
+                    file.case.barred.append(person)
+                    file.log("filed_again", person)

@@ -105,6 +105,9 @@ def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Heal
     if good_until and file.now > good_until:
         evidence = f"A timer was due at {_time(case.wake_at)} and has not been handled."
         return Health("stuck", "no_progress", evidence, "Check that a worker is running.")
+    if case.held and file.today.unconfirmed:
+        evidence = "The playbook's thresholds can't be read from their source."
+        return Health("waiting", "thresholds", evidence, "Repair the source.", good_until)
     if case.held:
         return Health(
             "waiting", "paused", "The playbook's actions are paused.", "Resume the playbook.", good_until

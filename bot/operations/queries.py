@@ -10,6 +10,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from activities.review.casefile import CaseFile
 from activities.review.records import Command, Evidence, Note, Round, Values, case_id_of
+from activities.review.screen import Screen
 from activities.slack.client import SlackError
 from activities.store import cases, commands, evidence, incidents, outbox
 from bot.operations import access, people
@@ -48,13 +49,16 @@ async def round_of(signoff: Signoff, file: CaseFile, review_id: str | None) -> R
 
 
 async def evidence_of(signoff: Signoff, round: Round) -> tuple[list[Evidence], list[Note]]:
+    """Without the fields that the playbook keeps from Slack."""
     proposal = round.proposal
     by_model = proposal.recommendation.evidence_ids if proposal.recommendation else []
     ids = [*round.evidence_ids, *by_model[len(round.evidence_ids) :]]
     notes = await cases.notes(signoff.database, round.case_id)
+    spec = (await signoff.cases.read(round.case_id)).spec
+    screen = Screen(spec, "slack", proposal.findings.facts, *({"request": note.request} for note in notes))
     return (
-        await evidence.by_ids(signoff.database, round.case_id, ids),
-        [note for note in notes if note.revision <= proposal.findings.revision],
+        [screen.evidence(item) for item in await evidence.by_ids(signoff.database, round.case_id, ids)],
+        [screen.note(note) for note in notes if note.revision <= proposal.findings.revision],
     )
 
 

@@ -55,7 +55,7 @@ async def _answer(signoff: Signoff, said: Said, wish: Wish, ts: str) -> list[Mes
         return await _status(signoff, said, wish, ts, case_id)
     if wish.kind == "new":
         await requests.require_colleague(signoff, said.user)
-        return [requests.offer_form(signoff, said, wish)]
+        return [await requests.offer_form(signoff, said, wish)]
     return [messages.privately(said, await _small_talk(signoff, said, wish))]
 
 

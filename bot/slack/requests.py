@@ -3,13 +3,13 @@
 from uuid import UUID
 
 from activities.agent.chat import form_values
-from activities.playbook import forms
+from activities.playbook import forms, privacy
 from activities.playbook.load import Playbook
 from activities.review.records import Details, Message, ReplyTo
 from bot.operations import consulting, messages, queries
 from bot.operations.commands import command_id, new_command, submit
 from bot.operations.errors import Forbidden, InputError
-from bot.operations.filing import Filing, file_request, playbook_named
+from bot.operations.filing import Filing, file_request, offered_to, playbook_named
 from bot.operations.messages import Said
 from bot.operations.signoff import Signoff
 from bot.slack import wishes
@@ -23,19 +23,24 @@ async def slash_new(command: Interaction, text: str) -> Ack:
     signoff = command.signoff
     await require_colleague(signoff, command.user)
     said, wish = command.said(text), wishes.read(text, signoff.library.installed.values())
-    playbook = _meant(signoff, wish)
-    if not (wish.describes and signoff.settings.anthropic_api_key) or (playbook and not playbook.spec.model):
+    playbook = _meant(await offered_to(signoff, command.user), wish)
+    if not (wish.describes and signoff.settings.anthropic_api_key) or (
+        playbook and not _can_fill_in(signoff, playbook, wish)
+    ):
         await _open_empty(command, playbook)
         return None
-    await messages.send(signoff, offer_form(signoff, said, wish))
+    await messages.send(signoff, await offer_form(signoff, said, wish))
     return {"text": chat.FILLING_IN} if playbook else None
 
 
-def offer_form(signoff: Signoff, said: Said, wish: Wish) -> Message:
+async def offer_form(signoff: Signoff, said: Said, wish: Wish) -> Message:
     """The playbook is settled first, so that nothing meant for one with `model: none` reaches the model."""
-    playbook = _meant(signoff, wish)
+    offered = await offered_to(signoff, said.user)
+    if not offered:
+        raise Forbidden
+    playbook = _meant(offered, wish)
     if playbook is None:
-        return messages.privately(said, chat.which_kind(said, signoff.library.installed.values()))
+        return messages.privately(said, chat.which_kind(said, offered.values()))
     if _can_fill_in(signoff, playbook, wish):
         return messages.for_the_model("fill_in", said, playbook=playbook.name)
     return messages.privately(said, chat.empty_form(playbook))
@@ -72,18 +77,20 @@ async def choose_kind(click: Interaction) -> Ack:
     return await click.tell(chat.FILLING_IN)
 
 
-def _meant(signoff: Signoff, wish: Wish) -> Playbook | None:
-    installed = signoff.library.installed
-    names = wish.playbooks or list(installed)
-    return installed[names[0]] if len(names) == 1 else None
+def _meant(offered: dict[str, Playbook], wish: Wish) -> Playbook | None:
+    names = [name for name in wish.playbooks or offered if name in offered]
+    return offered[names[0]] if len(names) == 1 else None
 
 
 def _can_fill_in(signoff: Signoff, playbook: Playbook, wish: Wish) -> bool:
+    # A description could hold a form field that is kept from the model.
+    if privacy.overlapping(privacy.kept_from(playbook.spec, "model"), {"request"}):
+        return False
     return bool(wish.describes and playbook.spec.model and signoff.settings.anthropic_api_key)
 
 
 async def _open_empty(click: Interaction, playbook: Playbook | None) -> None:
-    playbooks = click.signoff.library.installed.values()
+    playbooks = (await offered_to(click.signoff, click.user)).values()
     await click.open(requests.form(playbook, {}) if playbook else requests.chooser(playbooks))
 
 
@@ -110,13 +117,14 @@ async def open_information(click: Interaction) -> Ack:
 
 async def submit_information(form: Interaction) -> Ack:
     file = await queries.case_for(form.signoff, form.user, "facts", UUID(form.metadata["case_id"]))
-    try:
-        request = forms.clean(file.spec.form, fields.submitted(form.view, "request"))
-    except InputError as error:
-        return form_errors(fields.problems("request", error))
     # Against what the form showed, so that it doesn't undo a reviewer's edit made since.
     shown = await queries.request_at(form.signoff, file, form.metadata["revision"])
-    changes = {name: request.get(name) for name in file.spec.form if request.get(name) != shown.get(name)}
+    asked = fields.shown_again(file.spec, shown)
+    try:
+        request = forms.clean(asked, fields.submitted(form.view, "request"))
+    except InputError as error:
+        return form_errors(fields.problems("request", error))
+    changes = {name: request.get(name) for name in asked if request.get(name) != shown.get(name)}
     message = (fields.submitted(form.view)["message"] or "").strip()
     if not message and not changes:
         return form_errors({"message": "Write something, or change a field."})

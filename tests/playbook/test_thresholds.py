@@ -105,4 +105,4 @@ def test_csv_spectrum():
     assert len(paths) == 11
     for path in paths:
         expected = json.loads((folder / "json" / f"{path.stem}.json").read_bytes())
-        assert list(read_sheet(path.read_bytes().decode(), path.name).rows.values()) == expected, path.name
+        assert [row for _, row in read_sheet(path.read_bytes().decode(), path.name).rows] == expected, path.name

@@ -10,6 +10,7 @@ from activities.playbook.schema import Spec
 from activities.playbook.values import as_text
 from activities.review.proposals import readable
 from activities.review.records import Event, Round, Status, Values
+from activities.review.screen import Screen
 from activities.store import oversight
 from activities.store.oversight import Record
 from bot.operations import access, queries
@@ -92,7 +93,11 @@ class _Teller:
         self._spec, self._start = spec, record.commands[0]
         self._rounds = {one.review_id: one for one in record.rounds}
         self._commands = {one.id: one for one in record.commands}
-        self._evidence = {one.tool_call_id: one for one in record.evidence}
+        # An audit can be read in Slack.
+        facts = [one.proposal.findings.facts for one in record.rounds]
+        facts += [{"request": one.details.changes} for one in record.commands]
+        self._screen = Screen(spec, "slack", *facts)
+        self._evidence = {one.tool_call_id: self._screen.evidence(one) for one in record.evidence}
         self._notes = {one.revision: one for one in record.notes}
         self._operations = {one.id: one for one in record.operations}
         self._tellers = {
@@ -124,7 +129,7 @@ class _Teller:
             did=told[0],
             people=[*filter(None, named), *(command.details.reviewers if command else [])],
             # A value's own lines are indented, so that none can pass for another detail.
-            details=["\n    ".join(detail.splitlines()) for detail in told[1]],
+            details=["\n    ".join(self._screen.text(detail).splitlines()) for detail in told[1]],
             data=data,
         )
 
@@ -132,7 +137,7 @@ class _Teller:
         did = "filed the request" + (
             f" for {data['requester']}" if data["requester"] != self._start.actor else ""
         )
-        return did, self._request(self._start.details.changes)
+        return did, self._request(self._screen.request(self._start.details.changes))
 
     def _opened(self, data: Values) -> Told:
         round = self._rounds[data["review_id"]]
@@ -196,7 +201,9 @@ class _Teller:
             "Answer" if note.question else "Note": note.text,
             "Files": ", ".join(f.name for f in note.files),
         }
-        return f"made revision {note.revision} of the request", _labelled(said) + self._request(note.request)
+        return f"made revision {note.revision} of the request", _labelled(said) + self._request(
+            self._screen.request(note.request)
+        )
 
     def _effect(self, data: Values) -> Told:
         operation, effect = self._operations[data["operation_id"]], data["effect"]

@@ -1,5 +1,6 @@
 """The review card. The limits here keep the longest card under Slack's cap of about 11,000 characters."""
 
+from activities.playbook import forms
 from activities.playbook.plans import PlannedAction
 from activities.playbook.policy import RuleResult
 from activities.review import judge
@@ -34,6 +35,8 @@ def card(file: CaseFile, round: Round, ids: dict[str, str]) -> list[Block]:
     """`ids` has the Slack id of each of the round's reviewers."""
     case, proposal = file.case, round.proposal
     about = [escape(file.spec.title), f"requested by {mention(case.requester)}"]
+    people = forms.beneficiaries(file.spec, proposal.findings.facts["request"])
+    about += [f"for {mention(person)}" for person in people if person != case.requester]
     about += [f"round {round.number}"] if round.number > 1 else []
     about += [f"filed before as {case.previous}"] if case.previous else []
     top = [header(f"{case.number} · {proposal.summary}"), context(mrkdwn(" · ".join(about)))]

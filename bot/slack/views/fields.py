@@ -4,13 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from activities.playbook import forms
-from activities.playbook.schema import Field
+from activities.playbook.schema import Field, Spec
 from activities.review.records import Values
-from bot.slack.views.blocks import SECTION_LIMIT, Block, input_block, plain
+from activities.review.screen import Screen
+from bot.slack.views.blocks import SECTION_LIMIT, Block, input_block, is_user, plain
 
 
 def inputs(scope: str, fields: Mapping[str, Field], values: Values) -> list[Block]:
     return [_input(f"{scope}.{name}", field, values.get(name)) for name, field in fields.items()]
+
+
+def shown_again(spec: Spec, request: Values) -> dict[str, Field]:
+    """The fields that a modal may show filled in: those that hold nothing that is kept from Slack."""
+    screened = Screen(spec, "slack", {"request": request}).request(request)
+    return {name: field for name, field in spec.form.items() if screened.get(name) == request.get(name)}
 
 
 def submitted(view: Block, scope: str = "") -> dict[str, Any]:
@@ -20,7 +27,9 @@ def submitted(view: Block, scope: str = "") -> dict[str, Any]:
         block_scope, _, name = block_id.rpartition(".")
         if block_scope == scope:
             element = elements["value"]
-            values[name] = (element.get("selected_option") or element).get("value")
+            values[name] = element.get("selected_user") or (element.get("selected_option") or element).get(
+                "value"
+            )
     return values
 
 
@@ -36,6 +45,8 @@ def _input(block_id: str, field: Field, value: Any) -> Block:
         }
         element: Block = {"type": "static_select", "options": list(options.values())}
         initial: Block = {"initial_option": options[value]} if value in options else {}
+    elif field.type == "person":
+        element, initial = {"type": "users_select"}, {"initial_user": value} if is_user(value or "") else {}
     else:
         element = {
             "type": "plain_text_input",

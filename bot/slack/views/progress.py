@@ -151,6 +151,8 @@ def _carried_out(file: CaseFile, round: Round) -> str:
     operation = file.operation
     if operation and operation.review_id == round.review_id:
         return effect(operation)
+    if file.case.held and file.today.unconfirmed:
+        return "⏸️ It will be carried out when the policy's thresholds can be read again."
     return (
         "⏸️ It will be carried out when an admin resumes this playbook." if file.case.held else EFFECTS["none"]
     )

@@ -7,6 +7,7 @@ from activities.playbook.load import Playbook
 from activities.playbook.schema import Spec
 from activities.review.casefile import CaseFile
 from activities.review.records import FINAL_STATUSES, Case, Round, Values
+from activities.review.screen import Screen
 from bot.slack.views import fields, progress
 from bot.slack.views.blocks import (
     Block,
@@ -40,6 +41,7 @@ STATUSES = {
 
 
 def request_text(spec: Spec, request: Values) -> str:
+    request = Screen(spec, "slack", {"request": request}).request(request)
     shown = (
         f"{field.label}: {one_line(forms.show(field, request[name]), 1000)}"
         for name, field in spec.form.items()
@@ -53,7 +55,7 @@ def chooser(playbooks: Iterable[Playbook]) -> Block:
         says(f"*{escape(playbook.spec.title)}*", button("Start", "choose_playbook", playbook.name))
         for playbook in playbooks
     ]
-    return modal("New request", rows)
+    return modal("New request", rows or [says("There is no kind of request that you may file.")])
 
 
 def form(playbook: Playbook, values: Values) -> Block:
@@ -118,7 +120,7 @@ def information_modal(file: CaseFile) -> Block:
         title, blocks = "Add to", [text_area("message", "What should reviewers know?", hint, optional=True)]
     return modal(
         f"{title} {case.number}",
-        [*blocks, *fields.inputs("request", file.spec.form, case.request)],
+        [*blocks, *fields.inputs("request", fields.shown_again(file.spec, case.request), case.request)],
         "information",
         "Send",
         case_id=str(case.id),

@@ -1,0 +1,143 @@
+"""The one place that takes the fields which a playbook keeps from the model, or from Slack, out of a case."""
+
+import re
+from collections.abc import Iterator
+
+from activities.playbook import privacy
+from activities.playbook.policy import Policy, RuleResult
+from activities.playbook.privacy import Audience
+from activities.playbook.schema import Spec
+from activities.playbook.values import Json, as_text
+from activities.review.records import Evidence, Note, Values
+
+WITHHELD = "[withheld]"
+WITHHELD_ERROR = "The call failed. Its message is withheld, because it could quote a private field."
+# Looking for anything shorter in other text would garble it.
+MIN_ECHO_LENGTH = 4
+
+
+class Screen:
+    """Withholds the fields themselves, what is computed from them, and their values where text repeats them.
+
+    The values are those in `facts`, each a mapping like a playbook's expressions see.
+    """
+
+    def __init__(self, spec: Spec, audience: Audience, *facts: Values) -> None:
+        self._spec, self._facts = spec, facts
+        self._audience: Audience = audience
+        self._paths = privacy.kept_from(spec, audience)
+        kept = {text for one in facts for path in self._paths for text in _texts(one, path.split("."))}
+        # A result that is withheld as a whole often repeats the id that it was asked for.
+        shown = {
+            as_text(value)
+            for one in facts
+            for name, value in one.get("request", {}).items()
+            if f"request.{name}" not in self._paths
+        }
+        echoes = sorted(
+            (text for text in kept - shown if len(text) >= MIN_ECHO_LENGTH), key=len, reverse=True
+        )
+        self._echo = re.compile("|".join(map(re.escape, echoes)), re.IGNORECASE) if echoes else None
+
+    def text(self, text: str) -> str:
+        return self._echo.sub(WITHHELD, text) if self._echo else text
+
+    def facts(self, facts: Values) -> Values:
+        return {name: self._value(name, value) for name, value in facts.items()}
+
+    def request(self, request: Values) -> Values:
+        return dict(self._value("request", request))
+
+    def policy(self, policy: Policy) -> Policy:
+        return policy.model_copy(update={"rules": [self._rule(rule) for rule in policy.rules]})
+
+    def note(self, note: Note) -> Note:
+        screen = self._knowing({"request": note.request})
+        return note.model_copy(
+            update={
+                "request": screen.request(note.request),
+                "question": note.question and screen.text(note.question),
+                "text": screen.text(note.text),
+                "files": [file.model_copy(update={"name": screen.text(file.name)}) for file in note.files],
+            }
+        )
+
+    def evidence(self, item: Evidence) -> Evidence:
+        screen = self._knowing({item.name: item.result})
+        call = self._spec.evidence.get(item.name) or self._spec.tools[item.name]
+        given_one = privacy.used_by(self._paths, [call.with_, call.path])
+        error = item.error and screen.text(item.error)
+        if error and (given_one or privacy.overlapping(self._paths, {item.name})):
+            error = WITHHELD_ERROR
+        arguments = dict.fromkeys(item.arguments, WITHHELD) if given_one else screen._unechoed(item.arguments)
+        result = screen._value(item.name, item.result)
+        return item.model_copy(update={"arguments": arguments, "result": result, "error": error})
+
+    def _knowing(self, facts: Values) -> "Screen":
+        return Screen(self._spec, self._audience, *self._facts, facts)
+
+    def _rule(self, result: RuleResult) -> RuleResult:
+        rule = self._spec.rules[result.name]
+        update = {
+            "value": self._unechoed(result.value),
+            "shown_value": self.text(result.shown_value),
+            "limits": self._unechoed(result.limits),
+            "shown_limit": self.text(result.shown_limit),
+        }
+        if privacy.used_by(self._paths, rule.value):
+            update |= {"value": WITHHELD, "shown_value": WITHHELD}
+        if privacy.used_by(self._paths, rule.limits):
+            update |= {"limits": dict.fromkeys(result.limits, WITHHELD), "shown_limit": WITHHELD}
+        return result.model_copy(update=update)
+
+    def _value(self, name: str, value: Json) -> Json:
+        for path in self._paths:
+            root, *rest = path.split(".")
+            if root == name:
+                value = _without(value, rest)
+        return self._unechoed(value)
+
+    def _unechoed(self, value: Json) -> Json:
+        if self._echo is None:
+            return value
+        if isinstance(value, dict):
+            return {key: self._unechoed(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._unechoed(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
+
+
+def _without(value: Json, path: list[str]) -> Json:
+    """A path runs through lists. Text where fields were expected could hold the field, so it goes too."""
+    if value is None:
+        return None
+    if not path or isinstance(value, str):
+        return WITHHELD
+    if isinstance(value, list):
+        return [_without(item, path) for item in value]
+    if isinstance(value, dict) and path[0] in value:
+        return value | {path[0]: _without(value[path[0]], path[1:])}
+    return value
+
+
+def _texts(value: Json, path: list[str]) -> Iterator[str]:
+    """Each single value at or under the path."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item, path)
+    elif isinstance(value, dict):
+        for item in [value.get(path[0])] if path else value.values():
+            yield from _texts(item, path[1:])
+    elif not path and value is not None and not isinstance(value, bool):
+        yield as_text(value)
+
+
+def lacking(spec: Spec, facts: Values) -> list[str]:
+    """The kept fields of which evidence that did arrive has no value, as happens when one is misspelt."""
+    return [
+        path
+        for path in privacy.kept_from(spec, "model")
+        if (root := path.partition(".")[0]) in spec.evidence
+        and root in facts
+        and not any(_texts(facts, path.split(".")))
+    ]

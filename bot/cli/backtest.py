@@ -1,0 +1,151 @@
+"""`signoff backtest`: what a policy makes of past requests."""
+
+import asyncio
+import json
+import sys
+from collections import Counter
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bot.cli.common import fail
+from bot.cli.playbooks import PlaybookName, load
+
+if TYPE_CHECKING:
+    from activities.playbook.policy import Policy
+    from activities.trial import Tested
+
+Item = dict[str, Any]
+RESULTS = ("approve", "refer", "decline")
+
+
+def backtest(
+    playbook: PlaybookName,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE.csv", help="One request a row, a column for each field.")
+    ],
+    policy: Annotated[
+        Path | None, typer.Option(metavar="NEW.csv", help="Thresholds to compare with.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list, in the file's order.")] = False,
+) -> None:
+    """Show each request's policy result, and what new thresholds would flip. Needs no running service."""
+    from activities import trial
+    from activities.playbook.errors import PlaybookError
+    from activities.playbook.requestfile import read_requests
+    from activities.playbook.thresholds import read_csv
+    from bot.cli.output import inert
+
+    loaded = load(playbook)
+    if policy and loaded.spec.thresholds is None:
+        fail(f"The playbook {loaded.name} has no thresholds to compare.")
+    if file.exists() and not file.is_file():
+        fail(f"{file} is not a regular file. The requests are read twice, so save them to one.")
+    try:
+        new_table = read_csv(loaded.spec, policy) if policy else None
+        # A first pass, so that a broken file stops before any tool is called.
+        total = sum(1 for _ in read_requests(loaded.spec, file))
+        tested = trial.backtest(loaded, read_requests(loaded.spec, file), new_table)
+        counts = asyncio.run(_print_all(tested, total, file, as_json))
+    except PlaybookError as error:
+        fail(inert(str(error)))
+    typer.echo(_summary(counts, total, compared=policy is not None), err=as_json)
+    if counts["invalid"]:
+        raise typer.Exit(1)
+
+
+async def _print_all(rows: AsyncIterator["Tested"], total: int, file: Path, as_json: bool) -> Counter[str]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from bot.cli.output import inert
+
+    counts: Counter[str] = Counter()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    console, done = Console(stderr=True, soft_wrap=True), 0
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        disable=not sys.stderr.isatty(),
+        redirect_stdout=sys.stdout.isatty(),
+    ) as progress:
+        bar = progress.add_task("Backtest", total=total)
+        async for tested in rows:
+            item, done = _item(tested), done + 1
+            counts.update(_tallies(item))
+            if tested.error:
+                print(inert(f"{file}:{item['row']}: {tested.error}"), file=sys.stderr)
+            if as_json:
+                print("[" if done == 1 else " ", json.dumps(item), "]" if done == total else ",", sep="")
+            elif not tested.error:
+                print(inert(_line(item)))
+            progress.update(bar, completed=done)
+    if as_json and not total:
+        print("[]")
+    return counts
+
+
+def _item(tested: "Tested") -> Item:
+    if tested.error:
+        return {
+            "row": tested.row.line,
+            "input": tested.row.cells,
+            "policy_result": None,
+            "error": tested.error,
+        }
+    today, *new = tested.results
+    item = {
+        "row": tested.row.line,
+        "input": tested.request,
+        "policy_result": today.result,
+        "reasons": _reasons(today),
+        "missing": tested.missing,
+    }
+    for policy in new:
+        item |= {
+            "new_policy_result": policy.result,
+            "new_reasons": _reasons(policy),
+            "flipped": policy.result != today.result,
+        }
+    return item
+
+
+def _reasons(policy: "Policy") -> list[str]:
+    return [
+        f"{rule.name}: {rule.shown_value} ({rule.shown_limit})"
+        for rule in policy.rules
+        if rule.result != "approve"
+    ]
+
+
+def _line(item: Item) -> str:
+    result, reasons = item["policy_result"], item["reasons"]
+    if item.get("flipped"):
+        result, reasons = f"{result} -> {item['new_policy_result']}", item["new_reasons"]
+    why = [f"{name} is missing: {error}" for name, error in item["missing"].items()] or reasons
+    request = ", ".join(map(str, item["input"].values()))
+    return " | ".join([f"{item['row']:>6}  {result:7}", request, *why]).replace("\n", " ")
+
+
+def _tallies(item: Item) -> list[str]:
+    tallies = [item["policy_result"] or "invalid", *(["missing"] if item.get("missing") else [])]
+    if item.get("flipped"):
+        tallies.append(f"{item['policy_result']} -> {item['new_policy_result']}")
+    return tallies
+
+
+def _summary(counts: Counter[str], total: int, *, compared: bool) -> str:
+    lines = [f"Requests: {total:,} ({', '.join(f'{counts[result]:,} {result}' for result in RESULTS)})"]
+    if compared:
+        flips = {flip: count for flip, count in sorted(counts.items()) if "->" in flip}
+        lines.append(f"Flipped by the new policy: {sum(flips.values()):,}")
+        lines += [f"  {flip}: {count:,}" for flip, count in flips.items()]
+    for tally, label in (
+        ("missing", "Judged with evidence missing"),
+        ("invalid", "Not valid, and not judged"),
+    ):
+        lines += [f"{label}: {counts[tally]:,}"] if counts[tally] else []
+    return "\n".join(lines)

@@ -1,0 +1,13 @@
+"""What the commands share."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import typer
+
+SHIPPED_PLAYBOOKS = Path(__file__).parents[2] / "playbooks"
+
+
+def fail(message: object) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(1)

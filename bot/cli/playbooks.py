@@ -1,0 +1,181 @@
+"""`signoff playbook`: write and check a playbook, with no service running."""
+
+import asyncio
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.common import SHIPPED_PLAYBOOKS, fail
+
+if TYPE_CHECKING:
+    from activities.playbook.playbook import Playbook
+    from activities.trial import Trial
+
+STARTER = Path(__file__).with_name("starter")
+PlaybookName = Annotated[
+    str,
+    typer.Argument(metavar="PLAYBOOK", help="A folder, or the name of a shipped or SIGNOFF_PLAYBOOKS one."),
+]
+
+app = typer.Typer(help="Write, check and try a playbook. Needs no running service.", no_args_is_help=True)
+
+
+@app.command()
+def new(folder: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to create.")]) -> None:
+    """Write a small playbook that works as it is."""
+    from activities.playbook.load import NAME, folders_in
+
+    name = folder.name
+    if not NAME.fullmatch(name):
+        fail(f"'{name}' can't name a playbook. Use letters, digits, - and _ only.")
+    prefix = re.sub("[^A-Z]", "", name.upper())[:16] or "CASE"
+    # A shipped playbook's prefix is its name, and the demo runs those beside this one.
+    if any(prefix == other.name.upper() and name != other.name for other in folders_in(SHIPPED_PLAYBOOKS)):
+        prefix = f"MY{prefix}"
+    words = {"STARTER": prefix, "Starter": re.sub("[-_]", " ", name).capitalize(), "starter": name.lower()}
+    try:
+        folder.mkdir(parents=True)
+        (folder / "demo").mkdir()
+        for file in ("playbook.yml", "tools.py", "demo/demo.yml"):
+            text = (STARTER / file).read_text(encoding="utf-8")
+            (folder / file).write_text(re.sub("|".join(words), lambda word: words[word[0]], text), "utf-8")
+    except OSError as error:
+        fail(f"{folder} can't be created: {error.strerror}.")
+    typer.echo(
+        f"Wrote {folder / 'playbook.yml'}. Next:\n"
+        f"  signoff playbook try {folder} item=Keyboard amount=120\n"
+        f"  signoff demo --playbooks {folder}"
+    )
+
+
+@app.command()
+def check(
+    playbooks: Annotated[
+        list[str] | None,
+        typer.Argument(help="Folders or names. By default SIGNOFF_PLAYBOOKS, or else the current folder."),
+    ] = None,
+) -> None:
+    """Report every mistake, with its file, line and remedy."""
+    from activities.calls.connections import variables
+    from activities.playbook.load import PlaybookError, examine, load_all
+
+    folders = [folder for one in playbooks or _installed() or ["."] for folder in _folders(str(one))]
+    mistakes: list[PlaybookError] = []
+    for folder in folders:
+        found = examine(folder)
+        if isinstance(found, list):
+            mistakes += sorted(found, key=lambda error: (error.file, error.line or 0))
+            continue
+        unset = ", ".join(name for name in variables(found.spec) if not os.environ.get(name))
+        typer.echo(f"{found.name}: no mistakes." + (f" To run, it needs {unset}." if unset else ""))
+    if not mistakes:
+        try:
+            load_all(folders)  # They can still clash with each other.
+        except PlaybookError as error:
+            mistakes.append(error)
+    if mistakes:
+        fail("\n".join([*map(str, mistakes), f"{len(mistakes)} mistake{'s' if mistakes[1:] else ''}."]))
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of playbook.yml, for an editor."""
+    from activities.playbook.jsonschema import json_schema
+
+    typer.echo(json_schema(), nl=False)
+
+
+@app.command("try")
+def try_(
+    playbook: PlaybookName,
+    fields: Annotated[list[str] | None, typer.Argument(metavar="FIELD=VALUE...", help="The request.")] = None,
+    requester: Annotated[str, typer.Option(help="The requester's Slack id.")] = "UREQUESTER",
+) -> None:
+    """Gather one request's evidence, and print it with the rules and the card. Neither posts nor acts."""
+    from activities.playbook.forms import InputError
+    from activities.playbook.load import PlaybookError
+    from activities.trial import try_request
+    from bot.cli.output import inert
+
+    loaded = load(playbook)
+    if unclear := [field for field in fields or [] if "=" not in field]:
+        fail(f"'{unclear[0]}' is not FIELD=VALUE. The fields are: {', '.join(loaded.spec.form)}.")
+    values = dict(field.split("=", 1) for field in fields or [])
+    try:
+        typer.echo(inert(_report(asyncio.run(try_request(loaded, values, requester)))))
+    except InputError as error:
+        fail("\n".join(f"{name}: {problem}" for name, problem in error.problems.items()))
+    except PlaybookError as error:
+        fail(error)
+
+
+def load(playbook: str) -> "Playbook":
+    from activities.playbook.load import examine
+
+    folder, *others = _folders(playbook)
+    if others:
+        fail(f"{playbook} holds several playbooks. Name one, such as {folder}.")
+    found = examine(folder)
+    if isinstance(found, list):
+        fail("\n".join(map(str, found)))
+    return found
+
+
+def _installed() -> list[Path]:
+    return [
+        Path(path.strip())
+        for path in os.environ.get("SIGNOFF_PLAYBOOKS", "").split(os.pathsep)
+        if path.strip()
+    ]
+
+
+def _folders(playbook: str) -> list[Path]:
+    from activities.playbook.errors import PlaybookError, nearest
+    from activities.playbook.load import folders_in
+
+    try:
+        return folders_in(Path(playbook))
+    except PlaybookError as error:
+        no_folder = error
+    try:
+        known = {
+            one.name: one for path in (SHIPPED_PLAYBOOKS, *_installed()) for one in folders_in(path.resolve())
+        }
+    except PlaybookError as error:
+        fail(f"SIGNOFF_PLAYBOOKS: {error}")
+    if playbook not in known:
+        fail(
+            no_folder
+            if Path(playbook).exists()
+            else f"There is no playbook '{playbook}'. {nearest(playbook, known)}"
+        )
+    return [known[playbook]]
+
+
+def _report(trial: "Trial") -> str:
+    from activities.playbook import policy
+    from activities.playbook.values import as_text
+    from activities.review.screen import lacking
+    from bot.slack.views import astext, card
+
+    spec, round = trial.file.spec, trial.round
+    facts = round.proposal.findings.facts
+    judged = policy.evaluate(spec, facts)
+    sections = {
+        "Evidence": [
+            f"{item.name} ({item.source}): "
+            + (f"missing. {item.error}" if item.error else as_text(item.result))
+            for item in trial.evidence
+        ],
+        "Kept fields that the evidence doesn't have": lacking(spec, facts),
+        f"Rules: {judged.result}": [card.rule_line(rule, 300) for rule in judged.rules]
+        or ["There are none."],
+        f"Card in {spec.review.channel}, without the model": astext.as_text(
+            card.card(trial.file, round, dict.fromkeys(round.reviewers, ""))
+        ).splitlines(),
+    }
+    shown = ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]
+    return "\n\n".join([*shown, "Nothing was posted or carried out."])

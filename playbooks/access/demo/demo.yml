@@ -1,0 +1,11 @@
+service:
+  run: service.py
+  url_env: DIRECTORY_URL
+  token_env: DIRECTORY_TOKEN
+  database_env: DIRECTORY_DATABASE_URL
+
+# An invented request. The requester's manager is Reviewer 1, and the senior reviewer owns the warehouse.
+seeds:
+  - key: demo-warehouse-admin
+    requester: UREQUESTER
+    input: {system: warehouse, role: admin, reason: I take over the nightly loads next week.}
