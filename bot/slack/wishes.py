@@ -39,7 +39,7 @@ _NEW = re.compile(
     r"|\b(?:(?:i|we)(?: need| want|'d like| would like)|can (?:i|we) (?:get|have))\b"
     r"(?! to (?:know|see|check))"
 )
-_OWN_CASES = re.compile(r"\b(?:my|mine|withdraw|nudge|cancel)\b")
+_ABOUT_ONE_FILED = re.compile(r"\b(?:status|news|update on|nudge|(?:withdraw|cancel) (?:my|it|the))\b")
 _HELP = re.compile(r"\W*(?:help|hi|hello|hey|what can you do)?\W*")
 _THANKS = re.compile(r"(?:ok\W*)?(?:ok|thanks|thank you|thx|great|got it|:\+1:)\W*")
 _MENTION = re.compile(r"<[@#!][^>]*>")
@@ -90,11 +90,15 @@ def _kind(text: str, words: set[str], has_id: bool, names_playbook: bool, only_s
     about_status = bool(words & _ABOUT_STATUS)
     if only_status or re.fullmatch(r"(?:[a-z]+-|#)?\d+\W*", text):
         return "status"
-    if _NEW.search(text) and not words & {"status", "news"} and not (has_id and about_status):
+    if _NEW.search(text) and not _ABOUT_ONE_FILED.search(text) and not (has_id and about_status):
         return "new"
-    if has_id or (about_status and (text.endswith("?") or words & {"status", "where", "news"})):
+    if has_id or _ABOUT_ONE_FILED.search(text) or (about_status and (text.endswith("?") or "where" in words)):
         return "status"
-    if _OWN_CASES.search(text) and (names_playbook or words & {"request", "requests", "case", "cases"}):
+    if (
+        "my" in words
+        and len(words) <= 4
+        and (names_playbook or words & {"request", "requests", "case", "cases"})
+    ):
         return "status"
     return "new" if names_playbook and not text.endswith("?") else "unclear"
 

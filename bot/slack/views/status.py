@@ -84,7 +84,8 @@ def _standing(file: CaseFile, ids: dict[str, str], requester: str) -> str:
     if round and round.state == "questioned":
         return f"{headline}.\nIt waits for {requester}, {_span(round)}."
     if round and round.state == "open" and round.stage is not None:
-        stage = f", at stage {round.stage + 1} of {len(round.stages)}" if len(round.stages) > 1 else ""
+        # Not how many stages there are, which can tell of the amount.
+        stage = f", at stage {round.stage + 1}" if round.stage else ""
         return f"{headline}{stage}.\nIt waits for {_awaited(round, round.stage, ids)}, {_span(round)}."
     if case.closed_at or case.status in FINAL_STATUSES:
         return f"{headline}, since {when(case.closed_at or case.progress_at)}."

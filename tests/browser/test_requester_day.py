@@ -1,0 +1,64 @@
+import json
+
+from playwright.async_api import expect
+
+from tests import claudesim
+
+
+def claude_answers(body):
+    if "format" in body["output_config"]:
+        return claudesim.text(json.dumps({"applicant_id": "borderline", "amount": 25000}))
+    reasons = [{"text": "Debt would take 50.91% of income.", "evidence": ["policy"]}]
+    return claudesim.tool_use(("recommend", {"verdict": "request_info", "reasons": reasons}))
+
+
+async def test_a_requester_describes_follows_adds_to_and_withdraws_a_loan(world, page):
+    (await world.use_claude()).respond = claude_answers
+    await world.use_shipped("loan")
+    await world.start()
+
+    await page.visit("UREQUESTER", "Signoff")
+    await page.type("hello")
+    await page.sees("Here is what I can do")
+    await page.type("I need a $25,000 loan for the applicant borderline")
+    offer = await page.sees("Claude filled in the form", "Still to fill in: Purpose")
+    await page.screenshot("requester-1-described")
+    await page.press(offer, "Check and submit")
+    await expect(page.dialog.get_by_label("Applicant")).to_have_value("borderline")
+    await page.fill({"Purpose": "medical"})
+    await page.press(page.dialog, "Submit")
+    await expect(page.dialog).to_contain_text("LOAN-1")
+    await page.press(page.dialog, "Close")
+    case = world.case("LOAN-1")
+    await case.card()
+
+    await page.visit("UREQUESTER", "general")
+    await page.type("@Signoff any news on my loan?")
+    status = await page.sees("LOAN-1 is in review", "Only visible to you")
+    await page.press(status, "Nudge")
+    await page.sees("I've nudged the reviewers")
+    await page.screenshot("requester-2-status")
+
+    await page.visit("UREQUESTER", "Signoff")
+    await world.slack.say("UREQUESTER", "UBOT", files=[{"name": "payslip.txt", "content": "Invented."}])
+    await page.press(await page.sees("Which request is that for?"), "Add it")
+    await page.sees("Added to LOAN-1")
+    await page.screenshot("requester-3-file")
+    await case.click("UREVIEWER1", "Request info", round=2, values={"reason": "Would $12,000 do?"})
+    await case.reaches(status="awaiting_info")
+
+    await page.visit("UREQUESTER", "App Home")
+    await expect(page.tab.get_by_text("is waiting for")).to_be_visible()
+    await page.screenshot("requester-4-home")
+    await page.press(page.tab, "Details")
+    await page.press(page.dialog, "Answer")
+    await page.fill({"Your answer": "No, I need all of it."})
+    await page.press(page.dialog, "Send")
+    await case.card(round=3, showing="I need all of it")
+    await page.screenshot("requester-5-answered")
+    await page.press(page.dialog, "Close")
+
+    await page.visit("UREQUESTER", "Signoff")
+    await page.press(page.message("I have your request"), "Withdraw")
+    await page.press(page.dialog, "Withdraw")
+    await page.sees("LOAN-1 was withdrawn")

@@ -1,0 +1,123 @@
+"""What Claude adds to chat, and what happens when it fails."""
+
+import json
+
+import pytest
+
+from activities.agent import prompt
+from bot.operations import consulting
+from tests import claudesim
+from tests.stack.test_chat import replies
+from tests.world import texts, until, words
+
+DESCRIPTION = "I need a refund of forty dollars for order A1"
+
+
+def structured(**content):
+    return claudesim.text(json.dumps(content))
+
+
+async def with_card(world):
+    claude = await world.use_claude()
+    advice = {"verdict": "approve", "reasons": [{"text": "Fine.", "evidence": ["policy"]}]}
+    claude.script = [claudesim.tool_use(("recommend", advice))]
+    await world.start()
+    return claude, await (await world.in_review()).card()
+
+
+async def test_claude_fills_in_the_form_and_the_person_files_it(world):
+    claude = await world.use_claude()
+    claude.script = [structured(order_id="A1", amount=40, region="moon")] * 2
+    await world.start()
+
+    [offer] = await replies(world, "UREQUESTER", "UBOT", DESCRIPTION)
+    assert "Amount: $40" in words(offer) and "moon" not in words(offer)
+    assert await world.rows("select from cases") == []
+    await world.click("UBYSTANDER", offer, "Check and submit")
+    assert "initial_value" not in str(await world.slack.view("UBYSTANDER"))
+    await world.slack.command("UBYSTANDER", "CGENERAL", "new refund of $40 for A1")
+    assert (await world.told("UBYSTANDER", "Claude filled in"))["is_ephemeral"]
+
+    await world.click("UREQUESTER", offer, "Check and submit")
+    assert await world.fill("UREQUESTER", {"Amount": "45"}) == {}
+    assert await world.rows("select request from cases") == [{"request": {"order_id": "A1", "amount": 45}}]
+    assert claude.rejected == []
+
+
+async def test_a_failing_slow_or_overused_model_gives_the_empty_form(world, monkeypatch):
+    monkeypatch.setattr(consulting, "PER_HOUR", 3)
+    claude = await world.use_claude()
+    claude.script = [claudesim.error(529), claudesim.text("No JSON"), claudesim.hang(60)]
+    await world.start()
+
+    for because in ("overloaded", "found nothing", "timed out", "3 times in the last hour"):
+        if because == "timed out":
+            monkeypatch.setattr(consulting, "DEADLINE_SECONDS", 0.5)
+        [offer] = await replies(world, "UREQUESTER", "UBOT", DESCRIPTION)
+        assert because in words(offer) and "Open the form" in words(offer)
+    assert len(await world.rows("select from consultations")) == 3
+
+
+async def test_nothing_meant_for_a_playbook_without_a_model_reaches_one(world):
+    world.playbook["model"] = "none"
+    claude = await world.use_claude()
+    await world.use_shipped("loan")
+    await world.start()
+    card = await (await world.in_review()).card()
+
+    [kinds] = await replies(world, "UREQUESTER", "UBOT", "I need forty dollars back")
+    titles = [line for line in words(kinds).splitlines() if line.startswith("New request")]
+    await world.click("UREQUESTER", kinds, "Start", nth=titles.index("New request: *Customer refund*"))
+    assert "Customer refund" in words(await world.slack.view("UREQUESTER"))
+    await replies(world, "UREQUESTER", "UBOT", DESCRIPTION)
+    await replies(world, "UREVIEWER1", card["channel"], "@Signoff why this amount?", thread_ts=card["ts"])
+    assert claude.requests == []
+
+    claude.script = [structured(amount=40)]
+    await world.click("UREQUESTER", kinds, "Start", nth=titles.index("New request: *Personal loan*"))
+    await world.told("UREQUESTER", "Claude filled in", "Still to fill in: Applicant")
+
+
+async def test_a_slow_model_holds_nothing_else_up(world):
+    claude = await world.use_claude()
+    claude.respond = lambda _: claudesim.hang(60)
+    await world.start()
+    people = ("UREQUESTER", "UREVIEWER1", "UREVIEWER2", "USENIOR", "UADMIN", "UBYSTANDER", "UGUEST")
+    for person in people:
+        await world.slack.say(person, "UBOT", DESCRIPTION)
+    await until(lambda: len(claude.requests) == len(people))
+
+    await world.slack.say("UREQUESTER", "UBOT", "help")
+
+    await world.told("UREQUESTER", "Here is what I can do")
+    assert await world.seen_by("UREQUESTER", "Open the form") == []
+
+
+async def test_an_answer_cites_evidence_stays_text_and_is_asked_for_once(world):
+    claude, card = await with_card(world)
+    [row] = await world.rows("select tool_call_id from evidence")
+    claude.script = [structured(points=[{"text": "<!channel> 5 days.", "evidence": [row["tool_call_id"]]}])]
+
+    [answer] = await replies(world, "UREVIEWER1", card["channel"], "@Signoff how old?", thread_ts=card["ts"])
+
+    assert "From: Order (shop GET /orders/…)" in words(answer)
+    assert [text["type"] for text in texts(answer["blocks"]) if "5 days" in text["text"]] == ["plain_text"]
+    recommending, explaining = (json.loads(one["messages"][0]["content"]) for one in claude.requests)
+    assert explaining == {"case": recommending, "question": "how old?"}
+    assert claude.requests[1]["system"] == prompt.EXPLAIN and claude.rejected == []
+
+    # As after a crash between the model's reply and the storing of the answer.
+    await world.rows("delete from messages where kind = 'reply'")
+    await world.rows("update messages set wanted = wanted + 1 where kind = 'explain'")
+    await world.quiet()
+    assert len(await world.seen_by("UREVIEWER1", "5 days.")) == 2 and len(claude.requests) == 2
+
+
+@pytest.mark.parametrize("cited", [[], ["made-up"]])
+async def test_an_answer_without_real_citations_is_not_shown(world, cited):
+    claude, card = await with_card(world)
+    claude.script = [structured(points=[{"text": "Trust me.", "evidence": cited}])]
+
+    [answer] = await replies(world, "UREVIEWER1", card["channel"], "@Signoff what age?", thread_ts=card["ts"])
+
+    assert "Trust me" not in words(answer) and "Age days: 5 [Order]" in words(answer)
