@@ -1,7 +1,7 @@
 """Registers the steps as activities, and builds the worker."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import timedelta
 
 import structlog
@@ -29,13 +29,20 @@ DRAIN_TIME = timedelta(seconds=20)
 
 
 def build_worker(client: Client, task_queue: str, resources: Resources) -> Worker:
-    # The workflow's modules hold no state, and importing them again for each case is slow.
-    restrictions = SandboxRestrictions.default.with_passthrough_modules("workflows")
+    return tuned_worker(client, task_queue, [CaseWorkflow], [_activity(step, resources) for step in STEPS])
+
+
+def tuned_worker(
+    client: Client, task_queue: str, workflows: list[type], activities: Sequence[Callable[..., object]]
+) -> Worker:
+    # The workflows' modules hold no state, and importing them again for each case is slow.
+    packages = {workflow.__module__.rpartition(".")[0] for workflow in workflows}
+    restrictions = SandboxRestrictions.default.with_passthrough_modules(*packages)
     return Worker(
         client,
         task_queue=task_queue,
-        workflows=[CaseWorkflow],
-        activities=[_activity(step, resources) for step in STEPS],
+        workflows=workflows,
+        activities=activities,
         workflow_runner=SandboxedWorkflowRunner(restrictions=restrictions),
         graceful_shutdown_timeout=DRAIN_TIME,
         # How long a case waits for a worker that has died before another takes it.

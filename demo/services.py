@@ -5,7 +5,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -132,10 +132,11 @@ class Temporal:
 
 @asynccontextmanager
 async def temporal(
-    data_dir: Path | None, time_skipping: bool = False, port: int = 0
+    data_dir: Path | None, time_skipping: bool = False, port: int = 0, tuning: Sequence[str] = ()
 ) -> AsyncIterator[Temporal]:
-    """With no folder, workflows are kept in memory."""
+    """With no folder, workflows are kept in memory. `tuning` is more dynamic config, as KEY=VALUE."""
     settings = ["history.transferProcessorMaxPollRPS=1000", "system.enableActivityEagerExecution=true"]
+    settings += tuning
     if time_skipping:
         # Without the second, each skipped timer still takes a second.
         settings += ["frontend.WorkflowTimeSkippingEnabled=true", 'history.timerProcessorMaxTimeShift="20ms"']
