@@ -1,0 +1,1 @@
+"""Measures Signoff from outside, beside the usual design of such a bot."""

@@ -1,0 +1,100 @@
+"""What people ask of Signoff, through Slack and HTTP, with few cases stored and with many."""
+
+import random
+import time
+from collections.abc import Awaitable, Callable
+
+from benchmarks.driver import REVIEWER, Driver, repeat
+from benchmarks.figures import Failed, Json, Result, milliseconds
+from benchmarks.fill import Filler
+from benchmarks.loans import SEED
+from benchmarks.rig import ADMIN, Rig, servers
+from benchmarks.sizes import Sizes
+
+CLOSED_TEMPLATES, OPEN_TEMPLATES = 20, 5
+WARM_UP = 3
+# Is given a case's number. Gives when the answer came, and the answer.
+Ask = Callable[[Rig, str], Awaitable[tuple[float, object]]]
+
+
+def _slash(text: str) -> Ask:
+    async def ask(rig: Rig, number: str) -> tuple[float, object]:
+        rig.slack.forget("private", ADMIN)
+        await rig.slack.control.command(ADMIN, "CGENERAL", f"/signoff {text.format(number=number)}")
+        sight = await rig.slack.sight("private", ADMIN)
+        return sight.at, sight.shown
+
+    return ask
+
+
+async def _home(rig: Rig, _: str) -> tuple[float, object]:
+    rig.slack.forget("home", REVIEWER)
+    await rig.slack.control.open_home(REVIEWER)
+    sight = await rig.slack.sight("home", REVIEWER)
+    return sight.at, sight.shown
+
+
+async def _http_status(rig: Rig, number: str) -> tuple[float, object]:
+    async with rig.http.get(f"/v1/cases/{number}") as response:
+        answer = await response.text()
+    return time.perf_counter(), answer
+
+
+# Each with words that a real answer holds, so that a quick error can't pass for one.
+QUERIES: dict[str, tuple[Ask, str]] = {
+    "status": (_slash("status {number}"), "{number}"),
+    "list": (_slash("list"), "LOAN-"),
+    "home": (_home, "LOAN-"),
+    "health": (_slash("health"), "Open incidents"),
+    "stats": (_slash("stats"), "Time to decision"),
+    "http_status": (_http_status, "{number}"),
+}
+
+
+async def measure(sizes: Sizes) -> Result:
+    async with servers() as on, Rig(on, "signoff", CLOSED_TEMPLATES + OPEN_TEMPLATES) as rig:
+        async with rig.serving():
+            await _make_templates(rig, sizes)
+        filler = Filler(rig.database_url)
+        await filler.take_templates()
+        small, large = [await _ask_with(rig, filler, cases, sizes.query_samples) for cases in sizes.stored]
+    ratios = {name: large["ms"][name]["p95"] / small["ms"][name]["p95"] for name in QUERIES}
+    return Result(
+        {"query_growth": max(ratios.values())}, {"p95_ratios": ratios, "small": small, "large": large}
+    )
+
+
+async def _make_templates(rig: Rig, sizes: Sizes) -> None:
+    driver = Driver(rig)
+    await repeat(driver.whole_case, CLOSED_TEMPLATES, sizes.concurrency)
+    await repeat(lambda _: driver.to_review(), OPEN_TEMPLATES, sizes.concurrency)
+    await rig.settle()
+    await rig.until_false("select exists (select from cases where closed_at is not null and not counted)")
+
+
+async def _ask_with(rig: Rig, filler: Filler, cases: int, samples: int) -> Json:
+    started = time.perf_counter()
+    await filler.grow_to(cases)
+    figures = {
+        "fill_seconds": time.perf_counter() - started,
+        "cases": await rig.value("select count(*) from cases"),
+        "open": await rig.value("select count(*) from cases where closed_at is null"),
+        "events": await rig.value("select count(*) from events"),
+        "database_mb": await rig.value("select pg_database_size(current_database())") / 2**20,
+    }
+    dice = random.Random(SEED)
+    seconds: dict[str, list[float]] = {name: [] for name in QUERIES}
+    async with rig.serving():
+        # By turns, so that a busy moment of the machine falls on all queries alike.
+        for _ in range(WARM_UP + samples):
+            for name in QUERIES:
+                seconds[name].append(await _time(rig, name, f"LOAN-{dice.randint(1, cases)}"))
+    return figures | {"ms": {name: milliseconds(taken[WARM_UP:]) for name, taken in seconds.items()}}
+
+
+async def _time(rig: Rig, name: str, number: str) -> float:
+    (ask, words), asked_at = QUERIES[name], time.perf_counter()
+    answered_at, answer = await ask(rig, number)
+    if words.format(number=number) not in str(answer):
+        raise Failed(f"'{name}' got no real answer: {str(answer)[:500]}")
+    return answered_at - asked_at

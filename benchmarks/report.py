@@ -1,0 +1,81 @@
+"""The targets, and the results as people read them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rich.console import Console
+from rich.table import Table
+
+from benchmarks.figures import Json
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    format: str
+    least: float | None = None
+    most: float | None = None
+
+
+_TIMES, _SHARE, _COUNT, _SECONDS = "{:.2f}x", "{:.1%}", "{:.0f}", "{:.2f} s"
+ROWS = {
+    "throughput_ratio": Row("Cases per second, against the baseline", _TIMES, least=5),
+    "request_to_card_ratio": Row("Request to card, times faster", _TIMES, least=8),
+    "click_to_card_ratio": Row("Click to updated card, times faster", _TIMES, least=2),
+    "click_to_card_p99_ms": Row("Click to updated card, p99", "{:.0f} ms"),
+    "history_events": Row("History events for one loan", _COUNT, most=40),
+    "model_calls": Row("Model calls for one loan", _COUNT, most=1),
+    "input_token_share": Row("Input tokens, of the baseline's", _SHARE, most=1 / 3),
+    "slack_calls": Row("Slack calls for one loan", _COUNT, most=6),
+    "query_growth": Row("Worst growth of a query's p95", _TIMES, most=2),
+    "memory_growth": Row("Growth of memory or idle CPU", _TIMES, most=1.2),
+    "burst_share_of_allowed_rate": Row("Burst: of Slack's allowed rate", _SHARE, least=0.9),
+    "burst_share_refused": Row("Burst: calls refused", _SHARE, most=0.02),
+    "burst_share_acknowledged": Row("Burst: clicks acknowledged in time", _SHARE, least=1),
+    "burst_share_answered_ahead": Row("Burst: answers ahead of new cards", _SHARE, least=1),
+    "old_buttons_share_refused": Row("Policy change: old buttons refused", _SHARE, least=1),
+    "demo_start_seconds": Row("First start of the demo", _SECONDS),
+    "help_seconds": Row("signoff --help", _SECONDS),
+    "backtest_seconds": Row("Backtest", _SECONDS),
+}
+
+
+def targets(headline: dict[str, float]) -> Json:
+    found = {}
+    for key, value in headline.items():
+        row = ROWS[key]
+        if row.least is not None:
+            found[key] = {"target": f"at least {row.format.format(row.least)}", "met": value >= row.least}
+        elif row.most is not None:
+            found[key] = {"target": f"at most {row.format.format(row.most)}", "met": value <= row.most}
+    return found
+
+
+def show(results: Json) -> None:
+    console = Console(markup=False, highlight=False)
+    for line in _outline({"hardware": results["hardware"], **results["details"]}):
+        console.print(line, soft_wrap=True)
+    table = Table("Measure", "Result", "Target", "")
+    for key, row in ROWS.items():
+        if key in results:
+            target = results["targets"].get(key)
+            verdict = (target["target"], "met" if target["met"] else "missed") if target else ()
+            table.add_row(row.label, row.format.format(results[key]), *verdict)
+    console.print(table)
+    for name, error in results["errors"].items():
+        console.print(f"{name} failed: {error}")
+
+
+def _outline(figures: Json, indent: str = "") -> Iterator[str]:
+    for name, value in figures.items():
+        if not isinstance(value, dict):
+            yield f"{indent}{name}: {_rounded(value)}"
+        elif indent and not any(isinstance(inner, dict) for inner in value.values()):
+            yield f"{indent}{name}: " + ", ".join(f"{key} {_rounded(inner)}" for key, inner in value.items())
+        else:
+            yield f"{indent}{name}"
+            yield from _outline(value, indent + "  ")
+
+
+def _rounded(value: object) -> object:
+    return round(value, 1 if value >= 10 else 4) if isinstance(value, float) else value
