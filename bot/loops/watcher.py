@@ -12,6 +12,7 @@ from activities.review.records import Event, Message
 from activities.store import events, incidents, outbox
 from activities.store.cases import clock
 from activities.store.incidents import Incident
+from bot.operations import access
 from bot.operations.admin.checkup import as_incident
 from bot.operations.errors import NoSuchCase
 from bot.operations.health import INCIDENTS
@@ -100,7 +101,7 @@ class Watcher:
         known = await incidents.check_open(signoff.database, subject)
         if (known and known.cause) == (incident and incident.cause):
             return
-        admins = await signoff.directory.people(signoff.settings.admins)
+        admins = await access.admins(signoff)
         async with signoff.database.transaction() as connection:
             if known:
                 await incidents.resolve(connection, known)

@@ -70,6 +70,12 @@ async def roles_of(signoff: Signoff, actor: str) -> set[Role]:
     return _appointed(signoff, await _standing(signoff, actor, []))
 
 
+async def admins(signoff: Signoff) -> list[str]:
+    """Those who hold the role. A guest or an outsider in the admins' group doesn't."""
+    named = await signoff.directory.people(signoff.settings.admins)
+    return [person for person in named if await signoff.directory.account(person) == "member"]
+
+
 async def roles_in(signoff: Signoff, actor: str, file: CaseFile, round: Round | None) -> set[Role]:
     if actor == PROGRAM or actor.startswith(OPERATOR):
         return await roles_of(signoff, actor)

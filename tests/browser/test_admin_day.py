@@ -35,7 +35,7 @@ async def test_an_admins_day(world, page):
     await confirm(page, "The shop's dashboard shows the refund.")
     await uncertain.reaches(status="approved")
 
-    await page.type("/signoff reassign REFUND-2 @senior The agents are at a training day")
+    await page.type("/signoff reassign REFUND-2 senior@example.com The agents are at a training day")
     await expect(page.dialog.get_by_label("Reason")).to_have_value("The agents are at a training day")
     await page.screenshot("admin-3-reassign")
     await confirm(page)

@@ -90,7 +90,7 @@ async def test_a_pause_holds_actions_until_the_playbook_is_resumed(world):
     await change(world, "pause Refund", "The shop is down")
     await case.approve()
     await case.card(showing="when an admin resumes")
-    assert "Actions held by a pause: 1\nPaused playbooks: refund" in await said(world, "UADMIN", "health")
+    assert "Cases on hold: 1\nPaused playbooks: refund" in await said(world, "UADMIN", "health")
     assert world.shop.posts == 0
 
     await change(world, "resume refund", "It is back")

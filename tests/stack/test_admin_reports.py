@@ -35,7 +35,7 @@ async def test_lists_stay_small_and_indexed_with_ten_thousand_open_cases(world):
         "list @requester": ["REFUND-1"],
         "list review waiting for @reviewer1 older than 2d": ["COPY-2880", "COPY-2881"],
         "list for @agents after COPY-9999": ["COPY-10000"],
-        "list for @senior": [],
+        "list for USENIOR": [],
         "list newer 59s denied": [],
     }.items():
         assert numbers(await slash(world, "UADMIN", text))[:2] == expected, text
@@ -67,7 +67,7 @@ async def test_an_audit_tells_the_whole_story(world):
     case = await world.in_review(order_id="A1", amount=2000)
     await case.click("UREVIEWER1", "Request info", values={"Question": "Why <!channel> so much?"})
     await case.reaches(status="awaiting_info")
-    await case.add_facts(message="It was a sofa")
+    await case.add_facts(note="It was a sofa")
     await case.card(2)
     await case.approve("UREVIEWER2")
     await case.approve("UGUEST", round=2)
@@ -100,6 +100,18 @@ async def test_an_audit_tells_the_whole_story(world):
         place = account.index(phrase, place)
     live = [text["text"] for text in texts(await world.slack.messages("UADMIN")) if text["type"] == "mrkdwn"]
     assert not any("<!channel>" in text for text in live)
+
+
+async def test_an_audit_withholds_what_the_playbook_keeps_from_slack(world):
+    world.playbook["keep_from"] = {"slack": ["order.card", "request.region"]}
+    world.shop.orders["A1"]["card"] = "4111-1111"
+    await world.start()
+    case = await world.in_review(order_id="A1", region="south")
+    await case.click("UREVIEWER1", "Deny", values={"Internal reason": "Card 4111-1111 is stolen"})
+    await case.reaches(status="denied")
+
+    account = await said(world, "UADMIN", "audit REFUND-1")
+    assert "card [withheld]" in account and "4111-1111" not in account and "south" not in account
 
 
 async def test_a_long_audit_is_paged_and_sent_as_a_file_with_nothing_cut(world):

@@ -1,4 +1,7 @@
-"""One account of a case, in the order of its event log. Nothing in it is shortened."""
+"""One account of a case, in the order of its event log. Nothing in it is shortened.
+
+The fields that a playbook keeps from Slack are withheld, because an audit is read there.
+"""
 
 from datetime import datetime
 
@@ -100,6 +103,13 @@ class _Teller:
         self._evidence = {one.tool_call_id: self._screen.evidence(one) for one in record.evidence}
         self._notes = {one.revision: one for one in record.notes}
         self._operations = {one.id: one for one in record.operations}
+        requests = [self._start.details.changes, *(note.request for note in record.notes)]
+        self._screen = Screen(
+            spec,
+            "slack",
+            *({"request": request} for request in requests),
+            *({item.name: item.result} for item in record.evidence),
+        )
         self._tellers = {
             "case_filed": self._filed,
             "round_opened": self._opened,
@@ -148,7 +158,7 @@ class _Teller:
                 f"Rule, {rule.name}: {rule.shown_value} ({rule.shown_limit}) → {rule.result}"
                 for rule in findings.policy.rules
             ),
-            *_labelled({"Thresholds": _pairs(findings.facts["threshold"])}),
+            *_labelled({"Thresholds": _pairs(self._screen.facts(findings.facts)["threshold"])}),
             *_recommendation(round),
             *_action("Proposed", proposal.action),
             f"Digest: {round.digest}",
@@ -163,10 +173,11 @@ class _Teller:
             *round.proposal.findings.evidence_ids,
             *(recommendation.evidence_ids if recommendation else []),
         ]
+        screen = Screen(self._spec, "slack", round.proposal.findings.facts)
         return [
             f"Evidence, {item.label} [{item.tool_call_id}, from {item.source}]: "
             + (_pairs(item.result) if item.error is None else f"missing: {item.error}")
-            for item in (self._evidence[id] for id in dict.fromkeys(ids))
+            for item in (screen.evidence(self._evidence[id]) for id in dict.fromkeys(ids))
         ]
 
     def _voted(self, data: Values) -> Told:
@@ -229,6 +240,8 @@ class _Teller:
                 did = f"asked for {_words(data['to'])}, and was refused: their role doesn't allow it"
             case "action_held":
                 did = "held the action, because the playbook was paused"
+            case "round_held":
+                did = "held the review, because the thresholds could not be read from their source"
             case "incident":
                 did = f"reported the case as {_words(data['verdict'])}"
             case _:
@@ -236,7 +249,7 @@ class _Teller:
         return did, []
 
     def _request(self, request: Values) -> list[str]:
-        form = self._spec.form
+        form, request = self._spec.form, self._screen.request(request)
         return _labelled({form[n].label: forms.show(form[n], v) for n, v in request.items() if v is not None})
 
 

@@ -30,7 +30,7 @@ class Checkup(BaseModel):
             "Open incidents": self.backlog.incidents,
             "Commands not yet answered": self.backlog.commands,
             "Messages not yet in Slack": self.backlog.messages,
-            "Actions held by a pause": self.backlog.held,
+            "Cases on hold": self.backlog.held,
         }
         shown = {label: f"{n:,}{' or more' if n == MOST_COUNTED else ''}" for label, n in counts.items()}
         return shown | {"Paused playbooks": ", ".join(self.paused) or "none"}

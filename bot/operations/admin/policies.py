@@ -63,6 +63,8 @@ async def show(signoff: Signoff, actor: str, name: str, number: int | None = Non
     current = (await governance.states(signoff.database))[name].policy_version
     if current == 0:
         raise Refused(f"The thresholds of {name} have not been read from their source yet.")
+    if current == 0:
+        raise Refused(f"The thresholds of {name} have not been read from their source yet.")
     if number is not None and not 1 <= number <= current:
         raise Refused(f"The policy of {name} has no version {number}. Its latest is {current}.")
     return await governance.version(signoff.database, name, number or current), current

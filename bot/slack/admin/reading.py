@@ -12,7 +12,7 @@ from bot.slack.admin.replies import answer_to, follow_up, reply
 from bot.slack.interaction import Ack, Handler, Interaction
 from bot.slack.views.admin import reports, usage
 from bot.slack.views.admin.pages import paged
-from bot.slack.views.blocks import Block, says
+from bot.slack.views.blocks import Block, quotes, says
 
 LIST_PAGE = 10
 # The command goes into its own buttons, which hold 2,000 characters.
@@ -52,7 +52,10 @@ async def _policy(asker: Interaction, text: str) -> list[Block]:
     number = words.version(rest, "policy show") if rest else None
     blocks = []
     for playbook in [name] if name else asker.signoff.library.installed:
-        blocks += reports.policy(*await policies.show(asker.signoff, asker.user, playbook, number))
+        try:
+            blocks += reports.policy(*await policies.show(asker.signoff, asker.user, playbook, number))
+        except Refused as refusal:
+            blocks.append(quotes(str(refusal)))
     return blocks
 
 

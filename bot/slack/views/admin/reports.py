@@ -108,7 +108,7 @@ def stats(report: Stats) -> list[Block]:
 
 
 def _case_line(case: Listed) -> str:
-    line = f"*{case.number}* · {'approved, and held by a pause' if case.held else STATUSES[case.status]}"
+    line = f"*{case.number}* · {STATUSES[case.status]}{' (on hold)' if case.held else ''}"
     if waiting_for := case.waiting_for:
         rest = [f"{len(waiting_for) - _MAX_NAMED} more"] if waiting_for[_MAX_NAMED:] else []
         line += f" with {listed([*map(_who, waiting_for[:_MAX_NAMED]), *rest], 'or')}"
