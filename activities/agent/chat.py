@@ -1,4 +1,4 @@
-"""What the model's reply to a chat message holds. Anything that doesn't fit is left out."""
+"""The model's part in chat. Whatever doesn't fit in one of its replies is left out."""
 
 import contextlib
 
@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from activities.agent.prompt import OTHER_SOURCES
 from activities.claude import Reply
-from activities.playbook import forms
+from activities.playbook import forms, privacy
 from activities.playbook.schema import Spec
 from activities.review.records import Reason, Values
 
@@ -25,6 +25,11 @@ def points(reply: Reply, evidence_ids: list[str]) -> list[Reason]:
         return []
     known = {*evidence_ids, *OTHER_SOURCES}
     return given if all(point.evidence and set(point.evidence) <= known for point in given) else []
+
+
+def may_read_descriptions(spec: Spec) -> bool:
+    """A field that is kept from the model can't be taken out of free text before its value is known."""
+    return spec.model is not None and not privacy.overlapping(privacy.kept_from(spec, "model"), {"request"})
 
 
 def form_values(spec: Spec, reply: Reply) -> Values:

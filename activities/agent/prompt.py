@@ -57,8 +57,16 @@ def opening(
     }
 
 
-def explaining(model: ModelSettings, case: dict[str, Any], question: str) -> dict[str, Any]:
-    """`case` comes from `about_case`."""
+def explaining(
+    playbook: Playbook,
+    model: ModelSettings,
+    findings: Findings,
+    evidence: list[Evidence],
+    notes: list[Note],
+    question: str,
+) -> dict[str, Any]:
+    case = about_case(playbook, findings, evidence, notes)
+    question = Screen(playbook.spec, "model", findings.facts).text(question)
     schema = _object({"points": {"type": "array", "items": _reason()}})
     return _one_turn(model, EXPLAIN, {"case": case, "question": question}, schema)
 

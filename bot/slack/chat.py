@@ -5,15 +5,14 @@ from typing import Any
 from uuid import UUID
 
 from activities.review.records import Attachment, Message
-from activities.slack.client import SlackError
 from activities.store.outbox import Queued
 from bot.operations import messages, people, queries
 from bot.operations.commands import command_id
-from bot.operations.errors import Forbidden, Unavailable
+from bot.operations.errors import Forbidden
 from bot.operations.messages import Answer, Said
 from bot.operations.signoff import Signoff
 from bot.slack import requests, status, typed, wishes
-from bot.slack.interaction import explain
+from bot.slack.interaction import explain, is_outage
 from bot.slack.views import chat
 from bot.slack.wishes import Wish
 
@@ -35,7 +34,7 @@ async def hear(signoff: Signoff, event: dict[str, Any]) -> None:
     try:
         answers = await _answer(signoff, said, wish, event["ts"])
     except Exception as error:
-        if isinstance(error, Unavailable) or (isinstance(error, SlackError) and error.transient):
+        if is_outage(error):
             raise  # Slack delivers it again.
         answers = [messages.privately(said, chat.just(explain(error)))]
     await messages.send(signoff, *answers)

@@ -54,6 +54,8 @@ async def next_case(signoff: Signoff, person: str, after: str, notice: str = "")
     review = await people.next_review(signoff, person, after)
     if review is None:
         return desk.cleared(notice)
+    if review.place == Place.parse(after) and not notice:
+        notice = "This is the only one that is left for you."
     return await _case_or_notice(signoff, person, review.review_id, desk.State(after, time.time()), notice)
 
 

@@ -104,7 +104,8 @@ class Interaction:
             if first_input := next(iter(self.view["state"]["values"]), None):
                 return form_errors({first_input: text})
             return {"response_action": "update", "view": modal("Signoff", [says(text)])}
-        self.signoff.soon(self._say(text))
+        # Before the acknowledgement: if this fails there is none, and Slack shows that the click failed.
+        await self._say(text)
         return None
 
     async def _say(self, text: str) -> None:
@@ -141,6 +142,10 @@ def listener(signoff: Signoff, handler: Handler) -> Callable[..., Awaitable[None
         await ack(**(response or {}))
 
     return listen
+
+
+def is_outage(error: Exception) -> bool:
+    return isinstance(error, errors.Unavailable) or (isinstance(error, SlackError) and error.transient)
 
 
 def explain(error: Exception) -> str:

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from activities.agent.chat import form_values
+from activities.agent.chat import form_values, may_read_descriptions
 from activities.playbook import forms, privacy
 from activities.playbook.load import Playbook
 from activities.review.records import Details, Message, ReplyTo
@@ -24,9 +24,8 @@ async def slash_new(command: Interaction, text: str) -> Ack:
     await require_colleague(signoff, command.user)
     said, wish = command.said(text), wishes.read(text, signoff.library.installed.values())
     playbook = _meant(await offered_to(signoff, command.user), wish)
-    if not (wish.describes and signoff.settings.anthropic_api_key) or (
-        playbook and not _can_fill_in(signoff, playbook, wish)
-    ):
+    candidates = [playbook] if playbook else signoff.library.installed.values()
+    if not any(_can_fill_in(signoff, one, wish) for one in candidates):
         await _open_empty(command, playbook)
         return None
     await messages.send(signoff, await offer_form(signoff, said, wish))
@@ -86,7 +85,9 @@ def _can_fill_in(signoff: Signoff, playbook: Playbook, wish: Wish) -> bool:
     # A description could hold a form field that is kept from the model.
     if privacy.overlapping(privacy.kept_from(playbook.spec, "model"), {"request"}):
         return False
-    return bool(wish.describes and playbook.spec.model and signoff.settings.anthropic_api_key)
+    return bool(wish.describes and signoff.settings.anthropic_api_key) and may_read_descriptions(
+        playbook.spec
+    )
 
 
 async def _open_empty(click: Interaction, playbook: Playbook | None) -> None:
@@ -111,7 +112,7 @@ async def submit_request(form: Interaction) -> Ack:
 
 async def open_information(click: Interaction) -> Ack:
     file = await queries.case_for(click.signoff, click.user, "facts", UUID(click.action["value"]))
-    await click.open(requests.information_modal(file))
+    await click.show(requests.information_modal(file))
     return None
 
 

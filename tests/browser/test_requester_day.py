@@ -55,8 +55,7 @@ async def test_a_requester_describes_follows_adds_to_and_withdraws_a_loan(world,
     await page.fill({"Your answer": "No, I need all of it."})
     await page.press(page.dialog, "Send")
     await case.card(round=3, showing="I need all of it")
-    await page.screenshot("requester-5-answered")
-    await page.press(page.dialog, "Close")
+    await expect(page.dialog).to_be_hidden()
 
     await page.visit("UREQUESTER", "Signoff")
     await page.press(page.message("I have your request"), "Withdraw")

@@ -120,4 +120,17 @@ async def test_an_answer_without_real_citations_is_not_shown(world, cited):
 
     [answer] = await replies(world, "UREVIEWER1", card["channel"], "@Signoff what age?", thread_ts=card["ts"])
 
-    assert "Trust me" not in words(answer) and "Age days: 5 [Order]" in words(answer)
+    assert "Trust me" not in words(answer) and "Age days: 5\nFrom: Order" in words(answer)
+
+
+async def test_a_field_that_is_kept_from_the_model_reaches_it_in_no_description_or_question(world):
+    world.playbook["keep_from"] = {"model": ["request.order_id"]}
+    claude, card = await with_card(world)
+    [case] = await world.rows("select request ->> 'order_id' as order_id from cases")
+
+    [offer] = await replies(world, "UREQUESTER", "UBOT", DESCRIPTION)
+    question = f"@Signoff how old is {case['order_id']}?"
+    await replies(world, "UREVIEWER1", card["channel"], question, thread_ts=card["ts"])
+
+    assert "Open the form" in words(offer)
+    assert len(claude.requests) == 2 and case["order_id"] not in str(claude.requests)

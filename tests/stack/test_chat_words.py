@@ -33,7 +33,8 @@ def test_normalise_undoes_slack(delivered, typed):
 
 
 def test_an_answer_keeps_its_words_lines_and_addresses():
-    delivered = "*Paid* &amp; done\n<https://example.com/?a=1&amp;copy=2|proof> <http://a.example|a.example> <tel:1|1>"
+    delivered = "*Paid* &amp; done\n<https://example.com/?a=1&amp;copy=2|proof>"
+    delivered += " <http://a.example|a.example> <tel:1|1>"
     assert readable(delivered) == "*Paid* & done\nproof (https://example.com/?a=1&copy=2) a.example 1"
 
 

@@ -46,7 +46,8 @@ async def test_home_lists_what_waits_most_urgent_first_and_follows_what_the_pers
     first, second = await world.in_review(), await world.in_review()
     own = await world.in_review(requester=ME)
     await world.rows(
-        "update rounds set expires_at = expires_at - interval '1 hour' from cases c where c.id = case_id and c.number = %s",
+        "update rounds set expires_at = expires_at - interval '1 hour' "
+        "from cases c where c.id = case_id and c.number = %s",
         second.number,
     )
 
@@ -182,9 +183,11 @@ async def copy_case(world, count):
             "where table_name = %s and table_schema = 'public' and is_generated = 'NEVER'",
             table,
         )
+        names = row["names"]
         await world.rows(
-            f"insert into {table} ({row['names']}) select {row['names']} from (select copy.* from {table} one, "
-            f"generate_series(2, {count}) n, jsonb_populate_record(one, jsonb_build_object({changed})) copy) copies"
+            f"insert into {table} ({names}) select {names} from ("
+            f"select copy.* from {table} one, generate_series(2, {count}) n, "
+            f"jsonb_populate_record(one, jsonb_build_object({changed})) copy) copies"
         )
     await world.rows("analyze")
 

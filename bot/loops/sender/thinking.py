@@ -12,12 +12,11 @@ from activities.store import outbox
 from activities.store.outbox import Queued
 from bot.operations import messages, queries
 from bot.operations.consulting import consult
-from bot.operations.errors import Forbidden, InputError, NoSuchCase
 from bot.operations.filing import playbook_named
 from bot.operations.messages import Said
 from bot.operations.signoff import Signoff
 from bot.settings import Settings
-from bot.slack.interaction import explain
+from bot.slack.interaction import explain, is_outage
 from bot.slack.views import chat, explanations
 
 KINDS = ("explain", "fill_in")
@@ -45,7 +44,9 @@ async def think(signoff: Signoff, claude: Claude | None, message: Queued) -> Non
             answer = await _explain(signoff, claude, said, message.data["review_id"])
         else:
             answer = await _fill_in(signoff, claude, said, message.data["playbook"])
-    except (Forbidden, NoSuchCase, InputError) as error:
+    except Exception as error:
+        if is_outage(error):
+            raise
         answer = messages.privately(said, chat.just(explain(error)))
     async with signoff.database.transaction() as connection:
         await outbox.add(connection, [answer])
@@ -71,8 +72,8 @@ async def _explain(signoff: Signoff, claude: Claude | None, said: Said, review_i
     points, because = [], ""
     # A playbook that has since turned the model off is obeyed for its older cases too.
     if claude and file.spec.model and file.today.spec.model:
-        case = prompt.about_case(file.playbook, round.proposal.findings, evidence, notes)
-        request = prompt.explaining(file.spec.model, case, said.text[: chat.MAX_TEXT])
+        findings, question = round.proposal.findings, said.text[: chat.MAX_TEXT]
+        request = prompt.explaining(file.playbook, file.spec.model, findings, evidence, notes, question)
         reply = await consult(signoff, claude, said.id, said.user, file.case.id, request)
         if isinstance(reply, str):
             because = reply

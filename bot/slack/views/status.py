@@ -70,7 +70,8 @@ def no_requests() -> Answer:
 
 def row(case: Case | Requested) -> Block:
     waits = case.status == "awaiting_info"
-    text = f"*{case.number}* is {STATUSES[case.status]} · filed {when(case.created_at, '{date_short}')}"
+    stage = "waiting for an answer" if waits else STATUSES[case.status]
+    text = f"*{case.number}* is {stage} · filed {when(case.created_at, '{date_short}')}"
     return says(text, button("Details", "show_status", str(case.id), "primary" if waits else None))
 
 
@@ -82,7 +83,7 @@ def _standing(file: CaseFile, ids: dict[str, str], requester: str) -> str:
     case, round = file.case, file.round
     headline = f"*{case.number}* is {STATUSES[case.status]}"
     if round and round.state == "questioned":
-        return f"{headline}.\nIt waits for {requester}, {_span(round)}."
+        return f"*{case.number}* is paused by a question.\nIt waits for {requester}, {_span(round)}."
     if round and round.state == "open" and round.stage is not None:
         # Not how many stages there are, which can tell of the amount.
         stage = f", at stage {round.stage + 1}" if round.stage else ""
