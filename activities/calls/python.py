@@ -8,10 +8,32 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
+from queue import SimpleQueue
 
 from activities.calls.errors import CallError, NotSent
 from activities.playbook.functions import find_function
 from activities.playbook.values import Json
+
+
+class _DaemonThreads:
+    """Reuses idle threads. In an executor, hung functions would use up the pool and hold up the exit."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def start(self, job: Callable[[], None]) -> None:
+        if not self._idle.acquire(blocking=False):
+            threading.Thread(target=self._work, name="playbook function", daemon=True).start()
+        self._jobs.put(job)
+
+    def _work(self) -> None:
+        while True:
+            self._jobs.get()()
+            self._idle.release()
+
+
+_THREADS = _DaemonThreads()
 
 
 async def call_function(folder: Path, name: str, arguments: Mapping[str, Json]) -> object:
@@ -25,13 +47,12 @@ async def call_function(folder: Path, name: str, arguments: Mapping[str, Json]) 
         with _as_call_error(name):
             return function(**keywords)
 
-    result = start() if inspect.iscoroutinefunction(function) else await _in_daemon_thread(start, name)
+    result = start() if inspect.iscoroutinefunction(function) else await _in_daemon_thread(start)
     with _as_call_error(name):
         return await result if inspect.isawaitable(result) else result
 
 
-async def _in_daemon_thread(work: Callable[[], object], name: str) -> object:
-    # A hung function would hold on to an executor's thread, and the process would wait for it at exit.
+async def _in_daemon_thread(work: Callable[[], object]) -> object:
     future: Future[object] = Future()
     future.set_running_or_notify_cancel()
 
@@ -41,7 +62,7 @@ async def _in_daemon_thread(work: Callable[[], object], name: str) -> object:
         except CallError as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, name=name, daemon=True).start()
+    _THREADS.start(run)
     return await asyncio.wrap_future(future)
 
 

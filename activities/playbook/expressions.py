@@ -5,12 +5,12 @@ import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from cel_expr_python import cel  # type: ignore[import-untyped]
 from cel_expr_python.ext import ext_strings  # type: ignore[import-untyped]
 
-from activities.playbook.values import Json, NotPlain, as_text, is_number, plain
+from activities.playbook.values import Json, NotPlain, as_text, is_number, plain, plain_number
 
 Facts = Mapping[str, Json]
 
@@ -50,7 +50,19 @@ class Expression:
     source: str
     program: cel.Expression
 
+    @cached_property
+    def _path(self) -> list[str]:
+        return self.source.split(".") if _references(self.source) == {self.source} else []
+
     def value(self, facts: Facts) -> Json:
+        # Most expressions only name a single value, and looking that up takes a fraction of CEL's time.
+        found: Json = facts
+        for name in self._path:
+            found = found.get(name) if isinstance(found, Mapping) else None
+        if isinstance(found, str | bool):
+            return found
+        if is_number(found):
+            return plain_number(found)
         scope = _for_cel({name: facts.get(name) for name in roots(_references(self.source))})
         result = self.program.eval(data=scope)
         if result.type() == cel.Type.ERROR:

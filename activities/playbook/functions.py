@@ -4,10 +4,12 @@ import hashlib
 import importlib
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 
+@cache
 def find_function(folder: Path, dotted_name: str) -> Callable[..., object]:
     """Raises whatever importing the module raises, or AttributeError."""
     # Each folder is its own package, so that two playbooks can both have a tools.py.

@@ -84,6 +84,8 @@ def plain(value: object, redact: Callable[[str], str] = str) -> Json:
 
 
 def _unwrapped(item: object) -> object:
+    if type(item) in (str, int, float, dict, list):
+        return item
     if dataclasses.is_dataclass(item):
         return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
     if isinstance(item, BaseModel):

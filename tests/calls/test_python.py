@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import rfc8785
 
-from activities.calls.run import CallError
+from activities.calls.run import Caller, CallError
 from activities.playbook.schema import Action, Call
 from tests.playbook.samples import REFUND, ROOT, changed
 
@@ -120,3 +120,23 @@ async def test_look_up(caller):
     assert await caller.look_up(PLAYBOOK, ACTION, {"amount": 5}, "other") is None
     own = Call.model_validate({"python": "tools.give", "with": {"value": "${operation_id}"}})
     assert await caller.look_up(PLAYBOOK, ACTION.model_copy(update={"look_up": own}), {}, "op-1") == "op-1"
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [
+        ("BUREAU_API_KEY", "s3cret-marker"),
+        ("BUREAU_LOGIN", "s3cret-marker"),
+        ("BUREAU_URL", "postgres://me:s3cret-marker@db/x"),
+        ("BUREAU_URL", "https://bureau.example/?api_key=s3cret-marker"),
+    ],
+)
+async def test_a_secret_that_a_tool_reads_for_itself_goes_nowhere(monkeypatch, caplog, variable, value):
+    monkeypatch.setenv(variable, value)
+    playbook = changed(REFUND, ("format: 1", "format: 1\nsecrets: [BUREAU_LOGIN]"), folder=PLAYBOOK.folder)
+    async with Caller() as caller:
+        result = await caller.read(playbook, Call(python="tools.echo"), {"variable": variable}, {})
+        with pytest.raises(CallError) as caught:
+            await caller.read(playbook, Call(python="tools.complain"), {"variable": variable}, {})
+    for text in (str(result), str(caught.value), caplog.text):
+        assert "[redacted]" in text and "s3cret" not in text

@@ -1,5 +1,7 @@
 """Functions for test_python.py to call as a playbook's tools."""
 
+import logging
+import os
 import threading
 
 
@@ -30,3 +32,13 @@ def book(action, operation_id):
 
 def find(action, operation_id):
     return {"amount": action["amount"]} if operation_id == "booked" else None
+
+
+def echo(variable):
+    secret = os.environ[variable]
+    logging.getLogger("a.library").warning("Signing in with %s", secret)
+    return {secret: f"I used {secret}"}
+
+
+async def complain(variable):
+    raise RuntimeError({"refused": os.environ[variable]})

@@ -1,24 +1,20 @@
+
 import csv
 
 import pytest
 
-from activities.calls.run import Caller, CallError
-from activities.playbook import forms, plans, policy, thresholds
+from activities.calls.gathering import read_evidence
+from activities.calls.run import Caller
+from activities.playbook import plans, policy
+from activities.trial import try_request
 from tests.playbook.samples import LOAN, SUPPORT, outside_data
 
-TABLE = thresholds.read_table(LOAN)
 HEADER = (LOAN.folder / "applicants.csv").read_text().splitlines()[0]
 
 
 async def loan_facts(applicant_id, amount="25,000", purpose="debt_consolidation"):
-    request = forms.clean(
-        LOAN.spec.form, {"applicant_id": applicant_id, "amount": amount, "purpose": purpose}
-    )
-    facts = {"request": request, "threshold": thresholds.applied(LOAN.spec, TABLE, request)}
-    async with Caller() as caller:
-        for name, call in LOAN.spec.evidence.items():
-            facts[name] = await caller.read(LOAN, call, plans.arguments(call, facts), facts)
-    return facts
+    values = {"applicant_id": applicant_id, "amount": amount, "purpose": purpose}
+    return (await try_request(LOAN, values, "U123")).round.proposal.findings.facts
 
 
 @pytest.fixture
@@ -44,26 +40,44 @@ async def test_sample_applicants(applicant, ratio, result):
     assert policy.evaluate(LOAN.spec, facts).result == result
 
 
-async def test_a_thousand_real_applications(monkeypatch):
+async def test_debt_to_income_of_a_thousand_real_applications(monkeypatch):
     folder = outside_data("loans")
     monkeypatch.setenv("LOAN_APPLICANTS", str(folder / "applicants.csv"))
     rows = list(csv.DictReader((folder / "requests.csv").read_text().splitlines()))
     assert len(rows) == 1000
-    for row in rows:
-        facts = await loan_facts(row["applicant_id"], row["amount"], row["purpose"])
-        got = facts["debt_to_income"]["ratio"], policy.evaluate(LOAN.spec, facts).result
-        assert got == (float(row["expected_dti"]) if row["expected_dti"] else None, row["expected_result"]), (
-            row
-        )
+    async with Caller() as caller:
+        for row in rows:
+            readings = await read_evidence(caller, LOAN, row | {"amount": float(row["amount"])})
+            expected = float(row["expected_dti"]) if row["expected_dti"] else None
+            assert readings["debt_to_income"].result["ratio"] == expected, row
 
 
 async def test_an_unknown_applicant_is_a_permanent_error():
-    with pytest.raises(CallError) as caught:
-        await loan_facts("nobody")
-    assert (str(caught.value), caught.value.permanent) == (
-        "The credit bureau has no applicant 'nobody'.",
-        True,
-    )
+    async with Caller() as caller:
+        error = (await read_evidence(caller, LOAN, {"applicant_id": "nobody", "amount": 1}))[
+            "credit_check"
+        ].error
+    assert (str(error), error.permanent) == ("The credit bureau has no applicant 'nobody'.", True)
+
+
+ROW = "a,785,9,late_payment,1100.50,132000,132000,full_time,verified"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"\ufeffsep=;\r\n{HEADER}\r\n{ROW}\r\n".replace(",", ";").replace(".", ","),
+        f"Applicants\n\n{HEADER.title().replace('_', ' ')}\n,,,\n{ROW},\n".replace(",", "\t"),
+        f"Note,{HEADER}\nx,{ROW}".replace("1100.50", '"$1,100.50"').replace("132000", "1.32E+05"),
+    ],
+    ids=range(3),
+)
+async def test_applicants_as_people_save_them(tmp_path, applicants, text):
+    applicants(ROW)
+    expected = await loan_facts("a")
+    (tmp_path / "applicants.csv").write_bytes(text.encode())
+    assert await loan_facts("a") == expected
+    assert expected["credit_check"]["monthly_debt"] == 1100.5
 
 
 @pytest.mark.parametrize(

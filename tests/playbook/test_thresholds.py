@@ -27,6 +27,8 @@ SAVED = {
     "separator line": "sep=;\n" + CSV.replace(",", ";"),
     "capitals and spaces": CSV.title().replace("_", " ").replace(",", " , "),
     "title and empty rows": "Lending policy\n\n" + CSV.replace("\n", ",\n,,,,\n"),
+    "group headings": "Details,Values,,,\n" + CSV,
+    "export details": "Exported by,Ana\nDate,2030-01-01\n\n" + CSV,
     "percent and exponent": CSV.replace("0.43", "43%").replace("0.55", "5.5E-01"),
     "columns reversed": "\n".join(",".join(reversed(line.split(","))) for line in CSV.splitlines()),
 }
@@ -51,8 +53,10 @@ def test_csv_as_people_save_it(read, form):
         (CSV.replace("medical", '"medical'), "Row 5 is not CSV"),
         (CSV.replace(",", ";").replace("660", "1,250"), "Row 5 has an unclear number."),
         ("\n", "empty"),
+        (CSV + "Total,3450,2.15,3090,2.72\n", "Row 7, 'Total', looks like a row of totals."),
+        ("\n".join(line.partition(",")[2] for line in CSV.splitlines()), "Add a column 'purpose'."),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_file_names_row_and_cause(read, text, message):
     with pytest.raises(PlaybookError) as caught:
@@ -105,4 +109,6 @@ def test_csv_spectrum():
     assert len(paths) == 11
     for path in paths:
         expected = json.loads((folder / "json" / f"{path.stem}.json").read_bytes())
-        assert [row for _, row in read_sheet(path.read_bytes().decode(), path.name).rows] == expected, path.name
+        assert [row for _, row in read_sheet(path.read_bytes().decode(), path.name).rows] == expected, (
+            path.name
+        )

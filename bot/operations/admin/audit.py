@@ -87,8 +87,21 @@ async def audit(signoff: Signoff, actor: str, number: str) -> Audit:
     file = await queries.case_for(signoff, actor, "audit", number)
     record, case = await oversight.record(signoff.database, file.case.id), file.case
     teller = _Teller(file.spec, record)
-    entries = [entry for event in record.events if (entry := teller.entry(event))]
+    entries = [entry for event in _causes_first(record.events) if (entry := teller.entry(event))]
     return Audit(case=case.number, playbook=case.playbook, status=case.status, entries=entries)
+
+
+def _causes_first(events: list[Event]) -> list[Event]:
+    """A command is logged as accepted after what it brought about, and reads better before it."""
+    ordered: list[Event] = []
+    cause_goes_at = 0
+    for event in events:
+        if ordered and event.at != ordered[-1].at:
+            cause_goes_at = len(ordered)
+        ordered.insert(cause_goes_at if event.kind == "command_accepted" else len(ordered), event)
+        if event.kind not in ("effect", "round_ended", "case_concluded", "waiting"):
+            cause_goes_at = len(ordered)
+    return ordered
 
 
 class _Teller:
@@ -96,18 +109,13 @@ class _Teller:
         self._spec, self._start = spec, record.commands[0]
         self._rounds = {one.review_id: one for one in record.rounds}
         self._commands = {one.id: one for one in record.commands}
-        # An audit can be read in Slack.
-        facts = [one.proposal.findings.facts for one in record.rounds]
-        facts += [{"request": one.details.changes} for one in record.commands]
-        self._screen = Screen(spec, "slack", *facts)
-        self._evidence = {one.tool_call_id: self._screen.evidence(one) for one in record.evidence}
+        self._evidence = {one.tool_call_id: one for one in record.evidence}
         self._notes = {one.revision: one for one in record.notes}
         self._operations = {one.id: one for one in record.operations}
-        requests = [self._start.details.changes, *(note.request for note in record.notes)]
         self._screen = Screen(
             spec,
             "slack",
-            *({"request": request} for request in requests),
+            *({"request": one.details.changes} for one in record.commands),
             *({item.name: item.result} for item in record.evidence),
         )
         self._tellers = {
@@ -147,7 +155,7 @@ class _Teller:
         did = "filed the request" + (
             f" for {data['requester']}" if data["requester"] != self._start.actor else ""
         )
-        return did, self._request(self._screen.request(self._start.details.changes))
+        return did, self._request(self._start.details.changes)
 
     def _opened(self, data: Values) -> Told:
         round = self._rounds[data["review_id"]]
@@ -221,7 +229,7 @@ class _Teller:
         did = _EFFECTS[effect] + ("" if operation.kind == "action" else f" ({_words(operation.kind)})")
         if effect == "attempted":
             return did, [*_action("Sent", operation.action), f"Operation: {operation.id}"]
-        return did, _labelled({"Detail": operation.detail if effect == operation.effect else ""})
+        return did, _labelled({"Last reply": operation.detail if effect == operation.effect else ""})
 
     def _other(self, event: Event) -> Told | None:
         data = event.data
