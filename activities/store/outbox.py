@@ -15,6 +15,7 @@ class Queued(Message):
     thread_ts: str | None
     ts: str | None
     posting_since: datetime | None
+    sweep_at: datetime | None
     failures: int
 
 
@@ -71,6 +72,15 @@ async def begin_post(executor: Executor, message: Queued, channel: str, thread_t
 
 async def posted(executor: Executor, message: Queued, channel: str, ts: str) -> None:
     await sql.posted(executor, message=message, channel=channel, ts=ts)
+
+
+async def begin_update(executor: Executor, message: Queued) -> None:
+    """Puts the message in doubt until `updated`, so that the doubt outlives a process that dies."""
+    await sql.begin_update(executor, message=message)
+
+
+async def updated(executor: Executor, message: Queued) -> None:
+    await sql.updated(executor, message=message)
 
 
 async def found(executor: Executor, message: Queued, channel: str, ts: str) -> None:

@@ -30,8 +30,10 @@ select * from messages where case_id = :message.case_id and review_id = :message
 order by id limit 1;
 
 -- name: take_to_sweep^
--- A post whose reply was lost can still land. Each look for it waits twice as long, for ten minutes.
+-- A call whose reply was lost can still land. Each look for it waits twice as long, for ten minutes.
+-- A late update would bring old buttons back, so the messages that have any are drawn again.
 update messages set
+    wanted = wanted + (ts is not null and kind in ('card', 'question', 'receipt', 'incident'))::int,
     sweep_at = case when posting_since > now() - interval '10 minutes' then now() + (now() - posting_since) end
 where id = (
     select id from messages where sweep_at <= now() and drawn >= wanted order by sweep_at limit 1
@@ -55,14 +57,21 @@ update messages set
     sweep_at = case when :message.posting_since::timestamptz is not null then sweep_at end
 where id = :message.id;
 
+-- name: begin_update!
+update messages set posting_since = now(), sweep_at = now() + interval '3 seconds' where id = :message.id;
+
+-- name: updated!
+update messages set
+    drawn = :message.wanted, failures = 0, error = null,
+    posting_since = :message.posting_since, sweep_at = :message.sweep_at
+where id = :message.id;
+
 -- name: found!
 update messages set channel = :channel, ts = :ts, wanted = wanted + 1, failures = 0, error = null
 where id = :message.id and ts is null;
 
 -- name: not_posted!
-update messages set
-    posting_since = :message.posting_since,
-    sweep_at = case when :message.posting_since::timestamptz is not null then sweep_at end
+update messages set posting_since = :message.posting_since, sweep_at = :message.sweep_at
 where id = :message.id;
 
 -- name: gone!

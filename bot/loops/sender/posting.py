@@ -50,7 +50,7 @@ async def show(signoff: Signoff, message: Queued) -> None:
 
 
 async def sweep(signoff: Signoff) -> None:
-    """Looks for posts that landed late, after they had been given up for lost."""
+    """Repairs after posts and updates that landed late, when they had been given up for lost."""
     while message := await outbox.take_to_sweep(signoff.database):
         await _keep_one_copy(signoff, message)
 
@@ -70,10 +70,15 @@ async def upload(signoff: Signoff, message: Queued) -> None:
 
 
 async def _update(signoff: Signoff, message: Queued, drawing: Drawing) -> None:
-    await call(
-        signoff.slack.chat_update(channel=message.channel or "", ts=message.ts or "", **_content(drawing))
-    )
-    await outbox.done(signoff.database, message)
+    database, channel, ts = signoff.database, message.channel or "", message.ts or ""
+    await outbox.begin_update(database, message)
+    try:
+        await call(signoff.slack.chat_update(channel=channel, ts=ts, **_content(drawing)))
+    except SlackError as error:
+        if not error.uncertain:
+            await outbox.not_posted(database, message)
+        raise
+    await outbox.updated(database, message)
 
 
 async def _whisper(signoff: Signoff, message: Queued, drawing: Drawing) -> bool:
