@@ -45,13 +45,14 @@ def build_app(signoff: Signoff) -> AsyncApp:
             app.action(action_id)(listener(signoff, handler))
         for callback_id, handler in module.FORMS.items():
             app.view(callback_id)(listener(signoff, handler))
-    app.command(ANYTHING)(listener(signoff, slash.run))
+    app.command(ANYTHING, matchers=[_has_a_sender])(listener(signoff, slash.run))
 
     @app.event(ANYTHING)
-    async def on_event(event: dict[str, Any]) -> None:
-        await events.handle(signoff, event)
+    async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
+        await events.handle(signoff, event, in_shared_channel=bool(body.get("is_ext_shared_channel")))
 
-    # Last, for the buttons and forms that are none of ours: Slack wants each acknowledged.
+    # Last, for the commands, buttons and forms that are none of ours: Slack wants each acknowledged.
+    @app.command(ANYTHING)
     @app.action(ANYTHING)
     @app.view(ANYTHING)
     @app.view_closed(ANYTHING)
@@ -63,3 +64,7 @@ def build_app(signoff: Signoff) -> AsyncApp:
         log.error("a payload from Slack failed", exc_info=(type(error), error, error.__traceback__))
 
     return app
+
+
+async def _has_a_sender(body: dict[str, Any]) -> bool:
+    return bool(body.get("user_id"))

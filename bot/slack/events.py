@@ -10,7 +10,7 @@ Event = dict[str, Any]
 WRITTEN_BY_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
 
 
-async def handle(signoff: Signoff, event: Event) -> None:
+async def handle(signoff: Signoff, event: Event, *, in_shared_channel: bool) -> None:
     kind, directory = event["type"], signoff.directory
     if kind == "user_change":
         user = event["user"]
@@ -27,12 +27,14 @@ async def handle(signoff: Signoff, event: Event) -> None:
     elif kind == "message" and event.get("subtype") == "message_deleted":
         await messages.restore(signoff, event["channel"], event["deleted_ts"])
     elif _is_for_signoff(event):
+        if in_shared_channel:
+            await directory.forget("channels")  # It may have been shared only a moment ago.
         await chat.hear(signoff, event)
 
 
 def _is_for_signoff(event: Event) -> bool:
     """A mention in a private channel also arrives as a plain message, and that copy is passed over."""
-    if "bot_id" in event or event.get("user") in (None, "USLACKBOT"):
+    if "bot_id" in event or "ts" not in event or event.get("user") in (None, "USLACKBOT"):
         return False
     in_dm = event["type"] == "message" and event.get("channel_type") == "im"
     return (in_dm or event["type"] == "app_mention") and event.get("subtype") in WRITTEN_BY_PEOPLE

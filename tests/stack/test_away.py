@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.stack.test_home import home, press, waiting
 from tests.world import words
 
@@ -141,3 +143,14 @@ async def test_one_person_never_fills_two_places(world):
     assert waiting(await home(world, "UBYSTANDER")) == waiting(await home(world, "UREVIEWER1")) == []
     await case.approve("UREVIEWER2")
     await case.reaches(status="approved")
+
+
+@pytest.mark.xfail(strict=True, reason="access.roles_in counts an absent person who is barred from the case")
+async def test_a_stand_in_sees_no_evidence_of_the_absent_persons_own_request(world):
+    await world.start()
+    await hand_over(world, "UREVIEWER1", "UBYSTANDER")
+    case = await world.in_review(requester="UREVIEWER1")
+
+    await case.click("UBYSTANDER", "Evidence")
+
+    assert await world.slack.view("UBYSTANDER") is None

@@ -182,6 +182,5 @@ async def test_a_cards_thread_shows_matching_lines_and_never_takes_a_decision(wo
     assert (await case.read())["decisions"] == []
 
     await world.slack.channel(card["channel"], is_ext_shared=True)
-    await world.signoff.directory.forget("channels")
     [answer] = await ask("what is the credit score?")
     assert answer["is_ephemeral"] and "665" in words(answer)
