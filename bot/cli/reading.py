@@ -76,6 +76,9 @@ def policy(playbook: str, number: int | None, json: bool) -> None:
         output.as_json(dict(version) | {"current": current})
         return
     output.say(f"Version {version.version} of {current}, by {version.author}: {version.reason}\n")
+    if not version.thresholds:
+        output.say("It has no thresholds.")
+        return
     columns = list(dict.fromkeys(name for cells in version.thresholds.values() for name in cells))
     output.table(
         ["Row", *columns],

@@ -1,5 +1,6 @@
 """Judges the health of cases, and tells admins once of each incident."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import UTC, timedelta
 from uuid import UUID
@@ -42,6 +43,8 @@ class Watcher:
         self._signoff = signoff
         self._started = self._listed_at = clock()
         self._cursor = UUID(int=0)
+        # Both of the watcher's loops can reach one case at once, and must not each open its incident.
+        self._reporting = asyncio.Lock()
 
     async def look_at_due_cases(self) -> None:
         for case_id in await incidents.due(
@@ -92,7 +95,8 @@ class Watcher:
             return  # Another installation's, in the same Temporal namespace.
         case, health = file.case, await health_of(signoff, file)
         incident = as_incident(case, health) if health.verdict in INCIDENTS else None
-        await self._report(case.number, incident, case.barred)
+        async with self._reporting:
+            await self._report(case.number, incident, case.barred)
         if case.watch_at is None or case.watch_at <= clock():
             await incidents.watch_next(signoff.database, case.id, case.watch_at, health.good_until)
 

@@ -61,8 +61,8 @@ async def copy_case(world, case, count, prefix="COPY"):
         with made as (
             insert into cases (
                 id, number, playbook, playbook_hash, key, keyed_by_caller, requester, barred, request,
-                revision, status, step, look, fresh_from_look, draft_edits, round, policy_result, held, last_seq,
-                created_at, deadline, progress_at, closed_at
+                revision, status, step, look, fresh_from_look, draft_edits, round, policy_result, held,
+                last_seq, created_at, deadline, progress_at, closed_at
             )
             select gen_random_uuid(), %s || '-' || n, playbook, playbook_hash, %s || n, true,
                 'UFILER' || mod(n, 100), array['UFILER' || mod(n, 100)], request, 1, status, step, 1, 1,

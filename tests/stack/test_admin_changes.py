@@ -24,9 +24,8 @@ async def test_a_cancel_waits_for_its_confirmation_and_a_reason(world):
     assert await world.fill("UADMIN", {"Reason": "Filed twice"}) == {}
 
     await world.told("UADMIN", f"You cancelled {case.number}")
-    assert "<@UADMIN> cancelled the case\nReason: Filed twice" in await said(
-        world, "UADMIN", "audit refund-1"
-    )
+    account = await said(world, "UADMIN", "audit refund-1")
+    assert "as cancelled" in account.partition("<@UADMIN> cancelled the case\nReason: Filed twice")[2]
     assert "already closed" in await said(world, "UADMIN", "cancel refund-1")
 
 

@@ -72,7 +72,7 @@ async def test_an_audit_tells_the_whole_story(world):
     await case.approve("UREVIEWER2")
     await case.approve("UGUEST", round=2)
     await case.click("USENIOR", "Approve", 2, {"Reason for the override": "A loyal customer"})
-    await case.outcomes(4)
+    await case.card(2, showing="Approved by")
     await case.approve("UREVIEWER1", round=2)
     await case.reaches(status="approved")
 
@@ -154,7 +154,7 @@ async def test_statistics_count_each_closed_case_once(world):
     await agreed.approve()
     await denied.click("UREVIEWER1", "Deny", values={"Internal reason": "No"})
     await overridden.click("USENIOR", "Approve", values={"Reason for the override": "Yes"})
-    await overridden.outcomes(1)
+    await overridden.card(showing="Approved by")
     await overridden.approve()
     await world.rows(
         "insert into turns select id, 1, 1, '', '', '', '', 1200, 34 from cases where number = %s",
@@ -167,7 +167,7 @@ async def test_statistics_count_each_closed_case_once(world):
 
     shown = await said(world, "UADMIN", "stats refund 7 days")
     for phrase in (
-        "Closed: 4: 2 approved, 1 denied",
+        "Closed: 2 approved, 1 denied, 1 expired",
         "on average, half within",
         "Expiries: 1 of 4 (25%)",
         "Overrides of a decline: 1",

@@ -16,6 +16,7 @@ from bot.operations.signoff import Signoff
 
 USUAL_DAYS = 30
 BATCH = 500
+_ENDINGS = (*FINAL_STATUSES, "failed")
 
 
 class Figures(BaseModel):
@@ -52,9 +53,9 @@ class Figures(BaseModel):
                 f"half within {_span(self.half_within_seconds)}, "
                 f"9 in 10 within {_span(self.nine_in_ten_within_seconds)}"
             )
+        ended = [f"{count:,} {status}" for status in _ENDINGS if (count := getattr(self, status))]
         return {
-            "Closed": f"{self.closed:,}: {self.approved:,} approved, {self.denied:,} denied, "
-            f"{self.cancelled:,} cancelled, {self.failed:,} failed, {self.expired:,} expired",
+            "Closed": ", ".join(ended) or "none",
             "Time to decision": time,
             "Expiries": _share(self.expired, self.closed),
             "Overrides of a decline": f"{self.overrides:,}",
@@ -96,7 +97,7 @@ def _figures(playbook: str, totals: Counter[str]) -> Figures:
 
     return Figures(
         playbook=playbook,
-        closed=sum(totals[status] for status in (*FINAL_STATUSES, "failed")),
+        closed=sum(totals[status] for status in _ENDINGS),
         decided=decided,
         mean_seconds_to_decision=round(totals["decision_seconds"] / decided) if decided else None,
         half_within_seconds=within(0.5),

@@ -13,6 +13,7 @@ from bot.operations.health import INCIDENTS
 from bot.slack.views import card, notices
 from bot.slack.views.admin.pages import runs
 from bot.slack.views.blocks import (
+    SECTION_LIMIT,
     Block,
     actions,
     button,
@@ -41,7 +42,7 @@ def cases(page: Page, command: str) -> list[Block]:
         return [says("No case matches. Closed cases are listed with `closed` or `all`.")]
     blocks = [says("*Cases*, newest first")]
     for case in page.cases:
-        blocks.append(says(_case_line(case), runs("Audit", "admin_open", f"audit {case.number}")))
+        blocks += [divider(), says(_case_line(case), runs("Audit", "admin_open", f"audit {case.number}"))]
         blocks += [context(plain(one_line(case.summary, 150)))] if case.summary else []
     return blocks + _more("Older cases", command, page.next)
 
@@ -67,7 +68,8 @@ def audit(report: Audit) -> list[Block]:
     ]
     for entry in report.entries:
         blocks += [divider()] if entry.kind == "round_opened" else []
-        blocks += [says(_entry_line(entry)), *quotes_in_full("\n".join(entry.details))]
+        details = (context(part["text"]) for part in quotes_in_full("\n".join(entry.details)))
+        blocks += [says(_entry_line(entry)), *details]
     return blocks
 
 
@@ -90,11 +92,12 @@ def history(report: History, *, may_act: bool) -> list[Block]:
     blocks = [says(f"*Changes to {escape(report.playbook)}*, newest first")]
     for entry in report.entries:
         back = button("Go back to this", "admin_roll_back", f"{report.playbook} {entry.version}")
+        changes = [card.change_line(change, SECTION_LIMIT) for change in entry.changes]
         offered = may_act and entry.version not in (None, report.current)
         blocks += [
             divider(),
             says(f"{when(entry.at)} · {_who(entry.actor)} {entry.did}", back if offered else None),
-            *quotes_in_full("\n".join([*map(card.change_line, entry.changes), f"Reason: {entry.reason}"])),
+            *quotes_in_full("\n".join([*changes, f"Reason: {entry.reason}"])),
         ]
     return blocks + _more("Earlier changes", f"policy history {report.playbook}", report.next)
 
@@ -137,7 +140,7 @@ def _entry_line(entry: Entry) -> str:
 
 
 def _who(name: str) -> str:
-    own = {"signoff": "Signoff", "playbook": "The playbook's folder", "api": "The source system"}
+    own = {"signoff": "Signoff", "playbook": "Signoff", "api": "The source system"}
     return own.get(name) or (mention(name) if is_user(name) else escape(one_line(name, 80)))
 
 
