@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from benchmarks.figures import Failed
@@ -62,8 +62,9 @@ class Driver:
             raise Failed(f"The form was not taken: {result['error'] or result['errors']}")
         return sent_at
 
-    async def to_review(self, through_slack: bool = False) -> Review:
+    async def to_review(self, through_slack: bool = False, requester: str | None = None) -> Review:
         loan = next(self.rig.loans)
+        loan = replace(loan, requester=requester or loan.requester)
         filed_at = await self.file(loan, through_slack)
         return Review(loan, filed_at, await self.rig.slack.sight("card", loan.applicant_id))
 

@@ -16,8 +16,8 @@ insert into fill.plan
 select n, t.id, t.id::text, md5(n::text)::uuid::text,
     case when t.open then interval '1 hour' else interval '365 days' end * (n - :last) / (:last - :first + 1)
 from generate_series(:first::bigint, :last::bigint) n
-join fill.templates t on t.open = (n % :open_one_in = 0)
-    and t.slot = (case when t.open then n / :open_one_in else n end) % t.slots
+join fill.templates t on t.open = (n %% :open_one_in = 0)
+    and t.slot = (case when t.open then n / :open_one_in else n end) %% t.slots
 order by n;
 
 -- name: columns

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from benchmarks.driver import REVIEWER, Click, Driver, repeat
 from benchmarks.figures import Failed, Result, milliseconds
 from benchmarks.loans import Loan
-from benchmarks.rig import Rig, servers
+from benchmarks.rig import ADMIN, Rig, servers
 from benchmarks.sizes import Sizes
 from benchmarks.slack import PATIENCE_SECONDS
 from demo.slacksim.limits import POST_BURST, POSTS_PER_SECOND
 
 CLICK_EVERY_SECONDS = 2
 
-NOT_A_REVIEWER = "UBYSTANDER"
+# Is in the review channel, but may not approve loans.
+NOT_A_REVIEWER = ADMIN
 # With fewer cards waiting, an answer has nothing to be ahead of.
 LEAST_BACKLOG = 3
 

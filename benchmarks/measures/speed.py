@@ -12,6 +12,7 @@ from temporalio.client import Client
 
 from benchmarks.driver import Driver, is_through_slack, repeat
 from benchmarks.figures import Failed, Json, Result, milliseconds
+from benchmarks.loans import REQUESTERS
 from benchmarks.rig import TEMPORAL_TUNING, Design, Rig, Servers, servers
 from benchmarks.sizes import Sizes
 from workflows.messages import workflow_id
@@ -109,7 +110,7 @@ async def _latency(driver: Driver, samples: int) -> Json:
 
 
 async def _usual_cost(driver: Driver, temporal: Client, samples: int) -> Json:
-    """Medians, because now and then a loan is the one that renews the cache of people."""
+    """Medians, because the first loan fills the cache of people, and now and then one renews it."""
     loans = [await _cost(driver, temporal, through_slack=False) for _ in range(samples)]
     counts = [name for name in loans[0] if name != "slack_methods"]
     usual = {name: statistics.median_high(loan[name] for loan in loans) for name in counts}
@@ -119,7 +120,7 @@ async def _usual_cost(driver: Driver, temporal: Client, samples: int) -> Json:
 async def _cost(driver: Driver, temporal: Client, through_slack: bool) -> Json:
     rig, model = driver.rig, driver.rig.model
     calls, tokens, slack_calls = model.calls, model.input_tokens, Counter(rig.slack.calls)
-    review = await driver.to_review(through_slack)
+    review = await driver.to_review(through_slack, REQUESTERS[0])
     await _rest(rig)
     await driver.approve(review)
     case_id = await rig.value("select id from cases where number = %s", review.card.number)
