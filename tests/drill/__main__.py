@@ -24,7 +24,7 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cases", type=at_least(1), default=30)
     parser.add_argument("--faults", type=at_least(0), help="default: one for ten cases, and at least 16")
-    parser.add_argument("--seconds", type=at_least(1), default=720, help="file no new case after this long")
+    parser.add_argument("--seconds", type=at_least(1), default=660, help="file no new case after this long")
     parser.add_argument("--sabotage", choices=SABOTAGES, help="take a safeguard out, to see it caught")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()

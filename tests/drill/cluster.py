@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 
 from demo import services
 from demo.process import child, free_port
+from tests.drill.processes import is_ready
 from tests.world import ROOT, TOKEN, until
 
 NAMES = ("bot-1", "bot-2", "worker-1", "worker-2")
@@ -69,12 +70,7 @@ class Cluster:
         self.temporal = await self._temporal_stack.enter_async_context(server)
 
     def _is_ready(self, name):
-        running = self._children.get(name)
-        if running is None or running.process.poll() is not None:
-            return False
-        with running.log.open("rb") as log:
-            log.seek(running.log_start)
-            return b'"event": "ready"' in log.read(200_000)
+        return name in self._children and is_ready(self._children[name])
 
     async def _supervise(self, name):
         command = [sys.executable, "-m", *self._entry_point, "serve", "--only", name.partition("-")[0]]

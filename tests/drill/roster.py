@@ -10,6 +10,8 @@ from tests.drill.playbooks import CHANNEL
 
 GROUPS = {"agents": [f"UAGENT{n}" for n in range(24)], "finance": [f"UFINANCE{n}" for n in range(16)]}
 REVIEWERS = [person for people in GROUPS.values() for person in people]
+# They file requests too, and so are never deactivated: that would refuse their filing.
+FILING_AGENTS = GROUPS["agents"][:8]
 REQUESTERS = [f"UASKER{n}" for n in range(16)]
 OUTSIDERS = ["UBYSTANDER", "UGUEST", "UEXTERNAL"]
 ADMIN = "UADMIN"
@@ -54,7 +56,7 @@ class Roster:
                 return False
             self._away.add(person)
             heard_before = self._slack.acknowledged_changes
-            if deactivate:
+            if deactivate and person not in FILING_AGENTS:
                 await self._slack.control.user(id=person, deleted=True, notify=notify)
             else:
                 await self._publish(group_of(person), notify)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from tests.drill.markers import marked
 from tests.drill.playbooks import LARGE
-from tests.drill.roster import ADMIN, GROUPS, REQUESTERS
+from tests.drill.roster import ADMIN, FILING_AGENTS, REQUESTERS
 
 MAX_SECONDS = 240
 MAX_MOVES = 60
@@ -22,7 +22,7 @@ class Story:
         self.rng = rng
         self.account = f"account-{index}"
         self.playbook = ("pay", "wire")[index % 2]
-        self.requester = rng.choice(GROUPS["agents"] if rng.random() < 0.15 else REQUESTERS)
+        self.requester = rng.choice(FILING_AGENTS if rng.random() < 0.15 else REQUESTERS)
         self.amount = rng.choice([40, 250, LARGE, LARGE + 1, 900])
         self.ending = rng.choices([self.approve, self.deny, self.withdraw], [8, 1, 1])[0]
         self.numbers = set()

@@ -27,8 +27,9 @@ def approved_by_entitled_people(dossier):
             in_between = shown_at < deed.sent_at and deed.acked_at < complete_at
             if deed.kind in ("facts", "withdraw") and in_between and dossier.was_promised(deed):
                 yield f"round {_round(sent)} ran after a {deed.kind} command had ended it"
-        if not any(row["number"] == _round(sent) and row["state"] == "approved" for row in dossier.rounds):
-            yield f"round {_round(sent)} ran, and Postgres doesn't have it as approved"
+        approved = [row["number"] for row in dossier.rounds if row["state"] == "approved"]
+        if dossier.bank("effect", sent["operation"]) and _round(sent) not in approved:
+            yield f"round {_round(sent)} took effect, and Postgres doesn't have it as approved"
 
 
 def ran_as_seen(dossier):

@@ -74,10 +74,10 @@ def none_lost(dossier):
             yield f"{command['actor']}'s {command['kind']} has no outcome"
     for round in dossier.rounds:
         shown = "".join(card.text for card in dossier.cards(round["number"]))
+        deciding = {"approved": "approve", "denied": "deny"}.get(round["state"])
         for vote in round["votes"]:
-            if round["state"] in ("approved", "denied") and vote["kind"] == round["votes"][-1]["kind"]:
-                if f"<@{vote['user']}>" not in shown:
-                    yield f"the card of round {round['number']} doesn't show {vote['user']}'s decision"
+            if vote["kind"] == deciding and f"<@{vote['user']}>" not in shown:
+                yield f"the card of round {round['number']} doesn't show {vote['user']}'s decision"
 
 
 def _accepted(dossier):
