@@ -14,7 +14,7 @@ from activities.playbook.schema import ModelSettings
 from activities.review import proposals, settle
 from activities.review.casefile import CaseFile
 from activities.review.records import Evidence, Findings, Note, Recommendation
-from activities.review.screen import Screen
+from activities.review.screen import Screen, revisions
 from activities.stepping import Budget, StepRun
 from activities.store import events, evidence
 from activities.store.evidence import Turn
@@ -135,7 +135,10 @@ async def _tool_results(conversation: Conversation, turn: Turn) -> list[dict[str
     uses, cited = replies.tool_uses(_reply(turn)), await _evidence_ids(conversation)
     checked = [_check(conversation, use, uses, cited) for use in uses]
     found = iter(await _call_tools(conversation, turn, [use for use in checked if isinstance(use, ToolUse)]))
-    screen, results = Screen(conversation.file.spec, "model", conversation.findings.facts), []
+    screen = Screen(
+        conversation.file.spec, "model", conversation.findings.facts, *revisions(conversation.notes)
+    )
+    results = []
     for use, problem in zip(uses, checked, strict=True):
         if isinstance(problem, str):
             results.append(replies.tool_result(use, problem, is_error=True))

@@ -7,7 +7,7 @@ from activities.playbook.load import Playbook
 from activities.playbook.schema import Field, ModelSettings
 from activities.review.proposals import digest
 from activities.review.records import Evidence, Findings, Note
-from activities.review.screen import Screen
+from activities.review.screen import Screen, revisions
 
 RECOMMEND = "recommend"
 # What a reason may cite besides the ids of evidence.
@@ -81,7 +81,7 @@ def about_case(
 ) -> dict[str, Any]:
     """All that the model is told of a case, whatever it is asked."""
     spec = playbook.spec
-    screen = Screen(spec, "model", findings.facts, *({"request": note.request} for note in notes))
+    screen = Screen(spec, "model", findings.facts, *revisions(notes))
     return {
         "kind": spec.title,
         "request": screen.request(findings.facts["request"]),

@@ -24,7 +24,7 @@ from activities.review.records import (
     Values,
     review_id,
 )
-from activities.review.screen import Screen
+from activities.review.screen import Screen, revisions
 
 SEVERITY = {"approve": 0, "refer": 1, "decline": 2}
 
@@ -146,7 +146,7 @@ def _propose(
 ) -> Proposal:
     spec = file.spec
     earlier = [file.round.proposal.findings.facts] if file.round else []
-    screen = Screen(spec, "slack", findings.facts, *earlier, *({"request": note.request} for note in notes))
+    screen = Screen(spec, "slack", findings.facts, *earlier, *revisions(notes))
     shown, notes = screen.facts(findings.facts), [screen.note(note) for note in notes]
     written = recommendation.draft if recommendation else plans.drafts_without_model(spec, shown)
     draft = written | file.case.draft_edits

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, Field
 
 from activities.playbook.plans import PlannedAction
 from activities.playbook.policy import Policy
@@ -57,6 +57,8 @@ class Note(BaseModel):
     question: str | None = None
     text: str = ""
     files: list[Attachment] = []
+    # Read with the note, whose text can repeat a private value that has been replaced since.
+    first_request: Values = Field({}, exclude=True)
 
 
 class Findings(BaseModel):

@@ -107,6 +107,11 @@ class Screen:
         return self.text(value) if isinstance(value, str) else value
 
 
+def revisions(notes: list[Note]) -> list[Values]:
+    """Each revision of the request, as facts for a screen."""
+    return [{"request": request} for note in notes for request in (note.first_request, note.request)]
+
+
 def _without(value: Json, path: list[str]) -> Json:
     """A path runs through lists. Text where fields were expected could hold the field, so it goes too."""
     if value is None:

@@ -94,7 +94,8 @@ select * from cases where number = :number;
 select * from rounds where review_id = :review_id;
 
 -- name: notes
-select * from notes where case_id = :id order by revision;
+select *, (select details -> 'changes' from commands where case_id = :id and seq = 1) as first_request
+from notes where case_id = :id order by revision;
 
 -- name: operations
 select * from operations where case_id = :id order by attempted_at;

@@ -10,7 +10,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from activities.review.casefile import CaseFile
 from activities.review.records import Command, Evidence, Note, Round, Values, case_id_of
-from activities.review.screen import Screen
+from activities.review.screen import Screen, revisions
 from activities.slack.client import SlackError
 from activities.store import cases, commands, evidence, incidents, outbox
 from bot.operations import access, people
@@ -55,7 +55,7 @@ async def evidence_of(signoff: Signoff, round: Round) -> tuple[list[Evidence], l
     ids = [*round.evidence_ids, *by_model[len(round.evidence_ids) :]]
     notes = await cases.notes(signoff.database, round.case_id)
     spec = (await signoff.cases.read(round.case_id)).spec
-    screen = Screen(spec, "slack", proposal.findings.facts, *({"request": note.request} for note in notes))
+    screen = Screen(spec, "slack", proposal.findings.facts, *revisions(notes))
     return (
         [screen.evidence(item) for item in await evidence.by_ids(signoff.database, round.case_id, ids)],
         [screen.note(note) for note in notes if note.revision <= proposal.findings.revision],
