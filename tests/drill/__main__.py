@@ -23,12 +23,12 @@ def main():
     parser = argparse.ArgumentParser("python -m tests.drill", description="Checks the promises under faults.")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cases", type=at_least(1), default=30)
-    parser.add_argument("--faults", type=at_least(0), help="default: one for ten cases, and at least 16")
-    parser.add_argument("--seconds", type=at_least(1), default=660, help="file no new case after this long")
+    parser.add_argument("--faults", type=at_least(0), help="default: one for ten cases, and at least 20")
+    parser.add_argument("--seconds", type=at_least(1), default=690, help="file no new case after this long")
     parser.add_argument("--sabotage", choices=SABOTAGES, help="take a safeguard out, to see it caught")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    faults = max(16, options.cases // 10) if options.faults is None else options.faults
+    faults = max(20, options.cases // 10) if options.faults is None else options.faults
     folder = Path(tempfile.mkdtemp(prefix="signoff-drill-"))
     print(f"Logs and data are in {folder}, and stay there unless the drill passes.", file=sys.stderr)
     report = asyncio.run(

@@ -88,7 +88,7 @@ PROCESSES = [
 
 
 class Havoc:
-    """Every fourth fault hits a process. The kinds take turns, and the seed picks victims and moments."""
+    """Every fifth fault hits a process. The kinds take turns, and the seed picks victims and moments."""
 
     def __init__(self, stage, rng):
         self._stage, self._rng = stage, rng
@@ -103,13 +103,13 @@ class Havoc:
             await asyncio.sleep(self._rng.uniform(0, 0.4))
             if progress() == 1:
                 return
-            turn, place = divmod(index, 4)
-            if place == 3:
+            turn, place = divmod(index, 5)
+            if place == 4:
                 strike = PROCESSES[turn % len(PROCESSES)]
                 await strike(self._stage, self._rng)
                 self._struck[strike.__name__.replace("_", " ")] += 1
             else:
-                self._arm(*TRAFFIC[(3 * turn + place) % len(TRAFFIC)])
+                self._arm(*TRAFFIC[(4 * turn + place) % len(TRAFFIC)])
 
     def hits(self):
         return self._struck + Counter(name for name, fault, times in self._armed if fault.times < times)

@@ -18,8 +18,8 @@ from tests.drill.twists import TWISTS
 
 MAX_AT_ONCE = 50
 # After the time for filing is up: for the open stories to end, and then for the last repairs.
-ENDING_SECONDS = 90
-SETTLING_SECONDS = 60
+ENDING_SECONDS = 70
+SETTLING_SECONDS = 43
 # Longer than any fault holds back a call to Slack.
 LATE_SECONDS = 7
 
@@ -31,8 +31,8 @@ async def drill(folder, seed, cases, faults, seconds, sabotage=None):
         stories = await _play(stage, havoc, seed, cases, faults, seconds)
         dossiers, violations = await _settle(stage, stories)
         violations += checks.violations(checks.SAFETY, dossiers)
-        async with asyncio.timeout(ENDING_SECONDS):
-            violations += await temporal.violations(stage.cluster.temporal.address, dossiers)
+        violations += [f"drill: {story.account}: {story.mishap}" for story in stories if story.mishap]
+        violations += await temporal.violations(stage.cluster.temporal.address, dossiers)
     for log in stage.cluster.logs:
         violations += [f"markers: {leak}" for leak in leaks_in_log(log.name, log.read_text(errors="replace"))]
     return {
@@ -58,8 +58,7 @@ async def _play(stage, havoc, seed, cases, faults, seconds):
             ended.append(story)
 
     def progress():
-        planned = cases if time.monotonic() < last_start else len(stories)
-        return (len(stories) + len(ended)) / (2 * planned)
+        return (len(stories) + len(ended)) / (2 * cases) if time.monotonic() < last_start else 1
 
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds + ENDING_SECONDS), asyncio.TaskGroup() as tasks:

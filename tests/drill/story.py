@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from contextlib import suppress
+import traceback
 
 from tests.drill.markers import marked
 from tests.drill.playbooks import LARGE
@@ -27,19 +27,23 @@ class Story:
         self.ending = rng.choices([self.approve, self.deny, self.withdraw], [8, 1, 1])[0]
         self.numbers = set()
         self.number = None
-        self.first_card = None
+        self.mishap = None
 
     async def play(self, twist):
-        """A story that runs out of time just stops. The checker then finds its case open."""
-        with suppress(TimeoutError):
+        try:
             async with asyncio.timeout(MAX_SECONDS):
                 await self._file()
-                self.first_card = await self.wait_for(self.open_card, MAX_SECONDS)
-                if "Approve" in self.first_card.buttons:
-                    await self.move(twist(self, self.first_card))
+                card = await self.wait_for(self.open_card, MAX_SECONDS)
+                if can_approve := card and "Approve" in card.buttons:
+                    await self.move(twist(self, card))
                 await self._finish()
-                if self.rng.random() < 0.2 and "Approve" in self.first_card.buttons:
-                    await self.approve(self.first_card)
+                if can_approve and self.rng.random() < 0.2:
+                    await self.approve(card)
+        except TimeoutError:
+            pass  # The checker finds the case open.
+        except Exception:
+            # Reported as a violation, so that a long run still gives its other results.
+            self.mishap = traceback.format_exc()
 
     async def wait_for(self, look, seconds=PATIENCE_SECONDS):
         deadline = time.monotonic() + seconds

@@ -18,6 +18,6 @@ def test_a_short_drill_finds_no_violation():
     assert finished.stdout, finished.stderr
     report = json.loads(finished.stdout)
     assert (report["violations"], finished.returncode) == ([], 0), finished.stderr
-    assert report["cases"] == 30 and report["faults"] >= 12
+    assert report["cases"] == 30 and report["faults"] >= 14
     assert {"kill worker", "kill bot", "crash postgres", "kill temporal"} <= report["faults_by_kind"].keys()
     assert report["operations"]["verified"] >= 10

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from datetime import timedelta
 
 from temporalio.api.enums.v1 import WorkflowTaskFailedCause
 from temporalio.client import Client
@@ -11,6 +12,7 @@ from tests.drill.markers import leaks_in_history
 from workflows.messages import workflow_id
 
 AT_ONCE = 8
+MAX_SECONDS = 60
 COMPLETED = "workflow_execution_completed_event_attributes"
 BUGS = (
     WorkflowTaskFailedCause.WORKFLOW_TASK_FAILED_CAUSE_NON_DETERMINISTIC_ERROR,
@@ -20,7 +22,9 @@ BUGS = (
 
 async def still_running(address):
     client = await Client.connect(address)
-    return (await client.count_workflows("ExecutionStatus = 'Running'")).count
+    return (
+        await client.count_workflows("ExecutionStatus = 'Running'", rpc_timeout=timedelta(seconds=5))
+    ).count
 
 
 async def violations(address, dossiers):
@@ -36,7 +40,11 @@ async def violations(address, dossiers):
         leaks = [f"markers: {number}: {leak}" for leak in leaks_in_history(history)]
         return leaks + [f"temporal: {number}: {problem}" for problem in _problems(dossier, history)]
 
-    return [violation for found in await asyncio.gather(*map(check, dossiers)) for violation in found]
+    try:
+        results = await asyncio.wait_for(asyncio.gather(*map(check, dossiers)), MAX_SECONDS)
+    except TimeoutError:
+        return [f"temporal: the histories could not be read in {MAX_SECONDS} seconds"]
+    return [violation for found in results for violation in found]
 
 
 def _problems(dossier, history):
