@@ -37,6 +37,10 @@ class Filler:
         async with await self._database.connect() as connection:
             await sql.keep_templates(connection)
             self._copies = [await _copying(connection, table) for table in TABLES]
+            # A million cases take about 9 GB without these, which are spent work and never were in Slack.
+            await connection.execute("delete from fill.messages where kind = 'summon'")
+            await connection.execute("alter system set max_wal_size = '512MB'")
+            await connection.execute("select pg_reload_conf()")
 
     async def grow_to(self, cases: int) -> None:
         async with await self._database.connect() as connection:
