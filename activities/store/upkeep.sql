@@ -15,6 +15,11 @@ update rounds set policy_checked = :version where review_id = any(:review_ids) a
 -- An admin's pause holds actions only, so a case that waited for its thresholds goes on through one.
 select c.id from playbook_states s
 cross join unnest(case when s.paused then '{gathering}' else '{gathering,acting,denied,expired}' end::text[]) resumed
-join cases c on c.playbook = s.playbook and c.status = resumed and c.held
-where s.confirmed_until > now() and not exists (select from commands k where k.case_id = c.id and k.outcome is null)
+cross join lateral (
+    select id from cases held
+    where held.held and held.playbook = s.playbook and held.status = resumed
+        and not exists (select from commands k where k.case_id = held.id and k.outcome is null)
+    order by held.created_at limit :limit
+) c
+where s.confirmed_until > now()
 limit :limit;

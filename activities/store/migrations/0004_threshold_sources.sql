@@ -4,4 +4,4 @@ alter table playbook_states
     add unreadable_since timestamptz;
 
 drop index held_cases;
-create index held_cases on cases (playbook, status) where held;
+create index held_cases on cases (playbook, status, created_at) where held;
