@@ -64,7 +64,7 @@ def judge(file: CaseFile, round: Round, command: Command, standing: Standing) ->
         return standing.account
     if standing.user in file.case.barred:
         return "own_request"
-    identities = _identities(file, standing, exclude=round.voters)
+    identities = identities_of(file, standing, exclude=round.voters)
     overriding = command.kind == "approve" and round.needs_override
     seat = _find_seat(round, identities, overriding)
     if seat is None:
@@ -102,11 +102,11 @@ def still_entitled(file: CaseFile, round: Round, vote: Vote, standing: Standing)
     entitled = round.override if vote.overrides else round.stages[vote.stage].entitled
     return any(
         identity.user == (vote.on_behalf_of or vote.user) and identity.holds.intersection(entitled)
-        for identity in _identities(file, standing, exclude=set())
+        for identity in identities_of(file, standing, exclude=set())
     )
 
 
-def _identities(file: CaseFile, standing: Standing, exclude: set[str]) -> list[Standing]:
+def identities_of(file: CaseFile, standing: Standing, exclude: set[str]) -> list[Standing]:
     """The person, then the absent colleagues whose place they may take."""
     return [
         identity

@@ -14,6 +14,7 @@ from activities.playbook.thresholds import is_sourced
 from activities.review.records import Message
 from activities.store import outbox, sources
 from activities.store.library import add_policy
+from bot.operations import access
 from bot.operations.signoff import Signoff
 
 log = structlog.get_logger()
@@ -54,6 +55,6 @@ async def report_thresholds(signoff: Signoff, playbook: Playbook, problem: str, 
     data = {"playbook": playbook.name, "problem": problem, "paused": is_sourced(playbook.spec)}
     messages = [
         Message(key=f"bad_thresholds:{topic}:{admin}", kind="bad_thresholds", recipient=admin, data=data)
-        for admin in await signoff.directory.people(signoff.settings.admins)
+        for admin in await access.admins(signoff)
     ]
     await outbox.add(signoff.database, messages)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from activities.review.casefile import CaseFile
-from activities.review.judge import Standing
+from activities.review.judge import Standing, identities_of
 from activities.review.records import Event, Round
 from activities.store import events
 from activities.store.cases import clock
@@ -87,7 +87,7 @@ async def roles_in(signoff: Signoff, actor: str, file: CaseFile, round: Round | 
     roles = _appointed(signoff, standing)
     if standing.account != "member":
         return roles
-    if any(one.holds.intersection(reviewers) for one in (standing, *standing.stands_in_for)):
+    if any(one.holds.intersection(reviewers) for one in identities_of(file, standing, exclude=set())):
         roles.add("reviewer")
     elif channel := await directory.channel(file.today.spec.review.channel):
         review_channel = (channel.private and not channel.shared) or file.today.spec.review.allow_open_channel

@@ -2,8 +2,6 @@
 
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
 from tests.stack.test_home import home, press, waiting
 from tests.world import words
 
@@ -145,7 +143,6 @@ async def test_one_person_never_fills_two_places(world):
     await case.reaches(status="approved")
 
 
-@pytest.mark.xfail(strict=True, reason="access.roles_in counts an absent person who is barred from the case")
 async def test_a_stand_in_sees_no_evidence_of_the_absent_persons_own_request(world):
     await world.start()
     await hand_over(world, "UREVIEWER1", "UBYSTANDER")
