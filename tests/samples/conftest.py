@@ -29,7 +29,7 @@ class FakeSignoff:
         return web.json_response({"id": f"CASE-{body['key'].split('/')[0]}"}, status=status)
 
     async def calls_about(self, tenant, count):
-        while len(calls := [call for call in self.calls if tenant in str(call)]) < count:  # noqa: ASYNC110
+        while len(calls := [call for call in self.calls if tenant in str(call)]) < count:
             await asyncio.sleep(0.02)
         return calls
 
