@@ -35,7 +35,9 @@ async def _first_attempt(run: StepRun, file: CaseFile) -> Position:
         oldest = clock() - effects.MAX_STANDING_AGE
         operation = effects.begin(file, {one.user: one for one in standings if one.checked_at >= oldest})
     # Only the attempt whose own transaction passed the point of no return gets here with an operation.
-    return await _send(run, file, operation) if operation else settle.position(file)
+    if operation is None or operation.action.by_caller:
+        return settle.position(file)
+    return await _send(run, file, operation)
 
 
 async def _reconcile(run: StepRun, file: CaseFile, operation: Operation) -> Position:

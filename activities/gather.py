@@ -1,7 +1,7 @@
 """The step that collects evidence and applies policy."""
 
 from activities.calls.gathering import start_evidence
-from activities.review import proposals, settle
+from activities.review import proposals, settle, supplied
 from activities.review.casefile import CaseFile
 from activities.review.records import Evidence, Note, Values
 from activities.slack.client import SlackError, download
@@ -34,7 +34,8 @@ async def _collect(run: StepRun, file: CaseFile) -> list[Evidence]:
         call = file.spec.evidence[name]
         return await tools.call(f"{name}-{file.case.look}", name, call.label, call, scope, call.max_age)
 
-    return await all_of(start_evidence(file.spec, file.case.request, fetch))
+    gathered = await all_of(start_evidence(file.spec, file.case.request, fetch))
+    return [*gathered, *[await evidence.add(run.resources.database, one) for one in supplied.evidence(file)]]
 
 
 def _conclude(run: StepRun, file: CaseFile, found: list[Evidence], notes: list[Note]) -> None:
@@ -44,8 +45,8 @@ def _conclude(run: StepRun, file: CaseFile, found: list[Evidence], notes: list[N
     if proposals.hold_for_thresholds(file):
         return
     file.log("evidence_gathered", evidence_ids=findings.evidence_ids, policy_result=findings.policy.result)
-    recommendation = None
-    if previous and proposals.same_findings(previous.proposal.findings, findings):
+    recommendation = supplied.recommendation(file, findings.facts)
+    if recommendation is None and previous and proposals.same_findings(previous.proposal.findings, findings):
         recommendation = previous.proposal.recommendation
     if recommendation or run.resources.claude is None or file.spec.model is None:
         proposals.open_round(file, findings, notes, recommendation, None)

@@ -5,6 +5,7 @@ from typing import Any
 
 from activities.playbook.load import Playbook
 from activities.playbook.schema import Field, ModelSettings
+from activities.review import supplied
 from activities.review.proposals import digest
 from activities.review.records import Evidence, Findings, Note
 from activities.review.screen import Screen, revisions
@@ -82,7 +83,8 @@ def about_case(
     """All that the model is told of a case, whatever it is asked."""
     spec = playbook.spec
     screen = Screen(spec, "model", findings.facts, *revisions(notes))
-    return {
+    proposed = {"proposed_action": screen.facts(findings.facts).get("proposed")} if spec.caller_acts else {}
+    return proposed | {
         "kind": spec.title,
         "request": screen.request(findings.facts["request"]),
         "evidence": [described(screen, item) for item in evidence],
@@ -112,7 +114,8 @@ def version(request: dict[str, Any]) -> str:
 def described(screen: Screen, item: Evidence) -> dict[str, Any]:
     item = screen.evidence(item)
     outcome = {"result": item.result} if item.error is None else {"error": item.error}
-    return {"id": item.tool_call_id, **outcome}
+    unchecked = {"source": item.source} if item.source.startswith(supplied.SOURCE) else {}
+    return {"id": item.tool_call_id, **unchecked, **outcome}
 
 
 def _one_turn(

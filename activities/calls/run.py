@@ -74,6 +74,7 @@ class Caller:
     ) -> Sent:
         """Runs an action. A failure is an outcome, and "refused" means that it certainly had no effect."""
         call, redact = action.run, self._redactor(playbook)
+        assert call is not None, "An action that the caller runs is released, never sent"
         # A destination's own words go to Slack, and could quote a field that is kept from there.
         may_quote = not playbook.spec.keep_from.slack
         scope = _action_scope(arguments, operation_id)

@@ -13,7 +13,17 @@ from activities.playbook.plans import needs
 from activities.playbook.schema import Action, Call, Spec
 from activities.playbook.scopes import Template, calls, templates
 
-_SCOPE_NAMES = {"request", "threshold", "draft", "input", "action", "found", "operation_id"}
+_SCOPE_NAMES = {
+    "request",
+    "threshold",
+    "draft",
+    "input",
+    "action",
+    "found",
+    "operation_id",
+    "supplied",
+    "proposed",
+}
 _CEL_NAMES = {"bool", "bytes", "double", "dyn", "int", "list", "map", "string", "type", "uint"}
 
 
@@ -26,7 +36,9 @@ def check_spec(spec: Spec) -> Iterator[Mistake]:
         yield from _check_connection(spec, location, call)
         yield from _check_call(spec, location, call)
     for key, action in spec.actions.items():
+        yield from _check_runner(key, action, by_caller=key == "action" and spec.caller_acts)
         yield from _check_action(key, action)
+    yield from _check_webhooks(spec)
     yield from _check_order(spec)
 
 
@@ -139,7 +151,7 @@ def _check_call(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]
     if not (location[0] in spec.actions and location[1] == "run"):
         if call.method not in ("", "GET"):
             yield Mistake((*location, call.method.lower()), "This call may only read.", "Use get.")
-        if call.mcp and any(call.source == action.run.source for action in spec.actions.values()):
+        if call.mcp and any(one.run and call.source == one.run.source for one in spec.actions.values()):
             problem = f"This call may only read, and '{call.tool}' carries out an action."
             yield Mistake((*location, "tool"), problem, "Use a tool that changes nothing.")
     for name, value in call.with_.items():
@@ -151,11 +163,33 @@ def _check_call(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]
         yield Mistake(location, f"The query's :{name} has no value.", f"Add {name} under `with`.")
 
 
+def _check_webhooks(spec: Spec) -> Iterator[Mistake]:
+    for index, name in enumerate(spec.webhooks):
+        connection, place = spec.connections.get(name), ("webhooks", index)
+        if connection is None:
+            yield Mistake(place, f"'{name}' is not a connection.", nearest(name, spec.connections))
+        elif not connection.token_env:
+            remedy = f"Give connections.{name} a url_env, and a token_env for the secret."
+            yield Mistake(place, "A webhook needs an address and a signing secret.", remedy)
+
+
+def _check_runner(key: str, action: Action, *, by_caller: bool) -> Iterator[Mistake]:
+    if by_caller and (action.run or action.with_):
+        problem = "The playbook takes the action from the caller, who also runs it."
+        yield Mistake(
+            (key, "run" if action.run else "with"), problem, "Remove this, or take action off `takes`."
+        )
+    if not by_caller and action.run is None:
+        yield Mistake((key, "run"), "It is missing.", "Add `run:`.")
+    if not by_caller and "report_within" in action.model_fields_set:
+        yield Mistake((key, "report_within"), "Only a caller that runs the action reports.", "Remove it.")
+
+
 def _check_action(key: str, action: Action) -> Iterator[Mistake]:
-    if action.run.sql or action.run.get:
+    if action.run and (action.run.sql or action.run.get):
         remedy = "Use python, mcp, or http with post, put, patch or delete."
         yield Mistake((key, "run"), "This call only reads.", remedy)
-    if action.run.http and action.run.with_:
+    if action.run and action.run.http and action.run.with_:
         remedy = f"Move them to {key}.with, which the reviewer sees."
         yield Mistake((key, "run", "with"), "An http action takes no arguments of its own.", remedy)
     if action.delivered_when and not action.look_up:

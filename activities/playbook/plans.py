@@ -1,5 +1,6 @@
 """What a playbook asks for, given the facts: arguments, reviewers, drafts and the action."""
 
+import json
 from collections.abc import Mapping
 
 from pydantic import BaseModel
@@ -21,6 +22,7 @@ class PlannedAction(BaseModel):
     arguments: dict[str, Json]
     shown: dict[str, str]
     unknown: list[str]
+    by_caller: bool = False
 
 
 def arguments(call: Call | Action, facts: Facts) -> dict[str, Json]:
@@ -49,6 +51,15 @@ def stages(spec: Spec, facts: Facts) -> list[Stage]:
 
 
 def plan(spec: Spec, action: Action, facts: Facts) -> PlannedAction:
+    if action.run is None:
+        proposed = facts.get("proposed")
+        return PlannedAction(
+            label=_render(spec, action.label, facts),
+            arguments=proposed or {},
+            shown={"arguments": exact_json(proposed)},
+            unknown=["the caller's proposed action"] if proposed is None else [],
+            by_caller=True,
+        )
     values = arguments(action, facts)
     return PlannedAction(
         label=_render(spec, action.label, facts),
@@ -56,6 +67,12 @@ def plan(spec: Spec, action: Action, facts: Facts) -> PlannedAction:
         shown={name: show(field_of(spec, whole(action.with_[name])), values[name]) for name in values},
         unknown=[name for name, value in values.items() if value is None],
     )
+
+
+def exact_json(value: Json) -> str:
+    """Characters that hide or reorder text are spelt out."""
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    return "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text)
 
 
 def summary(spec: Spec, facts: Facts) -> str:

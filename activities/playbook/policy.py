@@ -56,7 +56,7 @@ def _evaluate_rule(spec: Spec, name: str, rule: Rule, facts: Facts) -> RuleResul
 
     show_number = _number_format(spec, rule)
     shown_limits = dict.fromkeys(_show_limit(_comparison(key), limits[key], show_number) for key in shown)
-    sources = expressions.roots(expressions.references(rule.value)) & set(spec.evidence)
+    sources = expressions.roots(expressions.references(rule.value)) & {*spec.evidence, "supplied", "proposed"}
     return RuleResult(
         name=name,
         value=value,

@@ -27,6 +27,9 @@ from activities.playbook.values import Json
 MAX_TIMEOUT = timedelta(seconds=60)
 MAX_POLL_INTERVAL = timedelta(seconds=30)
 
+# What an outside agent can hand in.
+Part = Literal["recommendation", "evidence", "action"]
+
 
 class Field(Section):
     type: Literal["text", "long_text", "money", "number", "choice", "person"]
@@ -231,13 +234,14 @@ class Rule(Section):
 class Action(Section):
     label: Text
     with_: dict[str, Json] = pydantic.Field(default={}, alias="with")
-    run: Call
+    run: Call | None = None
+    report_within: Wait = timedelta(hours=1)
     look_up: Call | None = None
     delivered_when: Condition | None = None
 
     @property
     def deduplicates(self) -> bool:
-        return self.run.idempotency_header is not None
+        return self.run is not None and self.run.idempotency_header is not None
 
 
 def _required_fields(data: dict[str, Any]) -> list[str]:
@@ -260,7 +264,9 @@ class Spec(Section):
     requesters: Annotated[list[NamedReviewer], pydantic.Field(min_length=1)] | None = None
     beneficiary: Name | None = None
     key: list[str] = pydantic.Field(default_factory=_required_fields)
+    takes: list[Part] = []
     connections: dict[Name, Connection] = {}
+    webhooks: list[Name] = []
     secrets: list[Variable] = []
     keep_from: KeepFrom = KeepFrom()
     evidence: Annotated[dict[Name, Evidence], AfterValidator(_with_labels)] = {}
@@ -273,6 +279,10 @@ class Spec(Section):
     action: Action
     on_denial: Action | None = None
     on_expiry: Action | None = None
+
+    @property
+    def caller_acts(self) -> bool:
+        return "action" in self.takes
 
     @property
     def actions(self) -> dict[str, Action]:

@@ -22,6 +22,8 @@ def templates(spec: Spec) -> Iterator[Template]:
     gathered = request | dict.fromkeys(spec.evidence)
     # Rules and stages never see a draft: the model must not sway the policy or pick its reviewers.
     judged = gathered | ({"threshold": spec.thresholds.values} if spec.thresholds else {})
+    handed_in = {"supplied": "evidence", "proposed": "action"}
+    judged |= {name: None for name, part in handed_in.items() if part in spec.takes}
     everything = judged | {"draft": spec.draft}
 
     for name, evidence in spec.evidence.items():
@@ -49,7 +51,8 @@ def calls(spec: Spec) -> Iterator[tuple[Location, Call]]:
     if spec.thresholds and spec.thresholds.call:
         yield ("thresholds",), spec.thresholds.call
     for key, action in spec.actions.items():
-        yield (key, "run"), action.run
+        if action.run:
+            yield (key, "run"), action.run
         if action.look_up:
             yield (key, "look_up"), action.look_up
 
@@ -64,8 +67,10 @@ def _of_action(key: str, action: Action, scope: Scope) -> Iterator[Template]:
     yield Template((key, "label"), action.label, scope)
     for name, value in action.with_.items():
         yield Template((key, "with", name), value, scope)
-    approved: Scope = {"action": action.with_, "operation_id": ()}
-    yield from _of_call((key, "run"), action.run, approved)
+    arguments = action.with_ if action.run else None
+    approved: Scope = {"action": arguments, "operation_id": ()}
+    if action.run:
+        yield from _of_call((key, "run"), action.run, approved)
     if action.look_up:
         yield from _of_call((key, "look_up"), action.look_up, approved)
-    yield Template((key, "delivered_when"), action.delivered_when, {"action": action.with_, "found": None})
+    yield Template((key, "delivered_when"), action.delivered_when, {"action": arguments, "found": None})

@@ -20,6 +20,7 @@ from activities.review.records import (
     Round,
     RoundState,
     Status,
+    Webhook,
 )
 
 
@@ -47,6 +48,7 @@ class Changes:
     notes: list[Note] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
+    webhooks: list[Webhook] = field(default_factory=list)
     redraws: dict[str, int] = field(default_factory=dict)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from activities.playbook import forms, plans
-from activities.review import effects, judge, waits
+from activities.review import effects, judge, outcomes, supplied, waits
 from activities.review.casefile import CaseFile, receipt_key
 from activities.review.judge import Standing
 from activities.review.records import DECISIONS, TIDYING, Command, Note, PendingEdit, Round, Values, Vote
@@ -61,6 +61,7 @@ def _decide(file: CaseFile, round: Round, command: Command, vote: Vote, checked:
     if command.kind == "deny":
         file.end_round("denied")
         file.conclude("denied", message=vote.message)
+        outcomes.announce(file)
         effects.follow_up(file, "on_denial")
     elif command.kind == "ask":
         round.state, round.awaiting, case.status = "questioned", [], "awaiting_info"
@@ -68,6 +69,7 @@ def _decide(file: CaseFile, round: Round, command: Command, vote: Vote, checked:
         deadline = round.expires_at.isoformat()
         file.log("waiting", review_id=round.review_id, owner=[case.requester], deadline=deadline)
         file.show("question", case.requester, round.review_id, round.review_id)
+        outcomes.announce(file)
     elif command.kind == "approve" and round.stage is None:
         round.state, round.awaiting, case.status, case.step = "approved", [], "acting", "act"
     elif command.kind == "approve" and round.stage != stage:
@@ -117,6 +119,7 @@ def _add_facts(file: CaseFile, command: Command, checked: Checked) -> str | None
         return "duplicate"
     question = round.votes[-1].reason if round and round.state == "questioned" else None
     _revise(file, command, request, question)
+    supplied.take(file, command)
     file.look_again("answered" if question else "new_facts", fresh_evidence=True)
     case.draft_edits, case.pending_edit = {}, None
     # More often follows at once, and a burst should give one round.
@@ -153,6 +156,7 @@ def _cancel(file: CaseFile, command: Command) -> None:
     elif file.round:
         file.redraw(file.round.review_id)
     file.conclude("cancelled", because=because, by=command.actor)
+    outcomes.announce(file)
     file.close()
 
 
@@ -214,6 +218,14 @@ def _resolve(file: CaseFile, command: Command) -> str | None:
     return None
 
 
+def _report(file: CaseFile, command: Command) -> str | None:
+    operation, details = file.operation, command.details
+    if operation is None or not operation.awaits_report or details.operation_id != operation.id:
+        return "not_released"
+    effects.take_report(file, operation, command.actor, details.happened, details.reason)
+    return None
+
+
 def _nothing(file: CaseFile, command: Command) -> None:
     """The command only wakes the workflow."""
 
@@ -227,4 +239,5 @@ _HANDLERS: dict[str, Callable[[CaseFile, Command], str | None]] = {
     "reassign": _reassign,
     "retry": _retry,
     "resolve": _resolve,
+    "report": _report,
 }

@@ -5,7 +5,7 @@ from typing import Literal
 
 from activities.playbook import plans
 from activities.playbook.schema import Action
-from activities.review import judge, proposals, waits
+from activities.review import judge, outcomes, proposals, waits
 from activities.review.casefile import CaseFile, receipt_key
 from activities.review.judge import Standing
 from activities.review.records import NEWS, TIDYING, Effect, Operation, OperationKind, Round
@@ -63,7 +63,26 @@ def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
         return None
     operation.attempted_at, operation.sends = file.now, 1
     record(file, operation, "attempted")
+    if operation.action.by_caller:
+        _release(file, operation)
     return operation
+
+
+def _release(file: CaseFile, operation: Operation) -> None:
+    """The caller runs the action, and the case waits for its report."""
+    file.case.step, operation.check_at = "wait", file.now + file.spec.action.report_within
+    if file.round:
+        file.touch(file.round)
+    outcomes.announce(file)
+
+
+def take_report(file: CaseFile, operation: Operation, actor: str, happened: bool, detail: str) -> None:
+    operation.vouched_by, operation.detail = actor, detail
+    if happened and file.spec.action.look_up:
+        operation.check_at, file.case.step = file.now, "act"
+        _keep(file, operation)
+    else:
+        record(file, operation, "vouched" if happened else "absent", actor)
 
 
 def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Standing]) -> Operation | None:
@@ -111,7 +130,7 @@ def may_resend(file: CaseFile, operation: Operation, seen: Seen) -> bool:
 
 def _time_for_an_attempt(file: CaseFile, operation: Operation, after: timedelta) -> bool:
     action = action_of(file, operation)
-    needed = action.run.timeout + (action.look_up.timeout if action.look_up else timedelta(0))
+    needed = sum((call.timeout for call in (action.run, action.look_up) if call), timedelta(0))
     return file.now + after + needed <= (operation.attempted_at or file.now) + waits.ACTION_BUDGET
 
 
@@ -139,7 +158,7 @@ def observe(file: CaseFile, operation: Operation, reply: str | None, detail: str
     file.case.step = "wait"
     _keep(file, operation)
     if effect != operation.effect:
-        record(file, operation, effect)
+        record(file, operation, effect, operation.vouched_by if effect == "vouched" else None)
 
 
 def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -> Effect:
@@ -148,6 +167,8 @@ def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -
     if operation.effect == "missing" or (operation.effect == "unknown" and operation.reply != "accepted"):
         return operation.effect
     patient = operation.checks < PATIENT_CHECKS and seen != "no_look_up"
+    if operation.action.by_caller:
+        return _effect_of_release(operation, seen, patient)
     in_time = _time_for_an_attempt(file, operation, wait)
     if operation.reply == "accepted":
         if seen in ("no_look_up", "undecided") or (seen == "unreadable" and not in_time):
@@ -158,6 +179,15 @@ def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -
         return operation.reply
     resends = operation.reply is None and action_of(file, operation).deduplicates and in_time
     return "attempted" if patient or resends else "unknown"
+
+
+def _effect_of_release(operation: Operation, seen: Seen, patient: bool) -> Effect:
+    """The caller has reported success or has run out of time, and no look-up has confirmed the action."""
+    if operation.vouched_by is None:
+        return "unverified"
+    if patient and seen != "undecided":
+        return "attempted"
+    return "missing" if seen in ("not_found", "different") else "vouched"
 
 
 def adopt_late_arrival(file: CaseFile, operation: Operation) -> None:
@@ -191,6 +221,7 @@ def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | No
         file.look_again("conflict", fresh_evidence=True)
     elif effect in ("verified", "unverified", "vouched"):
         file.conclude("approved")
+        outcomes.announce(file)
         file.close()
     else:
         _fail(file, operation)
@@ -201,5 +232,6 @@ def _fail(file: CaseFile, operation: Operation) -> None:
     case = file.case
     case.status, case.step, case.deadline = "failed", "wait", file.now + TIME_TO_REOPEN
     file.redraw(receipt_key(case), TIDYING)
+    outcomes.announce(file)
     for person in (case.requester, *operation.approvers):
         file.show("failure", person, operation.id, effect=operation.effect, detail=operation.detail)

@@ -38,7 +38,7 @@ def refuse_by_state(file: CaseFile, command: Command) -> str | None:
     if case.closed_at:
         went_out = case.status == "approved" and command.kind in ("withdraw", "cancel")
         return "too_late" if went_out else "closed"
-    if command.kind in ("start", "recheck", "resolve", "retry"):
+    if command.kind in ("start", "recheck", "resolve", "report", "retry"):
         return None
     if case.status in FINAL_STATUSES:
         return "closed"

@@ -9,7 +9,7 @@ import rfc8785
 from activities.playbook import forms, plans, policy, thresholds
 from activities.playbook.schema import Spec
 from activities.playbook.values import as_text
-from activities.review import waits
+from activities.review import supplied, waits
 from activities.review.casefile import CaseFile
 from activities.review.records import (
     Change,
@@ -50,8 +50,8 @@ def facts_of(request: Values, results: Values, applied: Values) -> Values:
 
 def find(file: CaseFile, evidence: list[Evidence]) -> Findings:
     """Its `facts` are whole. The rest is fit for Slack."""
-    results = {item.name: item.result for item in evidence}
-    facts = facts_of(file.case.request, results, thresholds_today(file))
+    results = {item.name: item.result for item in evidence if item.name in file.spec.evidence}
+    facts = facts_of(file.case.request, results | supplied.facts(file), thresholds_today(file))
     screen = Screen(file.spec, "slack", facts)
     failed = [screen.evidence(item) for item in evidence if item.error is not None]
     return Findings(
@@ -62,6 +62,7 @@ def find(file: CaseFile, evidence: list[Evidence]) -> Findings:
         expires_at=min((item.expires_at for item in evidence if item.expires_at), default=None),
         policy=screen.policy(policy.evaluate(file.spec, facts)),
         policy_version=file.today.policy_version,
+        policy_row=thresholds.row_label(file.spec, file.today.thresholds, file.case.request),
     )
 
 
@@ -148,7 +149,8 @@ def _propose(
     earlier = [file.round.proposal.findings.facts] if file.round else []
     screen = Screen(spec, "slack", findings.facts, *earlier, *revisions(notes))
     shown, notes = screen.facts(findings.facts), [screen.note(note) for note in notes]
-    written = recommendation.draft if recommendation else plans.drafts_without_model(spec, shown)
+    by_claude = recommendation if recommendation and not recommendation.supplied_by else None
+    written = by_claude.draft if by_claude else plans.drafts_without_model(spec, shown)
     draft = written | file.case.draft_edits
     facts = shown | {"draft": draft}
     proposal = Proposal(
@@ -206,7 +208,8 @@ def _flatten(spec: Spec, facts: Values) -> Iterator[tuple[str, str]]:
         for name, field in fields.items():
             if (value := facts[scope].get(name)) is not None:
                 yield field.label, forms.show(field, value)
-    labels = {"threshold": "Threshold"} | {name: call.label for name, call in spec.evidence.items()}
+    labels = {"threshold": "Threshold", "supplied": "Supplied", "proposed": "Proposed"}
+    labels |= {name: call.label for name, call in spec.evidence.items()}
     for name, label in labels.items():
         result = facts.get(name)
         if isinstance(result, dict):

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from activities.playbook.plans import PlannedAction
 from activities.playbook.policy import Policy
+from activities.playbook.schema import Part
 from activities.playbook.values import storable
 from workflows.messages import Step
 
@@ -71,6 +72,11 @@ class Findings(BaseModel):
     expires_at: datetime | None
     policy: Policy
     policy_version: int
+    policy_row: str = ""
+
+    @property
+    def policy_name(self) -> str:
+        return f"Policy version {self.policy_version}" + (f", {self.policy_row}" if self.policy_row else "")
 
 
 class Reason(BaseModel):
@@ -85,6 +91,21 @@ class Recommendation(BaseModel):
     model: str
     prompt_version: str
     evidence_ids: list[str] = []
+    # The token of the outside agent whose it is. `model` is then what that agent calls itself.
+    supplied_by: str | None = None
+
+    @property
+    def author(self) -> str:
+        if self.supplied_by is None:
+            return f"{self.model}, prompt {self.prompt_version}"
+        calls_itself = f" that calls itself “{self.model}”" if self.model else ""
+        return f"an outside agent ({self.supplied_by}){calls_itself}"
+
+
+class HandedIn(BaseModel):
+    value: Values
+    by: str
+    at: datetime
 
 
 class Change(BaseModel):
@@ -201,8 +222,8 @@ Effect = Literal[
     "unknown",  # an admin has been asked
     "verified",  # the destination shows it
     "unverified",  # the destination accepted it, and no check confirms that
-    "vouched",  # an admin says that it happened
-    "absent",  # an admin says that it did not
+    "vouched",  # an admin, or the caller that ran it, says that it happened
+    "absent",  # one of them says that it did not
     "refused",  # the destination turned it down
     "conflict",  # the destination had changed
     "missing",  # the destination accepted it and does not show it
@@ -230,6 +251,10 @@ class Operation(BaseModel):
     def unresolved(self) -> bool:
         return self.effect in ("attempted", "unknown")
 
+    @property
+    def awaits_report(self) -> bool:
+        return self.action.by_caller and self.effect == "attempted" and self.vouched_by is None
+
 
 class PendingEdit(BaseModel):
     """A reviewer's edit, with the action that they expected it to give."""
@@ -251,6 +276,7 @@ class Case(BaseModel):
     requester: str
     barred: list[str]
     request: Values
+    supplied: dict[Part, HandedIn] = {}
     revision: int = 1
     status: Status = "gathering"
     step: Step = "gather"
@@ -302,6 +328,7 @@ class Details(BaseModel):
     draft: Values = {}
     files: list[Attachment] = []
     operation_id: str | None = None
+    supplied: dict[Part, Values] = {}
     happened: bool = False
     reviewers: list[str] = []
 
@@ -321,6 +348,7 @@ CommandKind = Literal[
     "reassign",
     "retry",
     "resolve",
+    "report",
     "recheck",
 ]
 
@@ -365,6 +393,16 @@ class Message(BaseModel):
     review_id: str | None = None
     data: Values = {}
     priority: int = NEWS
+
+
+class Webhook(BaseModel):
+    id: str
+    case_id: UUID
+    connection: str
+    outcome: str
+    round: int
+    body: str
+    attempts: int = 0
 
 
 def review_id(case_id: UUID, number: int, digest: str) -> str:

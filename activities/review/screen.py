@@ -64,8 +64,9 @@ class Screen:
 
     def evidence(self, item: Evidence) -> Evidence:
         screen = self._knowing({item.name: item.result})
-        call = self._spec.evidence.get(item.name) or self._spec.tools[item.name]
-        given_one = privacy.used_by(self._paths, [call.with_, call.path])
+        # Evidence that the caller supplied has no call.
+        call = self._spec.evidence.get(item.name) or self._spec.tools.get(item.name)
+        given_one = call and privacy.used_by(self._paths, [call.with_, call.path])
         error = item.error and screen.text(item.error)
         if error and (given_one or privacy.overlapping(self._paths, {item.name})):
             error = WITHHELD_ERROR

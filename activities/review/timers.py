@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from activities.review import effects, proposals, waits
+from activities.review import effects, outcomes, proposals, waits
 from activities.review.casefile import CaseFile
 from activities.review.records import FINAL_STATUSES, TIDYING, Round
 
@@ -49,6 +49,7 @@ def expire(file: CaseFile) -> None:
     waiting_for = file.case.status
     file.end_round("expired")
     file.conclude("expired", waiting_for=waiting_for)
+    outcomes.announce(file)
     effects.follow_up(file, "on_expiry")
 
 

@@ -17,7 +17,8 @@ with batch as (
                 when state = 'denied' then 'deny'
                 when votes -> -1 ->> 'kind' = 'ask' then 'request_info'
             end as verdict,
-            proposal #>> '{recommendation,verdict}' as by_claude,
+            case when proposal #>> '{recommendation,supplied_by}' is null then proposal #>> '{recommendation,verdict}' end
+                as by_claude,
             case proposal #>> '{findings,policy,result}' when 'approve' then 'approve' when 'decline' then 'deny' end
                 as by_rules
         from rounds where case_id = b.id offset 0

@@ -1,37 +1,72 @@
 """The /v1 application: who may call it, and how errors are told."""
 
-import hmac
+from functools import partial
 
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
+from activities.review.outcomes import Outcome
 from activities.slack.client import SlackError
-from bot.api.routes import SIGNOFF, routes
-from bot.operations import errors
+from bot.api.limits import read_json
+from bot.api.openapi import document
+from bot.api.routes import ROUTES, Call, Route
+from bot.api.schemas import Error
+from bot.operations import errors, tokens
+from bot.operations.access import Program
+from bot.operations.admin.inputs import Refused
 from bot.operations.signoff import Signoff
+from bot.operations.waiting import MAX_WAITING, TooManyWaiting, Waiting
 
 log = structlog.get_logger()
 
+_FAULTS: dict[type[Exception], tuple[int, str | None]] = {
+    Refused: (400, None),
+    errors.Forbidden: (403, None),
+    errors.NoSuchCase: (404, "There is no such case."),
+    errors.KeyConflict: (409, None),
+    TooManyWaiting: (429, f"{MAX_WAITING} callers are waiting already. Try again soon, or with wait=0."),
+    errors.UncertainCommit: (
+        503,
+        "The database was lost while saving. Send the same request again: it counts once.",
+    ),
+    errors.Unavailable: (503, "The database can't be reached. Nothing was recorded."),
+    SlackError: (503, "Slack can't be reached. Nothing was recorded."),
+}
+
 
 def build_api(signoff: Signoff) -> web.Application:
-    app = web.Application(middlewares=[_tell_errors, _authenticate])
-    app[SIGNOFF] = signoff
-    app.add_routes(routes)
+    app, waiting = web.Application(middlewares=[_tell_errors]), Waiting(signoff)
+    app.on_shutdown.append(lambda _: waiting.close())
+    app.router.add_get("/openapi.json", _describe)
+    for route in ROUTES:
+        app.router.add_route(route.method, route.path, partial(_handle, signoff, waiting, route))
     return app
 
 
-@web.middleware
-async def _authenticate(request: web.Request, handler: Handler) -> web.StreamResponse:
-    token = request.app[SIGNOFF].settings.api_token
-    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    expected = token.get_secret_value() if token and scheme.lower() == "bearer" else None
-    if expected is None or not hmac.compare_digest(given.encode(errors="replace"), expected.encode()):
-        response = _error(401, "Send a valid token as `Authorization: Bearer ...`.")
-        response.headers["WWW-Authenticate"] = "Bearer"
-        return response
-    return await handler(request)
+async def _describe(_: web.Request) -> web.Response:
+    return web.json_response(document())
+
+
+async def _handle(signoff: Signoff, waiting: Waiting, route: Route, request: web.Request) -> web.Response:
+    call = Call(signoff, waiting, await _authenticate(signoff, request), request.match_info.get("id", ""))
+    given = dict(request.query) if route.method == "GET" else await read_json(request)
+    status, answer = await route.handler(call, route.takes.model_validate(given))
+    if isinstance(answer, Outcome):
+        await _authenticate(signoff, request)  # The token may have been revoked during the wait.
+    return web.json_response(
+        text=answer.model_dump_json(), status=status, headers={"Cache-Control": "no-store"}
+    )
+
+
+async def _authenticate(signoff: Signoff, request: web.Request) -> Program:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and (program := await tokens.authenticate(signoff, secret)):
+        return program
+    raise web.HTTPUnauthorized(
+        text="Send a valid token as `Authorization: Bearer ...`.", headers={"WWW-Authenticate": "Bearer"}
+    )
 
 
 @web.middleware
@@ -39,24 +74,23 @@ async def _tell_errors(request: web.Request, handler: Handler) -> web.StreamResp
     try:
         return await handler(request)
     except ValidationError as error:
-        problems = {".".join(map(str, item["loc"])) or "body": item["msg"] for item in error.errors()[:20]}
-        return _error(400, "The body is not valid.", problems)
+        problems = {".".join(map(str, one["loc"]))[:200] or "body": one["msg"] for one in error.errors()[:20]}
+        return _error(400, "The request is not valid.", problems)
     except errors.InputError as error:
         return _error(400, "The input is not valid.", error.problems)
-    except errors.NoSuchCase:
-        return _error(404, "There is no such case.")
-    except errors.KeyConflict as error:
-        return _error(409, str(error))
+    except tuple(_FAULTS) as error:
+        status, message = next(told for kind, told in _FAULTS.items() if isinstance(error, kind))
+        return _error(status, message or str(error))
     except web.HTTPException as error:
-        return _error(error.status, error.text or error.reason)
-    except errors.UncertainCommit:
-        return _error(503, "The database was lost while saving. Send the same request again: it counts once.")
-    except (errors.Unavailable, SlackError):
-        return _error(503, "The database or Slack can't be reached. Nothing was recorded.")
+        response = _error(error.status, error.text or error.reason)
+        for name in {"Allow", "WWW-Authenticate"}.intersection(map(str, error.headers)):
+            response.headers[name] = error.headers[name]
+        return response
     except Exception:
         log.exception("an API request failed")
         return _error(500, "Something went wrong. Send the same request again: it counts once.")
 
 
 def _error(status: int, message: str, problems: dict[str, str] | None = None) -> web.Response:
-    return web.json_response({"error": message} | ({"problems": problems} if problems else {}), status=status)
+    body = Error(error=message, problems=problems or {})
+    return web.json_response(body.model_dump(exclude_defaults=True), status=status)

@@ -1,63 +1,153 @@
-"""The routes under /v1."""
+"""The routes under /v1. `ROUTES` drives both the router and the OpenAPI document."""
 
 import uuid
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from aiohttp import web
 from pydantic import BaseModel
 
-from activities.playbook import forms
 from activities.review.casefile import CaseFile
-from activities.review.records import Details
-from bot.api.schemas import CaseView, NewCase, NewFacts, Receipt, case_view
-from bot.operations import queries
-from bot.operations.access import PROGRAM
-from bot.operations.commands import command_id, new_command, submit
+from activities.review.outcomes import Outcome, outcome
+from activities.review.records import Command, Details
+from bot.api.inputs import Cancellation, Input, Listing, NewCase, NewFacts, Polling, Reading, Report
+from bot.api.schemas import CasePage, CaseView, Grounds, ListedCase, Receipt, case_view
+from bot.operations import programs, queries
+from bot.operations.access import Program
+from bot.operations.admin import listing
+from bot.operations.errors import Forbidden
 from bot.operations.filing import Filing, file_request
 from bot.operations.health import Observed, health
 from bot.operations.signoff import Signoff
+from bot.operations.waiting import Waiting
 
-SIGNOFF = web.AppKey("signoff", Signoff)
-routes = web.RouteTableDef()
+Answer = tuple[int, BaseModel]
 
 
-@routes.post("/cases")
-async def create_case(request: web.Request) -> web.Response:
-    signoff, body = request.config_dict[SIGNOFF], NewCase.model_validate_json(await request.read())
+@dataclass(frozen=True)
+class Call:
+    signoff: Signoff
+    waiting: Waiting
+    program: Program
+    number: str
+
+    async def case(self) -> CaseFile:
+        return await programs.case_for(self.signoff, self.program, self.number)
+
+    def require_playbook(self, name: str) -> None:
+        if not self.program.reaches(name):
+            raise Forbidden("This token is not for that playbook.")
+
+
+async def create_case(call: Call, body: NewCase) -> Answer:
+    """File a request. 201 is a new case, and 200 the one that has this key already."""
+    call.require_playbook(body.playbook)
+    signoff, program = call.signoff, call.program
     filing = Filing(
-        uuid.uuid4().hex, PROGRAM, body.playbook, body.requester, body.input, body.key, body.filed_by
+        uuid.uuid4().hex,
+        program.actor,
+        body.playbook,
+        body.requester,
+        body.input,
+        body.key,
+        body.filed_by,
+        body.supplied,
     )
     filed = await file_request(signoff, filing)
-    if filed.created:
-        return _json(
-            case_view(filed.file, health(filed.file, Observed(), signoff.settings.stuck_after), []), 201
-        )
-    return _json(await _view(signoff, filed.file))
-
-
-@routes.get("/cases/{id}")
-async def read_case(request: web.Request) -> web.Response:
-    signoff = request.config_dict[SIGNOFF]
-    return _json(
-        await _view(signoff, await queries.case_for(signoff, PROGRAM, "status", request.match_info["id"]))
+    if not filed.created:
+        return 200, await _view(call, filed.file)
+    return 201, case_view(
+        filed.file, health(filed.file, Observed(), signoff.settings.stuck_after), [], program
     )
 
 
-@routes.post("/cases/{id}/facts")
-async def add_facts(request: web.Request) -> web.Response:
-    signoff, body = request.config_dict[SIGNOFF], NewFacts.model_validate_json(await request.read())
-    file = await queries.case_for(signoff, PROGRAM, "facts", request.match_info["id"])
-    revised = forms.clean(file.spec.form, file.case.request | body.input)
-    changes = {name: revised.get(name) for name in body.input}
-    details = Details(message=body.note, changes=changes, operation_id=body.operation_id)
-    id = command_id(file.case.id, "facts", body.key)
-    stored = await submit(signoff, new_command(id, file.case.id, "facts", PROGRAM, details))
-    status = {None: 202, "accepted": 200, "echo": 200}.get(stored.outcome, 409)
-    return _json(Receipt(command_id=stored.id, outcome=stored.outcome or "pending"), status)
+async def list_cases(call: Call, query: Listing) -> Answer:
+    """List the cases of the token's playbooks, newest first."""
+    if query.playbook:
+        call.require_playbook(query.playbook)
+    if query.after:
+        await programs.case_for(call.signoff, call.program, query.after)
+    wanted = listing.Filter(**query.model_dump(exclude={"limit"}), within=call.program.playbooks)
+    page = await listing.list_cases(call.signoff, call.program.actor, wanted, query.limit)
+    cases = [ListedCase(id=case.number, **case.model_dump()) for case in page.cases]
+    return 200, CasePage(cases=cases, next=page.next)
 
 
-async def _view(signoff: Signoff, file: CaseFile) -> CaseView:
-    return case_view(file, await queries.health_of(signoff, file), await queries.decisions_of(signoff, file))
+async def read_case(call: Call, query: Reading) -> Answer:
+    """Read a case."""
+    file = await call.case()
+    if query.evidence and not call.program.reads_evidence:
+        raise Forbidden("This token doesn't read evidence. One made with --evidence does.")
+    view = await _view(call, file)
+    if query.evidence and (round := file.round):
+        findings = round.proposal.findings
+        view.evidence = Grounds(
+            items=(await queries.evidence_of(call.signoff, round))[0],
+            policy=findings.policy,
+            policy_version=findings.policy_version,
+            recommendation=round.proposal.recommendation,
+        )
+    if query.metrics:
+        view.metrics = await programs.metrics_of(call.signoff, file)
+    return 200, view
 
 
-def _json(body: BaseModel, status: int = 200) -> web.Response:
-    return web.json_response(text=body.model_dump_json(), status=status)
+async def wait_for_outcome(call: Call, query: Polling) -> Answer:
+    """Wait for an outcome, a question or a released action. When the time is up, tell the present one."""
+    file = await call.case()
+    if query.wait == 0:
+        return 200, outcome(file)
+    return 200, await call.waiting.outcome(file.case.id, query.wait, query.known)
+
+
+async def add_facts(call: Call, body: NewFacts) -> Answer:
+    """Add facts, or answer a question. This voids the open round and its votes."""
+    facts = Details(
+        message=body.note, changes=body.input, operation_id=body.operation_id, supplied=body.supplied
+    )
+    return _receipt(await programs.add_facts(call.signoff, call.program, await call.case(), body.key, facts))
+
+
+async def cancel_case(call: Call, body: Cancellation) -> Answer:
+    """Withdraw the request. It is too late once the action has been sent or released."""
+    file, details = await call.case(), Details(reason=body.reason)
+    return _receipt(await programs.send(call.signoff, call.program, file, "withdraw", body.key, details))
+
+
+async def report_effect(call: Call, body: Report) -> Answer:
+    """Say how a released action went."""
+    details = Details(operation_id=body.operation_id, happened=body.succeeded, reason=body.detail)
+    return _receipt(await programs.report(call.signoff, call.program, await call.case(), details))
+
+
+async def _view(call: Call, file: CaseFile) -> CaseView:
+    found = await queries.health_of(call.signoff, file)
+    return case_view(file, found, await queries.decisions_of(call.signoff, file), call.program)
+
+
+def _receipt(command: Command) -> Answer:
+    status = {None: 202, "accepted": 200, "echo": 200}.get(command.outcome, 409)
+    return status, Receipt(command_id=command.id, outcome=command.outcome or "pending")
+
+
+class Route(NamedTuple):
+    """`takes` is the query of a GET, and the body of a POST."""
+
+    method: str
+    path: str
+    handler: Callable[[Call, Any], Awaitable[Answer]]
+    takes: type[Input]
+    gives: type[BaseModel]
+    statuses: tuple[int, ...] = (200,)
+
+
+_COMMAND = (200, 202, 409)
+ROUTES = [
+    Route("POST", "/cases", create_case, NewCase, CaseView, (200, 201)),
+    Route("GET", "/cases", list_cases, Listing, CasePage),
+    Route("GET", "/cases/{id}", read_case, Reading, CaseView),
+    Route("GET", "/cases/{id}/outcome", wait_for_outcome, Polling, Outcome),
+    Route("POST", "/cases/{id}/facts", add_facts, NewFacts, Receipt, _COMMAND),
+    Route("POST", "/cases/{id}/cancel", cancel_case, Cancellation, Receipt, _COMMAND),
+    Route("POST", "/cases/{id}/effect", report_effect, Report, Receipt, _COMMAND),
+]

@@ -1,37 +1,18 @@
-"""The bodies of requests and responses."""
+"""The bodies of responses."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
+from activities.playbook.policy import Policy
 from activities.review.casefile import CaseFile
-from activities.review.records import Command, Effect, PolicyResult, Status
+from activities.review.records import Command, Effect, Evidence, PolicyResult, Recommendation, Status
+from activities.store.programs import Metrics
+from bot.operations.access import Program
 from bot.operations.health import Health, Verdict
 
-Key = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
-Person = Annotated[str, Field(max_length=254, pattern=r"^([UW][A-Z0-9]+|[^@\s\x00]+@[^@\s\x00]+)$")]
-
-
-class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-
-class NewCase(Body):
-    playbook: Key
-    key: Key | None = None
-    requester: Person
-    filed_by: Person | None = Field(
-        None, description="Who files it for the requester. They can't approve it."
-    )
-    input: dict[str, Any]
-
-
-class NewFacts(Body):
-    key: Key
-    note: str = Field("", max_length=3000)
-    input: dict[str, Any] = {}
-    operation_id: Key | None = None
+_NEEDS_EVIDENCE = "Null for a token that doesn't read evidence."
 
 
 class Decision(BaseModel):
@@ -41,16 +22,28 @@ class Decision(BaseModel):
     decision: str
     accepted: bool
     reason: str | None = Field(
-        description="Why it was refused, as a code, or else the reviewer's own reason."
+        description="Why it was refused, as a code, or else the reviewer's own reason. "
+        "A token that doesn't read evidence gets only codes and questions."
     )
     at: datetime
 
 
 class Action(BaseModel):
+    """A record of what was sent or released. Permission to act comes only from the case's outcome."""
+
     operation_id: str
-    arguments: dict[str, Any]
+    arguments: dict[str, Any] | None = Field(description=_NEEDS_EVIDENCE)
     effect: Effect
     vouched_by: str | None
+
+
+class Grounds(BaseModel):
+    """What the latest round rests on, without the fields that the playbook keeps from Slack."""
+
+    items: list[Evidence]
+    policy: Policy
+    policy_version: int
+    recommendation: Recommendation | None
 
 
 class CaseView(BaseModel):
@@ -60,7 +53,7 @@ class CaseView(BaseModel):
     input: dict[str, Any]
     status: Status
     health: Verdict
-    health_evidence: str
+    health_evidence: str | None = Field(description=_NEEDS_EVIDENCE)
     next_step: str
     round: int
     policy_result: PolicyResult | None
@@ -68,6 +61,21 @@ class CaseView(BaseModel):
     action: Action | None
     created_at: datetime
     closed_at: datetime | None
+    evidence: Grounds | None = Field(None, description="When asked for, once a round has opened.")
+    metrics: Metrics | None = Field(None, description="When asked for.")
+
+
+class ListedCase(BaseModel):
+    id: str
+    playbook: str
+    status: Status
+    requester: str
+    created_at: datetime
+
+
+class CasePage(BaseModel):
+    cases: list[ListedCase]
+    next: str | None
 
 
 class Receipt(BaseModel):
@@ -75,12 +83,17 @@ class Receipt(BaseModel):
     outcome: str = Field(description='"pending", "accepted", or why it was refused.')
 
 
-def case_view(file: CaseFile, health: Health, decisions: list[Command]) -> CaseView:
+class Error(BaseModel):
+    error: str
+    problems: dict[str, str] = Field({}, description="What is wrong with each field.")
+
+
+def case_view(file: CaseFile, health: Health, decisions: list[Command], reader: Program) -> CaseView:
     case, operation, action = file.case, file.operation, None
     if operation and operation.kind == "action":
         action = Action(
             operation_id=operation.id,
-            arguments=operation.action.arguments,
+            arguments=operation.action.arguments if reader.reads_evidence else None,
             effect=operation.effect,
             vouched_by=operation.vouched_by,
         )
@@ -91,25 +104,26 @@ def case_view(file: CaseFile, health: Health, decisions: list[Command]) -> CaseV
         input=case.request,
         status=case.status,
         health=health.verdict,
-        health_evidence=health.evidence,
+        health_evidence=health.evidence if reader.reads_evidence else None,
         next_step=health.next_step,
         round=case.round,
         policy_result=case.policy_result,
-        decisions=[_decision(command) for command in decisions if command.outcome],
+        decisions=[_decision(command, reader) for command in decisions if command.outcome],
         action=action,
         created_at=case.created_at,
         closed_at=case.closed_at,
     )
 
 
-def _decision(command: Command) -> Decision:
+def _decision(command: Command, reader: Program) -> Decision:
     accepted = command.outcome == "accepted"
+    reason = command.details.reason if reader.reads_evidence or command.kind == "ask" else ""
     return Decision(
         decision_id=command.id,
         review_id=command.review_id,
         reviewer=command.actor,
         decision=command.kind,
         accepted=accepted,
-        reason=(command.details.reason or None) if accepted else command.outcome,
+        reason=(reason or None) if accepted else command.outcome,
         at=command.received_at,
     )

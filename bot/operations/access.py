@@ -1,5 +1,6 @@
 """The one permission check. Decisions are not checked here: only the workflow can accept one."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from activities.review.casefile import CaseFile
@@ -13,8 +14,9 @@ from bot.operations.signoff import Signoff
 Role = Literal["requester", "reviewer", "onlooker", "admin", "auditor", "program"]
 
 # An actor is a Slack user id, or one of these.
-PROGRAM = "api"
 SIGNOFF = "signoff"
+# Alone it is SIGNOFF_API_TOKEN. Any other token is "api:" and its name.
+PROGRAM = "api"
 # Followed by a name. Whoever runs the CLI has the database's password, and is an admin by that.
 OPERATOR = "cli:"
 
@@ -23,6 +25,7 @@ ALLOWED: dict[str, set[Role]] = {
     "evidence": {"reviewer", "onlooker", "admin", "auditor"},
     "facts": {"requester", "program"},
     "withdraw": {"requester", "program"},
+    "report": {"program"},
     "nudge": {"requester"},
     "cancel": {"admin"},
     "reassign": {"admin"},
@@ -30,12 +33,29 @@ ALLOWED: dict[str, set[Role]] = {
     "resolve": {"admin"},
     "pause": {"admin"},
     "change_policy": {"admin"},
-    "list": {"admin", "auditor"},
+    "tokens": {"admin"},
+    "list": {"admin", "auditor", "program"},
     "health": {"admin", "auditor"},
     "audit": {"admin", "auditor"},
     "policy": {"admin", "auditor"},
     "stats": {"admin", "auditor"},
 }
+
+
+@dataclass(frozen=True)
+class Program:
+    """The holder of a token. With None for `playbooks`, it reaches them all."""
+
+    actor: str
+    playbooks: list[str] | None
+    reads_evidence: bool
+
+    def reaches(self, playbook: str) -> bool:
+        return self.playbooks is None or playbook in self.playbooks
+
+
+def is_program(actor: str) -> bool:
+    return actor.partition(":")[0] == PROGRAM
 
 
 async def require(
@@ -63,7 +83,7 @@ async def require(
 
 async def roles_of(signoff: Signoff, actor: str) -> set[Role]:
     """The roles that don't depend on a case."""
-    if actor == PROGRAM:
+    if is_program(actor):
         return {"program"}
     if actor.startswith(OPERATOR):
         return {"admin"}
@@ -77,7 +97,7 @@ async def admins(signoff: Signoff) -> list[str]:
 
 
 async def roles_in(signoff: Signoff, actor: str, file: CaseFile, round: Round | None) -> set[Role]:
-    if actor == PROGRAM or actor.startswith(OPERATOR):
+    if is_program(actor) or actor.startswith(OPERATOR):
         return await roles_of(signoff, actor)
     # In their own case, even an admin or an auditor is only its requester.
     if actor in file.case.barred:

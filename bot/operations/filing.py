@@ -2,19 +2,22 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from psycopg.errors import UniqueViolation
 
 from activities.playbook import forms
 from activities.playbook.errors import nearest
 from activities.playbook.load import Playbook
+from activities.playbook.schema import Part
+from activities.review import supplied
 from activities.review.casefile import CaseFile, Today
+from activities.review.proposals import digest
 from activities.review.records import Case, Command, Details, Values
 from activities.store import cases, commands
 from activities.store.cases import clock
 from bot.operations import persons
-from bot.operations.access import PROGRAM
+from bot.operations.access import is_program
 from bot.operations.commands import new_command
 from bot.operations.delivery import deliver
 from bot.operations.errors import Forbidden, InputError, KeyConflict
@@ -32,6 +35,7 @@ class Filing:
     input: Mapping[str, object]
     key: str | None = None
     filed_by: str | None = None
+    supplied: dict[Part, Values] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,10 @@ async def file_request(signoff: Signoff, filing: Filing) -> Filed:
     playbook = playbook_named(signoff, filing.playbook)
     request = forms.clean(playbook.spec.form, filing.input)
     requester = await _requester(signoff, filing, playbook)
+    if problems := supplied.problems(playbook.spec, filing.supplied, {}):
+        raise InputError(problems)
+    if filing.supplied and filing.key is None:
+        raise InputError({"key": "Give a key: the form alone doesn't tell what you hand in apart."})
     request = forms.clean_request(
         playbook.spec, await persons.with_ids(signoff, playbook.spec, request), requester
     )
@@ -75,7 +83,8 @@ async def offered_to(signoff: Signoff, person: str) -> dict[str, Playbook]:
         await persons.identify(signoff, "requester", person)
     except InputError:
         return {}
-    installed = signoff.library.installed
+    # A person has no program to run the action.
+    installed = {name: one for name, one in signoff.library.installed.items() if not one.spec.caller_acts}
     return {name: one for name, one in installed.items() if await may_request(signoff, one, person)}
 
 
@@ -88,7 +97,7 @@ async def _requester(signoff: Signoff, filing: Filing, playbook: Playbook) -> st
             )
     except InputError:
         # For a program, the requester is part of its input.
-        if filing.actor == PROGRAM:
+        if is_program(filing.actor):
             raise
         raise Forbidden from None
     return requester
@@ -99,6 +108,7 @@ async def _file(
 ) -> Filed:
     database, by_caller = signoff.database, filing.key is not None
     filers = [requester, *([filing.filed_by] if filing.filed_by else [])]
+    asked = Details(changes=request, supplied=filing.supplied)
     key = filing.key or forms.case_key(playbook.spec, request)
     existing, holds_key = await cases.by_key(database, playbook.name, key, keyed_by_caller=by_caller) or (
         None,
@@ -107,8 +117,8 @@ async def _file(
     if existing and (repeated := await commands.find(database, filing.id)):
         return Filed(await signoff.cases.read(repeated.case_id), created=True)
     # Only a person files anew. From a program, the same request is a redelivery.
-    if existing and (holds_key or filing.actor == PROGRAM):
-        await _file_again(signoff, existing, requester, request, filers)
+    if existing and (holds_key or is_program(filing.actor)):
+        await _file_again(signoff, existing, requester, asked, filers)
         return Filed(await signoff.cases.read(existing.id), created=False)
     now = clock()
     case = Case(
@@ -127,7 +137,7 @@ async def _file(
         progress_at=now,
         watch_at=now + signoff.settings.watch_after,
     )
-    start = new_command(filing.id, case.id, "start", filing.actor, Details(changes=request))
+    start = new_command(filing.id, case.id, "start", filing.actor, asked)
     file = await _create(signoff, playbook, case, start, filing.filed_by)
     signoff.soon(deliver(signoff, start))
     return Filed(file, created=True)
@@ -138,6 +148,7 @@ async def _create(
 ) -> CaseFile:
     file = CaseFile(case, playbook, Today(playbook.spec, {}, 0, paused=False), case.created_at)
     file.receive(start)
+    supplied.take(file, start)
     file.log(
         "case_filed",
         start.actor,
@@ -154,12 +165,12 @@ async def _create(
 
 
 async def _file_again(
-    signoff: Signoff, case: Case, requester: str, request: Values, filers: list[str]
+    signoff: Signoff, case: Case, requester: str, asked: Details, filers: list[str]
 ) -> None:
     if case.keyed_by_caller:
         first = await commands.start_of(signoff.database, case.id)
-        if (case.requester, first.details.changes) != (requester, request):
-            raise KeyConflict(f"This key belongs to {case.number}, which has another requester or input.")
+        if case.requester != requester or digest(first.details.model_dump()) != digest(asked.model_dump()):
+            raise KeyConflict(f"This key belongs to {case.number}, which has another requester or body.")
     if case.closed_at is None and not set(filers) <= set(case.barred):
         # Whoever asks for the same thing can't be the one to approve it.
         async with signoff.cases.changing(case.id) as file:

@@ -112,6 +112,9 @@ def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Heal
         return Health(
             "waiting", "paused", "The playbook's actions are paused.", "Resume the playbook.", good_until
         )
+    if file.operation and file.operation.awaits_report:
+        evidence = f"The action is released, and its caller has until {_time(case.wake_at)} to report."
+        return Health("waiting", "report", evidence, good_until=good_until)
     if round is None or round.state not in ("open", "questioned"):
         return Health(
             "working", "timer", f"The next step is due at {_time(case.wake_at)}.", good_until=good_until

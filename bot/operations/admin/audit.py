@@ -26,6 +26,7 @@ _COMMANDS = {
     "reassign": "reassigned the review to",
     "retry": "retried the case",
     "resolve": "settled the doubt about the action",
+    "report": "reported on the released action",
     "nudge": "nudged the reviewers",
     "claim": "changed their claim on the review",
 }
@@ -39,6 +40,12 @@ _EFFECTS = {
     "refused": "had the action refused",
     "conflict": "had the action refused, because the destination had changed",
     "missing": "had the action accepted, but the destination doesn't show it",
+}
+_RELEASE_EFFECTS = {
+    "attempted": "released the action to its caller",
+    "unverified": "got no report of the action in time, so nobody vouched for it",
+    "absent": "reported that the action failed",
+    "missing": "was told that the action succeeded, but the destination doesn't show it",
 }
 _REFUSALS = {
     "stale": "the card was from an earlier round",
@@ -227,6 +234,8 @@ class _Teller:
     def _effect(self, data: Values) -> Told:
         operation, effect = self._operations[data["operation_id"]], data["effect"]
         did = _EFFECTS[effect] + ("" if operation.kind == "action" else f" ({_words(operation.kind)})")
+        if operation.action.by_caller:
+            did = _RELEASE_EFFECTS.get(effect, did)
         if effect == "attempted":
             return did, [*_action("Sent", operation.action), f"Operation: {operation.id}"]
         return did, _labelled({"Last reply": operation.detail if effect == operation.effect else ""})
@@ -266,7 +275,7 @@ def _recommendation(round: Round) -> list[str]:
     if advice is None:
         return [f"Recommendation: rules only{f', because {because}' if because else ''}"]
     return [
-        f"Recommendation: {_words(advice.verdict)} ({advice.model}, prompt {advice.prompt_version})",
+        f"Recommendation: {_words(advice.verdict)} ({advice.author})",
         *(f"Because: {reason.text} [{', '.join(reason.evidence)}]" for reason in advice.reasons),
     ]
 

@@ -32,6 +32,7 @@ class Filter:
     older: timedelta | None = None
     newer: timedelta | None = None
     after: str | None = None
+    within: list[str] | None = None
 
 
 class Page(BaseModel):
@@ -53,7 +54,7 @@ async def _query(signoff: Signoff, filter: Filter) -> Query:
     if filter.playbook:
         playbooks = [playbook_called(signoff, filter.playbook).name]
     else:
-        playbooks = list(await governance.states(signoff.database))
+        playbooks = filter.within or list(await governance.states(signoff.database))
     reviewer, names = await _reviewer(signoff, filter.reviewer) if filter.reviewer else (None, None)
     before = (clock() - filter.older if filter.older else datetime.max.replace(tzinfo=UTC), UUID(int=0))
     if filter.after:

@@ -45,7 +45,9 @@ def is_user(id: str) -> bool:
 def mention(actor: str) -> str:
     if is_user(actor):
         return f"<@{actor}>"
-    return "the source system" if actor.startswith("api") else escape(actor)
+    if actor.startswith("api:"):
+        return f"the token {escape(actor.removeprefix('api:'))}"
+    return "the source system" if actor == "api" else escape(actor)
 
 
 def listed(names: Iterable[str], joined_by: str = "and") -> str:

@@ -3,9 +3,9 @@
 from activities.playbook import forms
 from activities.playbook.plans import PlannedAction
 from activities.playbook.policy import RuleResult
-from activities.review import judge
+from activities.review import judge, supplied
 from activities.review.casefile import CaseFile
-from activities.review.records import Change, Note, Proposal, Round
+from activities.review.records import Change, Note, Proposal, Recommendation, Round
 from bot.slack.views import progress
 from bot.slack.views.blocks import (
     Block,
@@ -56,7 +56,8 @@ def notification(file: CaseFile, round: Round) -> str:
 def rule_line(rule: RuleResult, limit: int = 100) -> str:
     value, threshold = one_line(rule.shown_value, limit), one_line(rule.shown_limit, limit)
     needs = "needs " if rule.result != "approve" and threshold.startswith(("at least", "at most")) else ""
-    return f"{MARKS[rule.result]} {one_line(rule.name, 100)}: {value} ({needs}{threshold})"
+    unchecked = " · on the caller's word" if "supplied" in rule.source.split(", ") else ""
+    return f"{MARKS[rule.result]} {one_line(rule.name, 100)}: {value} ({needs}{threshold}){unchecked}"
 
 
 def change_line(change: Change, limit: int = 100) -> str:
@@ -73,6 +74,10 @@ def action_text(action: PlannedAction) -> str:
     shown = (f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in action.shown.items())
     # A value's own lines are indented, so that none can pass for another argument.
     return "\n".join([one_line(action.label, 300), *("• " + "\n    ".join(s.splitlines()) for s in shown)])
+
+
+def adviser(recommendation: Recommendation) -> str:
+    return "The caller's agent" if recommendation.supplied_by else "Claude"
 
 
 def fits_on_card(action: PlannedAction) -> bool:
@@ -102,11 +107,12 @@ def _recommendation(proposal: Proposal) -> list[Block]:
         f"• {one_line(reason.text, 280)} [{one_line(', '.join(map(_cited, reason.evidence)), 60)}]"
         for reason in recommendation.reasons
     )
+    who = adviser(recommendation)
     disagree = (
-        "" if recommendation.verdict in _AGREES[policy.result] else "❗ *Claude and the policy disagree.* "
+        "" if recommendation.verdict in _AGREES[policy.result] else f"❗ *{who} and the policy disagree.* "
     )
     return [
-        says(f"*Claude recommends: {VERDICTS[recommendation.verdict]}*"),
+        says(f"*{who} recommends: {VERDICTS[recommendation.verdict]}*"),
         quotes(lines(reasons, 1300)),
         says(f"{disagree}*Policy: {policy.result}* · {count}"),
     ]
@@ -122,7 +128,10 @@ def _rules(proposal: Proposal) -> list[Block]:
     passed = [rule_line(rule) for rule in findings.policy.rules if rule.result == "approve"]
     missing = [f"❓ {label} is missing: {one_line(why, 200)}" for label, why in findings.missing.items()]
     blocks = [quotes(lines(entries, limit)) for entries, limit in ((missing, 500), (failed, 1200)) if entries]
-    return [*blocks, context(plain(lines(passed, 900)))] if passed else blocks
+    blocks += [context(plain(lines(passed, 900)))] if passed else []
+    if names := findings.facts.get("supplied"):
+        blocks.append(context(plain(f"Evidence {supplied.SOURCE}: {', '.join(names)}", 300)))
+    return blocks
 
 
 def _action(round: Round) -> list[Block]:
@@ -162,7 +171,7 @@ def _buttons(file: CaseFile, round: Round) -> Block:
 
 
 def _provenance(proposal: Proposal) -> Block:
-    parts = [f"Policy version {proposal.findings.policy_version}"]
+    parts = [one_line(proposal.findings.policy_name, 200)]
     if recommendation := proposal.recommendation:
-        parts.append(f"{one_line(recommendation.model, 60)}, prompt {recommendation.prompt_version}")
+        parts.append(one_line(recommendation.author, 160))
     return context(plain(" · ".join(parts)))

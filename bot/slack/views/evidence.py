@@ -3,7 +3,7 @@
 from activities.review.casefile import CaseFile
 from activities.review.proposals import readable
 from activities.review.records import Evidence, Note, Round
-from bot.slack.views import card, requests
+from bot.slack.views import card, progress, requests
 from bot.slack.views.blocks import (
     SECTION_LIMIT,
     Block,
@@ -39,14 +39,20 @@ def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes
     for item in evidence:
         blocks += _result(item, RESULTS_LIMIT // len(evidence))
     if rules := [f"{card.rule_line(rule, 300)} · from {rule.source}" for rule in findings.policy.rules]:
-        blocks += [divider(), header(f"Policy version {findings.policy_version}")]
+        blocks += [divider(), header(findings.policy_name)]
         blocks += quotes_in_full(lines(rules, 2 * SECTION_LIMIT))
     if proposal.changes:
         changes = lines((card.change_line(change, 1000) for change in proposal.changes), SECTION_LIMIT)
         blocks += [divider(), header("Since the last round"), quotes(changes)]
     if recommendation := proposal.recommendation:
         reasons = (f"• {one_line(r.text, 1000)} [{', '.join(r.evidence)}]" for r in recommendation.reasons)
-        blocks += [divider(), header("Claude's reasons"), quotes(lines(reasons, SECTION_LIMIT))]
+        blocks += [
+            divider(),
+            header(f"{card.adviser(recommendation)}'s reasons"),
+            quotes(lines(reasons, SECTION_LIMIT)),
+        ]
+    if given := progress.reasons(round, SECTION_LIMIT):
+        blocks += [divider(), header("Reviewers' reasons"), *given]
     return modal(f"Evidence: {file.case.number}", blocks)
 
 

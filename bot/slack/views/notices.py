@@ -92,6 +92,12 @@ def bad_thresholds(playbook: str, problem: str, paused: bool) -> tuple[str, list
     return title, [says(f"⚠️ *{escape(title)}.* {then}"), quotes(problem)]
 
 
+def webhook_given_up(number: str, outcome: str, connection: str, problem: str) -> tuple[str, list[Block]]:
+    title = f"A webhook about {number} was given up"
+    what = f"For about a day, {escape(connection)} has not taken the outcome “{outcome}”."
+    return title, [says(f"⚠️ *{title}.* {what} Its owner can still read it from the API."), quotes(problem)]
+
+
 def file_not_kept(code: str | None) -> str:
     why = (
         f"it is over {MAX_FILE_BYTES // 10**6} MB"

@@ -4,6 +4,7 @@ from activities.review.casefile import CaseFile
 from activities.review.records import Operation, Round, Seats, Vote
 from bot.slack.views.blocks import (
     Block,
+    button,
     context,
     escape,
     lines,
@@ -37,6 +38,7 @@ VOIDED = {
     "reopened": "an admin reopened the case after its action failed",
     "retried": "an admin asked for another try",
     "earlier_action_arrived": "an earlier attempt reached the destination after all",
+    "restored": "Signoff was restored from a backup, and the case had moved on since",
 }
 EFFECTS = {
     "none": "⏳ It is being carried out.",
@@ -48,9 +50,19 @@ EFFECTS = {
     "conflict": "⛔ The destination had changed, so it was not carried out.",
     "missing": "⛔ The destination accepted it but doesn't show it, so it may not have happened.",
 }
+RELEASE_EFFECTS = {
+    "attempted": "⏳ It is released to the caller, who carries it out.",
+    "unverified": "⚠️ The caller didn't report in time. It is unverified, and nobody vouched for it.",
+    "absent": "⛔ The caller reported that it failed.",
+    "missing": "⛔ The caller reported success, but the destination doesn't show it.",
+}
 
 
 def effect(operation: Operation) -> str:
+    if operation.action.by_caller and operation.vouched_by and operation.effect == "vouched":
+        return f"It is vouched for by {mention(operation.vouched_by)}, and unverified."
+    if operation.action.by_caller and operation.effect in RELEASE_EFFECTS:
+        return RELEASE_EFFECTS[operation.effect]
     if operation.vouched_by and operation.effect == "vouched":
         return f"{mention(operation.vouched_by)} vouches that it happened. It is unverified."
     if operation.vouched_by and operation.effect == "absent":
@@ -94,17 +106,17 @@ def waiting(round: Round, ids: dict[str, str]) -> list[Block]:
         entries.append(f"Only {overriders} can approve against a decline, with a reason.")
     if round.claimed_by:
         entries.append(f"👀 {mention(round.claimed_by)} is on it")
-    return [says(lines(entries, 1200)), *_override_reason(round)]
+    return [says(lines(entries, 1200)), *reasons(round)]
 
 
 def outcome(file: CaseFile, round: Round) -> list[Block]:
     last = round.votes[-1] if round.votes else None
     if round.state == "approved" and last:
         headline = f"✅ *Approved* by {deciders(round)} · {when(last.at)}"
-        return [says(f"{headline}\n{_carried_out(file, round)}"), *_override_reason(round)]
+        return [says(f"{headline}\n{_carried_out(file, round)}"), *reasons(round)]
     if round.state == "denied" and last:
         headline = f"⛔ *Denied* by {voter(last)} · {when(last.at)}"
-        return [says(headline), quotes(f"Internal reason: {last.reason}", 600), *_follow_up(file)]
+        return [says(headline), *reasons(round), *_follow_up(file)]
     if round.state == "questioned" and last:
         headline = f"💬 {voter(last)} *asked for information.*"
         until = f"Waiting for {mention(file.case.requester)} until {when(round.expires_at)}"
@@ -119,6 +131,28 @@ def outcome(file: CaseFile, round: Round) -> list[Block]:
         )
         return [says(f"🚫 {how}. Nothing was carried out.")]
     return [says(_void(round, last))]
+
+
+def reasoned(round: Round) -> list[Vote]:
+    """The votes whose reasons are for reviewers only."""
+    return [vote for vote in round.votes if vote.overrides or vote.kind == "deny"]
+
+
+def without_reasons(round: Round) -> Round:
+    internal = reasoned(round)
+    votes = [vote.model_copy(update={"reason": ""}) if vote in internal else vote for vote in round.votes]
+    return round.model_copy(update={"votes": votes})
+
+
+def reasons(round: Round, limit: int = 500) -> list[Block]:
+    blocks = []
+    for vote in reasoned(round):
+        label = "Internal reason" if vote.kind == "deny" else "Overrides the policy's decline"
+        # An open card has the button already.
+        opening = None if round.state == "open" else button("Evidence", "evidence", round.review_id)
+        withheld = says(f"{label}: see Evidence.", opening)
+        blocks.append(quotes(f"{label}: {vote.reason}", limit) if vote.reason else withheld)
+    return blocks
 
 
 def _void(round: Round, last: Vote | None) -> str:
@@ -137,14 +171,6 @@ def _awaited(seats: Seats, approvals: int, names: dict[str, str]) -> str:
     shown += [f"{len(seats.awaited) - 10} others"] if len(seats.awaited) > 10 else []
     who, needed = listed(shown, "or"), seats.quorum - approvals
     return who if seats.quorum == 1 else f"{needed} {'more ' if approvals else ''}of {who}"
-
-
-def _override_reason(round: Round) -> list[Block]:
-    return [
-        quotes(f"Overrides the policy's decline: {vote.reason}", 500)
-        for vote in round.votes
-        if vote.overrides
-    ]
 
 
 def _carried_out(file: CaseFile, round: Round) -> str:

@@ -131,7 +131,7 @@ def information_modal(file: CaseFile) -> Block:
 def outcome(file: CaseFile, told: Values) -> tuple[str, list[Block]]:
     number, status, operation = file.case.number, told["status"], file.operation
     if status == "approved" and operation:
-        approvers = ", ".join(map(mention, operation.approvers))
+        approvers = ", ".join(map(mention, operation.approvers)) or "its reviewers"
         return f"{number} was approved", [
             says(f"✅ *{number} was approved* by {approvers}. {progress.effect(operation)}")
         ]
@@ -156,7 +156,8 @@ def outcome(file: CaseFile, told: Values) -> tuple[str, list[Block]]:
 def failure(file: CaseFile, told: Values, *, with_detail: bool) -> tuple[str, list[Block]]:
     """The destination's own words can hold evidence, so a requester doesn't get them."""
     number = file.case.number
-    what = progress.EFFECTS.get(told["effect"], "⛔ An admin found that it did not happen.")
+    effects = progress.RELEASE_EFFECTS if file.spec.caller_acts else progress.EFFECTS
+    what = effects.get(told["effect"], "⛔ An admin found that it did not happen.")
     blocks = [says(f"*{number} was approved, but its action failed.* {what} An admin can reopen the case.")]
     detail = [quotes(told["detail"], 600)] if with_detail and told["detail"] else []
     return f"{number} was approved, but its action failed", [*blocks, *detail]

@@ -1,0 +1,19 @@
+"""The webhook outbox. Its rows are written with their case, by `cases.save`."""
+
+from activities.review.records import Webhook
+from activities.store.database import Executor, queries, to_json
+
+sql = queries(__file__)
+
+
+async def add(executor: Executor, webhooks: list[Webhook]) -> None:
+    await sql.add(executor, webhooks=to_json(webhooks))
+
+
+async def take_due(executor: Executor, limit: int) -> list[Webhook]:
+    """Each is put off as it is taken, so a crash during its delivery only delays it."""
+    return [Webhook(**row) async for row in sql.take_due(executor, limit=limit)]
+
+
+async def remove(executor: Executor, id: str) -> None:
+    await sql.remove(executor, id=id)

@@ -1,0 +1,96 @@
+"""The bodies and query strings of requests."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from activities.playbook.schema import Part
+from activities.review.outcomes import Result
+from activities.review.records import Status, Values
+
+MAX_WAIT_SECONDS = 60
+
+Key = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Person = Annotated[str, Field(max_length=254, pattern=r"^([UW][A-Z0-9]+|[^@\s\x00]+@[^@\s\x00]+)$")]
+EvidenceName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
+Note = Annotated[str, Field(max_length=3000)]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class OwnReason(Input):
+    text: str = Field(min_length=1, max_length=1000)
+    evidence: list[Key] = Field([], max_length=10, description="The names of the evidence that it rests on.")
+
+
+class OwnRecommendation(Input):
+    agent: str = Field("", max_length=60, description="What the agent calls itself.")
+    verdict: Literal["approve", "deny", "request_info"]
+    reasons: list[OwnReason] = Field(min_length=1, max_length=10)
+
+
+class Supplying(Input):
+    """Each part only for a playbook that takes it."""
+
+    recommendation: OwnRecommendation | None = None
+    evidence: Annotated[dict[EvidenceName, Any], Field(max_length=20)] | None = Field(
+        None, description="Any JSON under each name. Rules see it as `supplied.NAME`."
+    )
+    action: dict[str, Any] | None = Field(None, description="The arguments that you ask to run.")
+
+    @property
+    def supplied(self) -> dict[Part, Values]:
+        parts: dict[Part, Values | None] = {
+            "recommendation": self.recommendation.model_dump() if self.recommendation else None,
+            "evidence": self.evidence,
+            "action": self.action,
+        }
+        return {part: value for part, value in parts.items() if value is not None}
+
+
+class NewCase(Supplying):
+    playbook: Key
+    key: Key | None = Field(None, description="The same key gives the same case.")
+    requester: Person
+    filed_by: Person | None = Field(
+        None, description="Who files it for the requester. They can't approve it."
+    )
+    input: dict[str, Any]
+
+
+class NewFacts(Supplying):
+    key: Key
+    note: Note = ""
+    input: dict[str, Any] = {}
+    operation_id: Key | None = Field(None, description="The operation that caused this update, if one did.")
+
+
+class Cancellation(Input):
+    key: Key = "cancel"
+    reason: Note = ""
+
+
+class Report(Input):
+    operation_id: Key
+    succeeded: StrictBool
+    detail: str = Field("", max_length=500)
+
+
+class Reading(Input):
+    evidence: bool = Field(False, description="Adds the latest round's evidence, rules and recommendation.")
+    metrics: bool = False
+
+
+class Listing(Input):
+    playbook: Key | None = None
+    status: Literal["all", "open", "closed"] | Status = "all"
+    requester: Person | None = None
+    after: Key | None = Field(None, description="The `next` of the page before.")
+    limit: int = Field(50, ge=1, le=200)
+
+
+class Polling(Input):
+    wait: int = Field(30, ge=0, le=MAX_WAIT_SECONDS, description="The most seconds to wait.")
+    known: Result = Field("pending", description="Also wait while the outcome is this one.")

@@ -1,0 +1,95 @@
+"""Delivers signed outcomes to the addresses that the playbooks' connections name."""
+
+import asyncio
+
+import aiohttp
+import structlog
+from standardwebhooks import Webhook as Signer
+from standardwebhooks.webhooks import EmptyWebhookSecretError
+
+from activities.calls.connections import setting
+from activities.calls.errors import NotSent
+from activities.calls.http import open_session
+from activities.review import outcomes
+from activities.review.casefile import CaseFile
+from activities.review.records import Event, Message, Webhook
+from activities.store import events, outbox, webhooks
+from activities.store.cases import clock
+from bot.operations import access
+from bot.operations.signoff import Signoff
+from bot.slack.views import notices
+
+log = structlog.get_logger()
+BATCH = 50
+TIMEOUT = aiohttp.ClientTimeout(total=10)
+# Waits that double from 15 seconds up to an hour make this a day.
+MAX_ATTEMPTS = 32
+
+
+async def send_webhooks(signoff: Signoff) -> None:
+    if not any(playbook.spec.webhooks for playbook in signoff.library.installed.values()):
+        return
+    while due := await webhooks.take_due(signoff.database, BATCH):
+        async with open_session() as session:
+            attempts = (_attempt(signoff, session, webhook) for webhook in due)
+            for result in await asyncio.gather(*attempts, return_exceptions=True):
+                if isinstance(result, BaseException):
+                    raise result
+
+
+async def _attempt(signoff: Signoff, session: aiohttp.ClientSession, webhook: Webhook) -> None:
+    file = await signoff.cases.read(webhook.case_id)
+    problem = await _post(session, file, webhook) if _still_wanted(file, webhook) else None
+    if problem is None:
+        await webhooks.remove(signoff.database, webhook.id)
+        return
+    log.warning("webhook not delivered", case=file.case.number, webhook=webhook.id, problem=problem)
+    if webhook.attempts >= MAX_ATTEMPTS:
+        await _give_up(signoff, file, webhook, problem)
+
+
+def _still_wanted(file: CaseFile, webhook: Webhook) -> bool:
+    """Permission to act must not arrive after it has been used, or has lapsed."""
+    now = outcomes.outcome(file)
+    spent = webhook.outcome == "approved" and (now.outcome, now.round) != ("approved", webhook.round)
+    return not spent and webhook.connection in file.today.spec.webhooks
+
+
+async def _post(session: aiohttp.ClientSession, file: CaseFile, webhook: Webhook) -> str | None:
+    """What went wrong, in words that quote neither the address nor the secret."""
+    connection, now = file.today.spec.connections[webhook.connection], clock()
+    try:
+        url, signer = setting(connection.url_env), Signer(setting(connection.token_env))
+    except NotSent as error:
+        return error.message
+    except (ValueError, EmptyWebhookSecretError):
+        return f"{connection.token_env} is not whsec_ followed by base64."
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": webhook.id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": signer.sign(webhook.id, now, webhook.body),
+    }
+    try:
+        async with session.post(
+            url, data=webhook.body.encode(), headers=headers, allow_redirects=False, timeout=TIMEOUT
+        ) as response:
+            return None if 200 <= response.status < 300 else f"It answers {response.status}."
+    except (aiohttp.ClientError, TimeoutError, ValueError):
+        return f"Nothing answers at {connection.url_env}."
+
+
+async def _give_up(signoff: Signoff, file: CaseFile, webhook: Webhook, problem: str) -> None:
+    case = file.case
+    text, blocks = notices.webhook_given_up(case.number, webhook.outcome, webhook.connection, problem)
+    notice = {"text": text, "blocks": blocks}
+    messages = [
+        Message(key=f"webhook:{webhook.id}:{admin}", kind="webhook_given_up", recipient=admin, data=notice)
+        for admin in await access.admins(signoff)
+    ]
+    data = {"webhook_id": webhook.id, "connection": webhook.connection, "outcome": webhook.outcome}
+    event = Event(case_id=case.id, playbook=case.playbook, at=clock(), kind="webhook_given_up", data=data)
+    async with signoff.database.transaction() as connection:
+        await webhooks.remove(connection, webhook.id)
+        await outbox.add(connection, messages)
+        await events.add(connection, event)

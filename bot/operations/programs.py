@@ -1,0 +1,51 @@
+"""What a program does with a case, within its token's playbooks."""
+
+from activities.playbook import forms
+from activities.review import supplied
+from activities.review.casefile import CaseFile
+from activities.review.proposals import digest
+from activities.review.records import Command, CommandKind, Details
+from activities.store import programs
+from activities.store.programs import Metrics
+from bot.operations import queries
+from bot.operations.access import Program
+from bot.operations.commands import command_id, new_command, submit
+from bot.operations.errors import InputError, KeyConflict, NoSuchCase
+from bot.operations.signoff import Signoff
+
+
+async def case_for(signoff: Signoff, program: Program, number: str) -> CaseFile:
+    file = await queries.case_for(signoff, program.actor, "status", number)
+    if not program.reaches(file.case.playbook):
+        raise NoSuchCase
+    return file
+
+
+async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str, facts: Details) -> Command:
+    if problems := supplied.problems(file.spec, facts.supplied, file.case.supplied):
+        raise InputError(problems)
+    revised = forms.clean(file.spec.form, file.case.request | facts.changes)
+    facts = facts.model_copy(update={"changes": {name: revised.get(name) for name in facts.changes}})
+    return await send(signoff, program, file, "facts", key, facts)
+
+
+async def report(signoff: Signoff, program: Program, file: CaseFile, details: Details) -> Command:
+    operation = file.operation
+    # Not stored, or a report that came too early would use up the key of the real one.
+    if operation is None or not operation.action.by_caller or operation.id != details.operation_id:
+        raise KeyConflict(f"{file.case.number} has released no action with this operation_id.")
+    return await send(signoff, program, file, "report", operation.id, details)
+
+
+async def send(
+    signoff: Signoff, program: Program, file: CaseFile, kind: CommandKind, key: str, details: Details
+) -> Command:
+    command = new_command(command_id(file.case.id, kind, key), file.case.id, kind, program.actor, details)
+    stored = await submit(signoff, command)
+    if digest(stored.details.model_dump()) != digest(command.details.model_dump()):
+        raise KeyConflict(f"This was sent to {file.case.number} before, with another body.")
+    return stored
+
+
+async def metrics_of(signoff: Signoff, file: CaseFile) -> Metrics:
+    return await programs.metrics(signoff.database, file.case.id)
