@@ -37,6 +37,7 @@ class Tested:
     results: list[policy.Policy] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)
     error: str | None = None
+    policy_row: str = ""
 
 
 async def try_request(playbook: Playbook, values: Values, requester: str) -> Trial:
@@ -98,7 +99,9 @@ async def backtest(
             found = {name: reading.result for name, reading in readings.items()}
             facts = (proposals.facts_of(request, found, applied(request)) for applied in choosers)
             missing = {name: error.message for name, (_, error) in readings.items() if error}
-            return Tested(row, request, [policy.evaluate(playbook.spec, one) for one in facts], missing)
+            results = [policy.evaluate(playbook.spec, one) for one in facts]
+            label = thresholds.row_label(playbook.spec, tables[0], request)
+            return Tested(row, request, results, missing, policy_row=label)
 
         running: deque[asyncio.Task[Tested]] = deque()
         for row in rows:

@@ -12,6 +12,7 @@ from activities.playbook.files import read_text
 from activities.playbook.playbook import SPEC_FILE, Playbook
 from activities.playbook.schema import Spec
 from activities.playbook.shape import read_shape
+from activities.playbook.slips import check_slips
 from activities.playbook.thresholds import table_mistakes
 from activities.playbook.yamlfile import locate, read_document
 
@@ -52,7 +53,7 @@ def examine(path: Path) -> Playbook | list[PlaybookError]:
     spec, prompt = shape.spec, ""
     if spec is None:
         return locate(shape.mistakes, source, file)
-    found = [*check_spec(spec), *check_functions(spec, folder)]
+    found = [*check_spec(spec), *check_slips(spec), *check_functions(spec, folder)]
     errors = locate([*shape.mistakes, *(one for one in found if not shape.explains(one))], source, file)
     if not NAME.fullmatch(folder.name):
         remedy = "Rename the folder with letters, digits, - and _ only."

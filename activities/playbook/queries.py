@@ -8,6 +8,15 @@ _TOKEN = re.compile(
         | :(?P<name>[A-Za-z_]\w*)""",
     re.VERBOSE | re.DOTALL,
 )
+_WRITE = re.compile(
+    r"(?i)(?:^|;)\s*(?:insert|update|delete|merge|truncate|create|alter|drop|grant|revoke)\b"
+    r"|[()]\s*(?:insert\s+into|delete\s+from|merge\s+into|update\s[^()]*\sset)\b"
+)
+
+
+def writes(query: str) -> bool:
+    """Only what is plain to see. The read-only transaction stops the rest."""
+    return bool(_WRITE.search(_TOKEN.sub(" ", query)))
 
 
 def parameters(query: str) -> set[str]:

@@ -16,6 +16,7 @@ from activities.playbook.values import Json
 
 QUOTING = 'Put quotes around text that starts with @ or #, holds ": ", or has ${...} inside [ ] or { }.'
 REFERENCE = "See docs/playbooks.md."
+_NO_COMMAS = "Write the number without commas, as in 1000."
 
 # These take the place of a required key that is set aside. Such a Spec is checked and never run.
 _STAND_INS: dict[str, Json] = {
@@ -92,9 +93,11 @@ def _mistakes(error: ErrorDetails) -> Iterator[Mistake]:
     location = tuple(step for step in error["loc"] if step != "[key]")
     if error["type"] == "unknown_keys":
         for key in error["ctx"]["unknown"]:
-            yield Mistake(
-                (*location, key), f"'{key}' is not a key here.", nearest(key, error["ctx"]["known"])
-            )
+            if re.fullmatch(r"[\d.]+", key):
+                yield Mistake((*location, key), "Inside { }, a comma ends a number.", _NO_COMMAS)
+            else:
+                remedy = nearest(key, error["ctx"]["known"])
+                yield Mistake((*location, key), f"'{key}' is not a key here.", remedy)
     elif error["type"] == "missing":
         yield Mistake(location, "It is missing.", f"Add `{location[-1]}:`.")
     elif error["type"] == "default_factory_not_called":
@@ -104,4 +107,14 @@ def _mistakes(error: ErrorDetails) -> Iterator[Mistake]:
     elif error["type"] == "model_type":
         yield Mistake(location, "It must be keys with values.", REFERENCE)
     else:
-        yield Mistake(location, error["msg"].removeprefix("Value error, ").rstrip(".") + ".", REFERENCE)
+        yield Mistake(
+            location,
+            error["msg"].removeprefix("Value error, ").rstrip(".") + ".",
+            _remedy(location, error["input"]),
+        )
+
+
+def _remedy(location: Location, given: Json) -> str:
+    if location == ("review", "channel") and re.fullmatch(r"[\w.-]+", str(given)):
+        return f'Write "#{given}", with the quotes.'
+    return _NO_COMMAS if re.fullmatch(r"\d+(,\d{3})+(\.\d+)?", str(given)) else REFERENCE

@@ -5,17 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
+from difflib import get_close_matches
 from pathlib import Path
 
+from activities.playbook import limits, privacy
 from activities.playbook.csvfile import read_sheet
 from activities.playbook.errors import PlaybookError, nearest
-from activities.playbook.expressions import ExpressionError, evaluate, references, whole
+from activities.playbook.expressions import ExpressionError, evaluate, references
 from activities.playbook.files import read_text
 from activities.playbook.numbers import CURRENCY_SYMBOLS, read_cell
 from activities.playbook.playbook import SPEC_FILE, Playbook
 from activities.playbook.schema import Spec
 from activities.playbook.scopes import templates
 from activities.playbook.values import Json, as_text, is_number, plain_number, slug
+from activities.playbook.yamlfile import line_of
 
 Table = dict[str, dict[str, Json]]
 
@@ -28,6 +31,10 @@ class _Unchecked:
     table: Table
     file: str
     lines: dict[str, int] = field(default_factory=dict)
+    source: str = ""  # of playbook.yml, when the values are written there
+
+    def line(self, row: str, column: str) -> int | None:
+        return line_of(self.source, ("thresholds", "values", column)) if self.source else self.lines.get(row)
 
     def checked(self, spec: Spec) -> Table:
         for error in _mistakes(spec, self):
@@ -70,9 +77,22 @@ def from_rows(spec: Spec, rows: list[dict[str, Json]], source: str) -> Table:
 def row_name(spec: Spec, table: Table, request: Mapping[str, Json]) -> str:
     if spec.thresholds is None:
         return "default"
-    wanted = evaluate(spec.thresholds.row, {"request": dict(request)})
-    name = None if wanted is None else slug(as_text(wanted))
+    name = _wanted_row(spec.thresholds.row, request)
     return name if name in table else slug(spec.thresholds.default_row)
+
+
+def row_label(spec: Spec, table: Table, request: Mapping[str, Json]) -> str:
+    """Which row applies, for people. Empty if there is no choice, or it would tell of a private field."""
+    row = spec.thresholds.row if spec.thresholds else None
+    if row is None or any(privacy.overlapping(spec.keep_from.slack, references(row))):
+        return ""
+    name = row_name(spec, table, request)
+    return f"row {name}" if name == _wanted_row(row, request) else f"default row {name}, as no row matches"
+
+
+def _wanted_row(template: Json, request: Mapping[str, Json]) -> str:
+    wanted = evaluate(template, {"request": dict(request)})
+    return "" if wanted is None else slug(as_text(wanted))
 
 
 def applied(spec: Spec, table: Table, request: Mapping[str, Json]) -> dict[str, Json]:
@@ -107,17 +127,32 @@ def parse_value(text: str, *, decimal_comma: bool = False) -> Json:
     return {"": None, "true": True, "false": False}.get(text.casefold(), text)
 
 
+def read_value(spec: Spec, column: str, text: str, *, decimal_comma: bool = False) -> Json:
+    """Like `parse_value`, and also refuses a percentage that doesn't fit the column."""
+    value = parse_value(text, decimal_comma=decimal_comma)
+    if problem := limits.percent_problem(spec, column, text, value):
+        raise ValueError(problem)
+    return value
+
+
 def _own_table(playbook: Playbook) -> _Unchecked | None:
     source = playbook.spec.thresholds
     if source and source.csv:
         return _from_csv(playbook.spec, playbook.folder / source.csv)
     if source is None or source.values is None:
         return None
-    values = {
-        name: parse_value(value) if isinstance(value, str) and value.endswith("%") else value
-        for name, value in source.values.items()
-    }
-    return _Unchecked({"default": values}, str(playbook.folder / SPEC_FILE))
+    values = dict(source.values)
+    found = _Unchecked({"default": values}, str(playbook.folder / SPEC_FILE), source=playbook.source)
+    for name, value in source.values.items():
+        if isinstance(value, str) and value.endswith("%"):
+            try:
+                values[name] = read_value(playbook.spec, name, value)
+            except ValueError as error:
+                line = found.line("default", name)
+                raise PlaybookError(
+                    f"{name} is unclear.", file=found.file, line=line, remedy=str(error)
+                ) from None
+    return found
 
 
 def _from_csv(spec: Spec, path: Path) -> _Unchecked:
@@ -143,7 +178,9 @@ def _table(
             raise PlaybookError(problem, file=file, line=line, remedy=remedy)
         try:
             found.table[name] = {
-                column: parse_value(cell, decimal_comma=decimal_comma) if isinstance(cell, str) else cell
+                column: read_value(spec, column, cell, decimal_comma=decimal_comma)
+                if isinstance(cell, str)
+                else cell
                 for column, cell in cells.items()
                 if column != key
             }
@@ -198,22 +235,22 @@ def _mistakes(spec: Spec, found: _Unchecked) -> Iterator[PlaybookError]:
         remedy = f"Add it, or change thresholds.default_row. {nearest(default, table)}"
         yield PlaybookError(f"There is no default row '{default}'.", file=found.file, remedy=remedy)
         return
-    for column in sorted(_used_columns(spec, table[default])):
+    used = _used_columns(spec, table[default])
+    for column in sorted(used):
         if column in table[default]:
             yield from _column_mistakes(spec, found, column, _kind(table[default][column]))
         else:
-            remedy = nearest(column, table[default])
+            close = get_close_matches(column, set(table[default]) - used, n=1)
+            remedy = f"Rename the heading '{close[0]}' to '{column}'." if close else "Add it."
             yield PlaybookError(f"There is no column '{column}'.", file=found.file, remedy=remedy)
 
 
 def _column_mistakes(spec: Spec, found: _Unchecked, column: str, expected: str) -> Iterator[PlaybookError]:
     """A rule's limit sets the kind of its column. Any other column must be of one kind throughout."""
     is_ratio = False
-    for rule in spec.rules.values():
-        for key, limit in rule.limits.items():
-            if (expression := whole(limit)) and expression.source == f"threshold.{column}":
-                expected = _kind([] if key.endswith("_in") else 0)
-                is_ratio |= rule.format == "percent"
+    for rule, key in limits.uses(spec, column):
+        expected = _kind([] if key.endswith("_in") else 0)
+        is_ratio |= rule.format == "percent"
     for name, row in found.table.items():
         value = row.get(column)
         problem = f"Row '{name}' has '{as_text(value)}' as its {column}."
@@ -223,9 +260,11 @@ def _column_mistakes(spec: Spec, found: _Unchecked, column: str, expected: str) 
             remedy = f"Write {expected}."
         elif is_ratio and is_number(value) and value > _MAX_RATIO:
             remedy = f"For a percentage, write {value}%."
+        elif is_ratio and is_number(value) and value < 0:
+            remedy = "A percentage can't be negative."
         else:
             continue
-        yield PlaybookError(problem, file=found.file, line=found.lines.get(name), remedy=remedy)
+        yield PlaybookError(problem, file=found.file, line=found.line(name, column), remedy=remedy)
 
 
 def _kind(value: Json) -> str:

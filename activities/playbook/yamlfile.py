@@ -21,6 +21,10 @@ def locate(mistakes: list[Mistake], source: str, file: str) -> list[PlaybookErro
     return errors
 
 
+def line_of(source: str, location: Location) -> int:
+    return _line(YAML(typ="safe", pure=True).compose(source), location)
+
+
 def read_document(source: str, file: str) -> Json:
     try:
         return plain(YAML(typ="safe", pure=True).load(source))

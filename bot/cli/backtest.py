@@ -36,7 +36,6 @@ def backtest(
     from activities.playbook.errors import PlaybookError
     from activities.playbook.requestfile import read_requests
     from activities.playbook.thresholds import read_csv
-    from bot.cli.output import inert
 
     loaded = load(playbook)
     if policy and loaded.spec.thresholds is None:
@@ -50,7 +49,7 @@ def backtest(
         tested = trial.backtest(loaded, read_requests(loaded.spec, file), new_table)
         counts = asyncio.run(_print_all(tested, total, file, as_json))
     except PlaybookError as error:
-        fail(inert(str(error)))
+        fail(error)
     typer.echo(_summary(counts, total, compared=policy is not None), err=as_json)
     if counts["invalid"]:
         raise typer.Exit(1)
@@ -103,6 +102,7 @@ def _item(tested: "Tested") -> Item:
         "policy_result": today.result,
         "reasons": _reasons(today),
         "missing": tested.missing,
+        "policy_row": tested.policy_row,
     }
     for policy in new:
         item |= {
@@ -127,11 +127,17 @@ def _line(item: Item) -> str:
         result, reasons = f"{result} -> {item['new_policy_result']}", item["new_reasons"]
     why = [f"{name} is missing: {error}" for name, error in item["missing"].items()] or reasons
     request = ", ".join(map(str, item["input"].values()))
-    return " | ".join([f"{item['row']:>6}  {result:7}", request, *why]).replace("\n", " ")
+    row = [item["policy_row"]] if _by_default_row(item) else []
+    return " | ".join([f"{item['row']:>6}  {result:7}", request, *why, *row]).replace("\n", " ")
+
+
+def _by_default_row(item: Item) -> bool:
+    return bool(item.get("policy_row", "").startswith("default row"))
 
 
 def _tallies(item: Item) -> list[str]:
     tallies = [item["policy_result"] or "invalid", *(["missing"] if item.get("missing") else [])]
+    tallies += ["default"] if _by_default_row(item) else []
     if item.get("flipped"):
         tallies.append(f"{item['policy_result']} -> {item['new_policy_result']}")
     return tallies
@@ -145,6 +151,7 @@ def _summary(counts: Counter[str], total: int, *, compared: bool) -> str:
         lines += [f"  {flip}: {count:,}" for flip, count in flips.items()]
     for tally, label in (
         ("missing", "Judged with evidence missing"),
+        ("default", "Judged by the default row of thresholds"),
         ("invalid", "Not valid, and not judged"),
     ):
         lines += [f"{label}: {counts[tally]:,}"] if counts[tally] else []

@@ -60,7 +60,9 @@ def check(
 ) -> None:
     """Report every mistake, with its file, line and remedy."""
     from activities.calls.connections import variables
+    from activities.playbook import limits, slips, thresholds
     from activities.playbook.load import PlaybookError, examine, load_all
+    from bot.cli.output import inert
 
     folders = [folder for one in playbooks or _installed() or ["."] for folder in _folders(str(one))]
     mistakes: list[PlaybookError] = []
@@ -71,6 +73,8 @@ def check(
             continue
         unset = ", ".join(name for name in variables(found.spec) if not os.environ.get(name))
         typer.echo(f"{found.name}: no mistakes." + (f" To run, it needs {unset}." if unset else ""))
+        for remark in (*slips.remarks(found.spec), *limits.crossed(found.spec, thresholds.read_table(found))):
+            typer.echo(inert(f"  Note: {remark}"))
     if not mistakes:
         try:
             load_all(folders)  # They can still clash with each other.
@@ -136,8 +140,9 @@ def _folders(playbook: str) -> list[Path]:
     from activities.playbook.errors import PlaybookError, nearest
     from activities.playbook.load import folders_in
 
+    given = Path(playbook)
     try:
-        return folders_in(Path(playbook))
+        return folders_in(given.parent if given.is_file() and given.stem == "playbook" else given)
     except PlaybookError as error:
         no_folder = error
     try:
@@ -148,9 +153,7 @@ def _folders(playbook: str) -> list[Path]:
         fail(f"SIGNOFF_PLAYBOOKS: {error}")
     if playbook not in known:
         fail(
-            no_folder
-            if Path(playbook).exists()
-            else f"There is no playbook '{playbook}'. {nearest(playbook, known)}"
+            no_folder if given.exists() else f"There is no playbook '{playbook}'. {nearest(playbook, known)}"
         )
     return [known[playbook]]
 

@@ -42,7 +42,7 @@ def test_csv_as_people_save_it(read, form):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CSV.replace("max_dti", "maxdti"), "no column 'max_dti'. Did you mean 'maxdti'?"),
+        (CSV.replace("max_dti", "maxdti"), "no column 'max_dti'. Rename the heading 'maxdti' to 'max_dti'."),
         (CSV.replace("home_improvement", "home"), "no default row 'home_improvement'"),
         (CSV.replace("660", "high"), "Row 'medical' has 'high' as its min_score. Write a number."),
         (CSV.replace("660", ""), "Row 'medical' has no min_score."),

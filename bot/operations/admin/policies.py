@@ -110,7 +110,7 @@ async def draft(signoff: Signoff, actor: str, edit: Edit, based_on: int | None =
     elif edit.table is not None:
         table = edit.table
     else:
-        table = _with_values(base.thresholds, edit.values)
+        table = _with_values(playbook, base.thresholds, edit.values)
     try:
         thresholds.check_table(playbook.spec, table)
     except PlaybookError as error:
@@ -169,7 +169,7 @@ def _changeable(signoff: Signoff, name: str) -> Playbook:
     return playbook
 
 
-def _with_values(table: Table, values: dict[str, str]) -> Table:
+def _with_values(playbook: Playbook, table: Table, values: dict[str, str]) -> Table:
     changed = {row: dict(cells) for row, cells in table.items()}
     for cell, text in values.items():
         row, _, name = slug(cell).rpartition(".")
@@ -181,13 +181,13 @@ def _with_values(table: Table, values: dict[str, str]) -> Table:
         column = next((known for known in table[row] if slug(known) == name), None)
         if column is None:
             raise Refused(f"There is no threshold '{name}'. {nearest(name, table[row])}")
-        changed[row][column] = _value(column, text, table[row][column])
+        changed[row][column] = _value(playbook, column, text, table[row][column])
     return changed
 
 
-def _value(column: str, text: str, old: Json) -> Json:
+def _value(playbook: Playbook, column: str, text: str, old: Json) -> Json:
     try:
-        value = thresholds.parse_value(storable(text))
+        value = thresholds.read_value(playbook.spec, column, storable(text))
     except ValueError as error:
         raise Refused(f"The number for {column} is unclear. {error}") from None
     if is_number(old) and not is_number(value):

@@ -5,15 +5,17 @@ from collections import Counter
 
 from pydantic import BaseModel
 
-from activities.playbook import policy, thresholds
+from activities.playbook import limits, policy, thresholds
 from activities.review.records import Values
 from activities.store import governance
 from bot.operations import access
+from bot.operations.admin.inputs import playbook_called
 from bot.operations.admin.policies import Draft
 from bot.operations.signoff import Signoff
 
 MAX_OPEN = 20_000
 MAX_PAST = 500
+MAX_WARNINGS = 5
 
 
 class Preview(BaseModel):
@@ -25,6 +27,7 @@ class Preview(BaseModel):
     past_checked: int = 0
     changed: int = 0
     moves: dict[str, int] = {}
+    warnings: list[str] = []
 
     @property
     def sentences(self) -> list[str]:
@@ -45,6 +48,8 @@ class Preview(BaseModel):
 async def preview(signoff: Signoff, actor: str, draft: Draft) -> Preview:
     await access.require(signoff, actor, "change_policy")
     database, result, moves = signoff.database, Preview(), Counter[str]()
+    crossed = limits.crossed(playbook_called(signoff, draft.playbook).spec, draft.thresholds)
+    result.warnings = list(crossed)[:MAX_WARNINGS]
     by_row: dict[tuple[str, str], Values] = {}
 
     async def applied(hash: str, request: Values) -> Values:

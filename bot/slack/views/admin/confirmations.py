@@ -46,6 +46,7 @@ def policy(edit: Edit, draft: Draft, preview: Preview, reason: str) -> Block:
         says(f"*{escape(draft.playbook)}: version {draft.based_on} → {draft.based_on + 1}*{back}"),
         quotes(lines(map(card.change_line, draft.changes), SECTION_LIMIT)),
         says("\n".join(preview.sentences)),
+        *(quotes(f"⚠️ {warning}") for warning in preview.warnings),
     ]
     metadata = {"edit": edit.model_dump(exclude_defaults=True), "based_on": draft.based_on}
     return _confirmation(_POLICY_TITLE, blocks, "admin_policy", reason, **metadata)
