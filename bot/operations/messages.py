@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from activities.review.records import ANSWER, Attachment, Message, Text
 from activities.store import outbox
 from bot.operations import queries
+from bot.operations.commands import command_id
 from bot.operations.errors import Forbidden
 from bot.operations.signoff import Signoff
 
@@ -90,6 +91,15 @@ async def send(signoff: Signoff, *messages: Message) -> None:
 
 async def is_answered(signoff: Signoff, said: Said) -> bool:
     return await outbox.by_key(signoff.database, said.key) is not None
+
+
+async def subject_of_thread(signoff: Signoff, said: Said) -> UUID | None:
+    """The case that Signoff's public answer to the thread's first message was about."""
+    if not (said.channel and said.thread_ts):
+        return None
+    first = said.model_copy(update={"id": command_id(said.channel, said.thread_ts)})
+    answer = await outbox.by_key(signoff.database, f"{first.key}:thread")
+    return answer.case_id if answer else None
 
 
 async def recall(signoff: Signoff, person: str, id: str) -> Said:

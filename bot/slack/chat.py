@@ -50,7 +50,7 @@ async def _answer(signoff: Signoff, said: Said, wish: Wish, ts: str) -> list[Mes
     if said.files and said.in_dm:
         own = await people.requests_of(signoff, said.user, [], chat.MAX_CHOICES)
         return [messages.privately(said, chat.which_case(said, [one for one in own if not one.closed_at]))]
-    if wish.kind == "status":
+    if wish.kind in ("status", "queue"):
         return await _status(signoff, said, wish, ts, case_id)
     if wish.kind == "new":
         await requests.require_colleague(signoff, said.user)
@@ -75,16 +75,18 @@ async def _in_thread(
     round = file.round
     # A late afterthought must not cost the votes of a later round without a word.
     answers = parent.kind == "question" and round and (round.review_id == parent.review_id or not round.votes)
-    if answers or (parent.kind == "receipt" and said.files):
+    says_nothing = wish.kind in ("thanks", "help") and not said.files
+    if (answers and not says_nothing) or (parent.kind == "receipt" and said.files):
         await requests.add_said(signoff, said, case_id)
         return []
-    if wish.kind in ("thanks", "help") and not said.files:
+    if says_nothing and not answers:
         return None
     return [messages.privately(said, chat.add_or_ask(said, file))]
 
 
 async def _status(signoff: Signoff, said: Said, wish: Wish, ts: str, case_id: UUID | None) -> list[Message]:
-    report = await status.report(signoff, said.user, wish, case_id)
+    about = case_id or await messages.subject_of_thread(signoff, said)
+    report = await status.report(signoff, said.user, wish, about)
     answers = [messages.privately(said, report.private)]
     if report.public and not said.in_dm:
         channel = await signoff.directory.channel(said.channel or "")

@@ -31,9 +31,14 @@ async def slash_status(command: Interaction, text: str) -> Ack:
 
 
 async def report(signoff: Signoff, person: str, wish: Wish, in_thread_of: UUID | None = None) -> Report:
+    if wish.kind == "queue":
+        return Report(status.queue(await people.waiting_for(signoff, person, status.MAX_CHOICES), person))
     meant: list[UUID | str] = list(wish.numbers)
     if not meant and in_thread_of:
-        meant = [in_thread_of]
+        with contextlib.suppress(NoSuchCase, Forbidden):
+            return await _about(
+                signoff, person, await queries.case_for(signoff, person, "status", in_thread_of)
+            )
     if not meant:
         own = await people.requests_of(signoff, person, wish.playbooks, status.MAX_CHOICES + 1)
         likely = [one for one in own if one.closed_at is None] or own
@@ -48,7 +53,11 @@ async def report(signoff: Signoff, person: str, wish: Wish, in_thread_of: UUID |
         return Report(
             status.choices([file.case for file in files]) if files else chat.just(answers.NO_SUCH_CASE)
         )
-    return Report(await _in_private(signoff, person, files[0]), status.in_public(files[0]))
+    return await _about(signoff, person, files[0])
+
+
+async def _about(signoff: Signoff, person: str, file: CaseFile) -> Report:
+    return Report(await _in_private(signoff, person, file), status.in_public(file, person))
 
 
 async def show_status(click: Interaction) -> Ack:

@@ -6,9 +6,9 @@ from activities.review.casefile import CaseFile
 from activities.store import inbox, incidents
 from activities.store.absences import Absence
 from activities.store.outbox import Queued
-from bot.operations import people, queries
+from bot.operations import audience, people, queries
 from bot.operations.signoff import Signoff
-from bot.slack.views import answers, away, card, notices, requests
+from bot.slack.views import answers, away, card, notices, progress, requests
 from bot.slack.views.blocks import Block, says
 
 
@@ -70,6 +70,8 @@ async def _about_a_case(signoff: Signoff, message: Queued, file: CaseFile) -> Dr
         return Drawing(f"A question about {number}", requests.question(file, round), waits, waits)
     if kind == "summons":
         return Drawing(*notices.summons(file, round, told), worth_posting=round.state == "open")
+    if progress.reasoned(round) and not await audience.is_closed_to_barred(signoff, file):
+        round = progress.without_reasons(round)
     return Drawing(
         card.notification(file, round),
         card.card(file, round, await people.mentions(signoff, round)),

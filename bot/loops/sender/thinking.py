@@ -10,7 +10,7 @@ from activities.claude import Claude
 from activities.review.records import Message
 from activities.store import outbox
 from activities.store.outbox import Queued
-from bot.operations import messages, queries
+from bot.operations import audience, messages, queries
 from bot.operations.consulting import consult
 from bot.operations.filing import playbook_named
 from bot.operations.messages import Said
@@ -85,9 +85,6 @@ async def _explain(signoff: Signoff, claude: Claude | None, said: Said, review_i
         answer = explanations.by_claude(file, round, evidence, points)
     else:
         answer = explanations.by_matching(file, round, evidence, said.text, because)
-    channel = None if said.in_dm else await signoff.directory.channel(said.channel or "")
-    review_channel = file.today.spec.review.channel
-    is_for_reviews = channel and review_channel in (channel.id, f"#{channel.name}")
-    if channel and is_for_reviews and channel.private and not channel.shared and said.thread_ts:
-        return messages.in_thread(said, answer, channel.id, said.thread_ts)
+    if said.channel and said.thread_ts and await audience.may_all_see_evidence(signoff, file, said.channel):
+        return messages.in_thread(said, answer, said.channel, said.thread_ts)
     return messages.privately(said, answer)

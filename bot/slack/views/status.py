@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from activities.review.casefile import CaseFile
 from activities.review.commands import NUDGE_INTERVAL
 from activities.review.records import FINAL_STATUSES, Case, Round
-from activities.store.inbox import Requested
+from activities.store.inbox import Requested, Waiting
 from bot.operations.messages import Answer
+from bot.slack.views import desk
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -25,8 +26,17 @@ MAX_CHOICES = 8
 MAX_NAMES = 10
 
 
-def in_public(file: CaseFile) -> Answer:
+def in_public(file: CaseFile, asker: str) -> Answer:
     """People aren't named: that would notify them, and the evidence may be what chose them."""
+    case = file.case
+    # Only the requester may make it known how their case was decided.
+    if asker != case.requester and case.status in (*FINAL_STATUSES, "acting", "failed"):
+        state = "closed" if case.status in FINAL_STATUSES else "past review"
+        return Answer(f"{case.number} is {state}", [says(f"*{case.number}* is {state}.")], case.id)
+    return plainly(file)
+
+
+def plainly(file: CaseFile) -> Answer:
     return _answer(file, [says(_standing(file, {}, "the requester"))])
 
 
@@ -61,6 +71,13 @@ def choices(cases: Sequence[Case | Requested], question: str = "Which one do you
     if len(cases) > MAX_CHOICES:
         blocks.append(context(mrkdwn("For another one, send me its number.")))
     return Answer(question, blocks)
+
+
+def queue(reviews: Sequence[Waiting], reader: str) -> Answer:
+    text = "These wait for your decision" if reviews else "Nothing waits for your decision"
+    rows = [block for review in reviews for block in desk.row(review, reader)]
+    own = says("My Home tab has your whole queue.", button("My requests", "list_requests", "own"))
+    return Answer(text, [says(f"{text}."), *rows, own])
 
 
 def no_requests() -> Answer:
