@@ -42,6 +42,14 @@ def list_cases(
 
 
 @app.command(rich_help_panel="Reports")
+def status(case: Case, json: Json = False) -> None:
+    """Show where a case stands."""
+    from bot.cli import reading
+
+    reading.standing(case, json)
+
+
+@app.command(rich_help_panel="Reports")
 def health(
     case: Annotated[str | None, Argument(help="Judge this case now.")] = None,
     after: After = 0,

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from activities.review.casefile import CaseFile
 from bot.cli import output
-from bot.cli.operator import confirm, fail, run
-from bot.operations.admin import pausing, policies, previews, steps
+from bot.cli.common import fail
+from bot.cli.operator import confirm, run
+from bot.operations.admin import numbers, pausing, policies, previews, steps
 from bot.operations.admin.policies import Draft, Edit
 from bot.operations.signoff import Signoff
 from bot.slack.views import answers
@@ -34,9 +35,10 @@ class Consent:
 
 
 def step(kind: steps.Kind, case: str, consent: Consent, people: list[str], happened: bool = False) -> None:
-    file, step, refusal = run(
-        lambda signoff, actor: steps.propose(signoff, actor, kind, case, people, happened)
-    )
+    async def propose(signoff: Signoff, actor: str) -> tuple[CaseFile, steps.Step, str | None]:
+        return await steps.propose(signoff, actor, kind, await numbers.whole(signoff, case), people, happened)
+
+    file, step, refusal = run(propose)
     number = file.case.number
     if refusal:
         fail(_answer(file, kind, refusal))
@@ -83,7 +85,9 @@ def policy(edit: Edit, based_on: int | None, dry_run: bool, consent: Consent) ->
 
     draft, preview = run(look)
     output.table(["Threshold", "Now", "New"], ((c.label, c.old, c.new) for c in draft.changes), err=True)
-    output.say("\n".join(["", *preview.sentences]), err=True)
+    output.say(
+        "\n".join(["", *preview.sentences, *(f"Warning: {one}" for one in preview.warnings)]), err=True
+    )
     facts = draft.model_dump(exclude={"thresholds"}) | {"preview": preview}
     if dry_run:
         consent.tell("Nothing was changed.", version=None, **facts)

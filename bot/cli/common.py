@@ -9,5 +9,7 @@ SHIPPED_PLAYBOOKS = Path(__file__).parents[2] / "playbooks"
 
 
 def fail(message: object) -> NoReturn:
-    typer.echo(message, err=True)
+    from bot.cli import output
+
+    output.say(str(message), err=True)
     raise typer.Exit(1)

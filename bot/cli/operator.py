@@ -4,8 +4,8 @@ import asyncio
 import getpass
 import logging
 import sys
-from collections.abc import Awaitable, Callable
-from typing import NoReturn, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
 
 import structlog
 import typer
@@ -13,6 +13,7 @@ import typer
 from activities.playbook.errors import PlaybookError
 from activities.slack.client import SlackError
 from bot.cli import output
+from bot.cli.common import fail
 from bot.connect import NoSlackToken, connect_operator
 from bot.operations import errors
 from bot.operations.access import OPERATOR
@@ -37,6 +38,10 @@ def run(operation: Callable[[Signoff, str], Awaitable[T]], *, needs_temporal: bo
         ) as signoff:
             return await operation(signoff, OPERATOR + getpass.getuser())
 
+    return finish(connected())
+
+
+def finish(work: Coroutine[Any, Any, T]) -> T:
     # Standard output is for the answer alone.
     structlog.configure(
         logger_factory=structlog.PrintLoggerFactory(sys.stderr),
@@ -44,7 +49,7 @@ def run(operation: Callable[[Signoff, str], Awaitable[T]], *, needs_temporal: bo
         wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR),
     )
     try:
-        return asyncio.run(connected())
+        return asyncio.run(work)
     except (Refused, SettingsError, PlaybookError) as error:
         fail(str(error))
     except tuple(_FAULTS) as error:
@@ -62,8 +67,3 @@ def confirm(question: str, reason: str | None, yes: bool) -> str:
     if not yes and not typer.confirm(output.inert(question), err=True):
         fail("Nothing was changed.")
     return reason
-
-
-def fail(message: str) -> NoReturn:
-    output.say(message, err=True)
-    raise typer.Exit(1)

@@ -1,14 +1,21 @@
 """The admin commands that only read."""
 
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
 from pydantic import BaseModel
 
 from activities.playbook.values import as_text
 from activities.store.incidents import Incident
 from bot.cli import output
 from bot.cli.operator import run
-from bot.operations.admin import audit, checkup, listing, policies, stats
+from bot.operations import queries
+from bot.operations.admin import audit, checkup, listing, numbers, policies, stats
 from bot.operations.admin.inputs import age
 from bot.operations.signoff import Signoff
+from bot.slack.views import astext, status
+
+T = TypeVar("T")
 
 
 def cases(filter: listing.Filter, older: str | None, newer: str | None, limit: int, json: bool) -> None:
@@ -49,14 +56,22 @@ def health(after: int, json: bool) -> None:
         _more(report.next)
 
 
+def standing(case: str, json: bool) -> None:
+    file = _on_case(lambda signoff, actor, number: queries.case_for(signoff, actor, "status", number), case)
+    if json:
+        output.as_json({"case": file.case.number, "status": file.case.status, "round": file.case.round})
+    else:
+        output.say(astext.as_text(status.plainly(file).blocks))
+
+
 def case_health(case: str, json: bool) -> None:
-    report = run(lambda signoff, actor: checkup.of_case(signoff, actor, case), needs_temporal=True)
+    report = _on_case(checkup.of_case, case, needs_temporal=True)
     if not _as_json(report, json):
         _verdicts([report.health])
 
 
 def account(case: str, json: bool) -> None:
-    report = run(lambda signoff, actor: audit.audit(signoff, actor, case))
+    report = _on_case(audit.audit, case)
     if not _as_json(report, json):
         output.say(report.text.rstrip())
 
@@ -106,6 +121,15 @@ def history(playbook: str, after: int | None, json: bool) -> None:
             ),
         )
         _more(report.next)
+
+
+def _on_case(
+    read: Callable[[Signoff, str, str], Awaitable[T]], case: str, *, needs_temporal: bool = False
+) -> T:
+    async def operation(signoff: Signoff, actor: str) -> T:
+        return await read(signoff, actor, await numbers.whole(signoff, case))
+
+    return run(operation, needs_temporal=needs_temporal)
 
 
 def _verdicts(incidents: list[Incident]) -> None:

@@ -11,7 +11,7 @@ from bot.slack.views import away
 from bot.slack.views.blocks import modal, says
 
 _COLLEAGUE = re.compile(r"<@([UW][A-Z0-9]+)[|>]")
-_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_UNTIL = re.compile(r"(?i)(?:until:? +)?(\d{4}-\d\d-\d\d)")
 _ENDING = ("end", "off", "stop", "cancel", "back", "clear")
 
 
@@ -24,7 +24,7 @@ async def slash_away(command: Interaction, text: str) -> Ack:
         }
     if not text and (current := await absences.involving(signoff, person)):
         return {"text": "Your handovers", "blocks": away.overview(current, person)}
-    colleagues, day = _COLLEAGUE.findall(text), _day(text)
+    colleagues, day = _COLLEAGUE.findall(text), last_day(text)
     stand_in = colleagues[0] if len(colleagues) == 1 else None
     if not (stand_in and day):
         await command.open(away.form(stand_in, day))
@@ -63,10 +63,11 @@ async def end(click: Interaction) -> Ack:
     return await click.tell(away.ENDED if ended else away.NOT_AWAY)
 
 
-def _day(text: str) -> date | None:
-    written = _DATE.findall(text)
+def last_day(text: str) -> date | None:
+    """With any word but "until", the date may be meant as something else."""
+    match = _UNTIL.fullmatch(re.sub(r"<@[^>]*>", " ", text).strip(" ,."))
     with contextlib.suppress(ValueError):
-        return date.fromisoformat(written[0]) if len(written) == 1 else None
+        return date.fromisoformat(match[1]) if match else None
     return None
 
 

@@ -24,6 +24,15 @@ _ABILITIES = {
     "resume": "pause",
 }
 _POLICY_VERBS = ("show", "history", "set", "rollback")
+_MEANT = {"unpause": "resume", "unhold": "resume", "continue": "resume", "undo": "policy rollback"}
+_REQUESTERS_BUTTONS = {"withdraw": "Withdraw", "nudge": "Nudge"}
+_REVIEWERS_BUTTONS = {
+    "approve": "Approve",
+    "deny": "Deny",
+    "reject": "Deny",
+    "decline": "Deny",
+    "edit": "Edit",
+}
 
 
 async def run(command: Interaction) -> Ack:
@@ -80,7 +89,13 @@ def _policy_command(command: Interaction, text: str) -> tuple[str, str]:
 
 
 def _unknown(verb: str, text: str) -> str:
-    if close := get_close_matches(verb, VERBS, 1):
+    if button := _REQUESTERS_BUTTONS.get(verb):
+        return f"Use the {button} button on your receipt. This shows it too: /signoff status {text}".strip()
+    if button := _REVIEWERS_BUTTONS.get(verb):
+        return f"Nothing was recorded. Use the {button} button on the case's card, or open it in my Home tab."
+    # "un" makes a word the opposite of the one that it resembles.
+    alike = [] if verb.startswith("un") else get_close_matches(verb, VERBS, 1)
+    if close := [_MEANT[verb]] if verb in _MEANT else alike:
         return f"I don't know '{verb}'. Did you mean: /signoff {close[0]} {text}".strip()
     if re.fullmatch(r"([a-z]\w*-)?\d+", verb):
         return f"Did you mean: /signoff status {verb.upper()}"

@@ -74,7 +74,7 @@ async def test_an_uncertain_action_is_resolved_and_its_case_retried(world):
     assert "REFUND-1: uncertain" in await said(world, "UADMIN", "health")
     assert "Resolve that first" in await said(world, "UADMIN", "retry REFUND-1")
     assert "Say what you found" in await said(world, "UADMIN", "resolve REFUND-1 maybe")
-    assert "took no effect" in await change(world, "resolve REFUND-1 didn’t happen")
+    assert "took no effect" in await change(world, "resolve refund 1 not-happened")
     await case.reaches(status="failed")
     await change(world, "retry REFUND-1")
     await case.approve(round=2)
@@ -165,6 +165,10 @@ async def test_every_mistake_gets_an_answer_that_names_it(world):
         "lsit open": "Did you mean: /signoff list open",
         "policy histroy refund": "Did you mean: /signoff policy history refund",
         "refund-12": "Did you mean: /signoff status REFUND-12",
+        "unpause refund": "Did you mean: /signoff resume refund",
+        "withdraw REFUND-1": "Use the Withdraw button",
+        "approve REFUND-1": "Use the Approve button",
+        "policy set refund south usual_days=65%": "No rule shows usual_days as a percentage",
         "xyzzy": "/signoff help",
         "audit": "Type it as: /signoff audit CASE",
         "audit REFUND-99": "can't find that case",

@@ -44,6 +44,7 @@ async def test_reports_come_as_tables_and_as_json(world, cli):
     await case.reaches(status="denied")
 
     assert "[bold]A1[/bold]" in await cli("list")
+    assert "REFUND-1 is in review" in await cli("status", "1")
     page = await cli("list", "--status", "all", "--limit", "1", "--json")
     assert ([one["number"] for one in page["cases"]], page["next"]) == (["REFUND-2"], "REFUND-2")
     assert "REFUND-1" in await cli("list", "--after", "REFUND-2", "--reviewer", "@agents", "--newer", "1h")

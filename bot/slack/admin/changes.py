@@ -15,14 +15,11 @@ from bot.slack.admin import words
 from bot.slack.admin.replies import reply
 from bot.slack.interaction import Ack, Handler, Interaction, explain
 from bot.slack.views import answers, fields
-from bot.slack.views.admin import confirmations, usage
+from bot.slack.views.admin import confirmations
 from bot.slack.views.blocks import says
 
 # The typed values travel in the form's metadata, which holds 3,000 characters.
 MAX_SETTINGS_TEXT = 2500
-_FINDING = re.compile(
-    r"(?i)(?:it )?(?:(happened|yes)|(?:did[ -]?)?(?:not|n't)[ _-]happen(?:ed)?|no)\b[ ,.:]*"
-)
 _BUTTONS: dict[str, steps.Kind] = {
     "admin_happened": "resolve",
     "admin_did_not_happen": "resolve",
@@ -32,16 +29,13 @@ _BUTTONS: dict[str, steps.Kind] = {
 
 
 async def _typed_step(kind: steps.Kind, command: Interaction, text: str) -> Ack:
-    number, reason = words.first(text, kind)
+    number, reason = await words.case(command.signoff, text, kind)
     people: list[str] = []
     happened = False
     if kind == "reassign":
         people, reason = words.people_and_reason(reason)
     elif kind == "resolve":
-        finding = _FINDING.match(reason)
-        if finding is None:
-            raise Refused(f"Say what you found at the destination. {usage.of(kind)}")
-        happened, reason = bool(finding[1]), reason[finding.end() :]
+        happened, reason = words.finding_and_reason(reason)
     file, step, refusal = await steps.propose(command.signoff, command.user, kind, number, people, happened)
     if refusal:
         return reply([says(answers.answer(file, None, kind, refusal))])

@@ -27,7 +27,7 @@ async def run(asker: Interaction, command: str, text: str, page: int = 1) -> Ack
 
 
 async def _list(asker: Interaction, text: str) -> list[Block]:
-    filter = words.list_filter(asker.signoff, text)
+    filter = words.list_filter(asker.signoff, text, asker.user)
     page = await listing.list_cases(asker.signoff, asker.user, filter, LIST_PAGE)
     return reports.cases(page, f"list {_AFTER.sub('', text)}".strip())
 
@@ -35,7 +35,8 @@ async def _list(asker: Interaction, text: str) -> list[Block]:
 async def _health(asker: Interaction, text: str) -> list[Block]:
     text, after = _position(text, "health")
     if text:
-        report = await checkup.of_case(asker.signoff, asker.user, words.first(text, "health")[0])
+        number, _ = await words.case(asker.signoff, text, "health")
+        report = await checkup.of_case(asker.signoff, asker.user, number)
         return reports.case_health(report, may_act=await _is_admin(asker))
     overall = await checkup.of_installation(asker.signoff, asker.user, after)
     return reports.checkup(overall, may_act=await _is_admin(asker))
@@ -44,7 +45,8 @@ async def _health(asker: Interaction, text: str) -> list[Block]:
 async def _audit(asker: Interaction, text: str) -> list[Block]:
     if find_playbook(asker.signoff, _AFTER.sub("", text)):
         return await _history(asker, text)
-    return reports.audit(await audit.audit(asker.signoff, asker.user, words.first(text, "audit")[0]))
+    number, _ = await words.case(asker.signoff, text, "audit")
+    return reports.audit(await audit.audit(asker.signoff, asker.user, number))
 
 
 async def _policy(asker: Interaction, text: str) -> list[Block]:
@@ -66,12 +68,7 @@ async def _history(asker: Interaction, text: str) -> list[Block]:
 
 
 async def _stats(asker: Interaction, text: str) -> list[Block]:
-    playbook, days = None, stats.USUAL_DAYS
-    for word in re.sub(r"(?i)(?<=\d) ?d(ays?)?\b", "", text).split():
-        if word.isdigit():
-            days = words.number(word, "stats")
-        else:
-            playbook = word
+    playbook, days = words.playbook_and_days(text, stats.USUAL_DAYS)
     return reports.stats(await stats.stats(asker.signoff, asker.user, playbook, days))
 
 

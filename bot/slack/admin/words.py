@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterator
 
 from activities.playbook.errors import nearest
-from bot.operations.admin import listing
+from bot.operations.admin import listing, numbers
 from bot.operations.admin.inputs import Refused, age, find_playbook
 from bot.operations.signoff import Signoff
 from bot.slack.views.admin import usage
 
 _PERSON = re.compile(r"(?:<@(\w+)>|([UW][A-Z0-9]{5,}|\S*@\S+?)),?")
 _GROUP = re.compile(r"<!subteam\^\w+\|@?([^>]+)>")
-_SETTING = re.compile(r'([\w.-]+) ?= ?(?:"([^"]*)"|(\S+?)),?(?: |$)')
+_SETTING = re.compile(r'([\w.-]+) ?= ?(?:"([^"]*)"|(\S+?))([,;]?)(?: |$)')
+_JOINT = re.compile(r"(?i)(?:(?:and|&|[,;]) )*")
+_ROW = re.compile(r"([\w-]+):? (?=[\w.-]+ ?=)")
+_FINDING = re.compile(r"(?i)(not-)?happened[,.:]?(?: |$)")
+_SPAN = re.compile(r"(?i)(?<![\w-])(\d+) ?(m|mins?|minutes?|h|hours?|d|days?|w|weeks?)\b")
 _STATUS_WORDS = {"review": "awaiting_review", "info": "awaiting_info", "canceled": "cancelled"}
 _FILTERS = {"by": "requester", "from": "requester", "for": "reviewer", "older": "older", "newer": "newer"}
 _FILTERS |= {"playbook": "playbook", "status": "status", "after": "after"}
@@ -23,6 +27,37 @@ def first(text: str, command: str) -> tuple[str, str]:
     if not word:
         raise Refused(usage.of(command))
     return word.rstrip(",.:?!") or word, rest
+
+
+async def case(signoff: Signoff, text: str, command: str) -> tuple[str, str]:
+    """A case's number, and the rest."""
+    if not text:
+        raise Refused(usage.of(command))
+    return await numbers.leading(signoff, text)
+
+
+def finding_and_reason(text: str) -> tuple[bool, str]:
+    match = _FINDING.match(text)
+    if match is None:
+        raise Refused(f"Say what you found at the destination. {usage.of('resolve')}")
+    return not match[1], text[match.end() :]
+
+
+def playbook_and_days(text: str, usual_days: int) -> tuple[str | None, int]:
+    playbook, days = None, usual_days
+    for word in _short_spans(text):
+        if match := re.fullmatch(r"(\d+)([dw]?)", word):
+            days = number(match[1], "stats") * (7 if match[2] == "w" else 1)
+        elif re.fullmatch(r"\d+[hm]|months?|years?", word):
+            raise Refused(f"Statistics count days or weeks. {usage.of('stats')}")
+        else:
+            playbook = word
+    return playbook, days
+
+
+def _short_spans(text: str) -> list[str]:
+    """The words, with "2 days" as "2d"."""
+    return re.findall(r"[^\s=]+", _SPAN.sub(lambda span: span[1] + span[2][0].lower(), text))
 
 
 def number(word: str, command: str) -> int:
@@ -51,20 +86,35 @@ def people_and_reason(text: str) -> tuple[list[str], str]:
 
 def settings_and_reason(text: str) -> tuple[dict[str, str], str]:
     """From `medical min_score=650 flags="a, b" the reason`, the values by "row.name"."""
-    row, values = "", {}
-    if not _SETTING.match(text):
-        row, _, text = text.partition(" ")
-    while match := _SETTING.match(text):
-        values[f"{row}.{match[1]}" if row else match[1]] = match[3] or match[2]
-        text = text[match.end() :]
+    values: dict[str, str] = {}
+    row, rest = "", text
+    while True:
+        text = _JOINT.sub("", rest, count=1)
+        if named := _ROW.match(text):
+            row, text = named[1], text[named.end() :]
+        if not (match := _SETTING.match(text)):
+            break
+        name, value, rest = match[1], match[3] or match[2], text[match.end() :]
+        name = f"{row}.{name}" if row and "." not in name else name
+        if name in values:
+            raise Refused(f"{name} is given twice.")
+        if match[4] and match[3] and rest and "=" not in rest and not re.search(r"\d", value):
+            raise Refused(f'Put quotes around a list, as in {name}="a, b".')
+        values[name] = value
     if not values:
         raise Refused(usage.of("policy set"))
-    return values, text
+    if re.search(r"(?i)=|^(?:[\d%&]|and\b)", rest):
+        raise Refused(
+            f"I can't tell whether '{rest[:100]}' is part of the change or its reason. "
+            "Write each change as ROW.NAME=VALUE with no spaces, and give the reason in the form."
+        )
+    return values, rest
 
 
-def list_filter(signoff: Signoff, text: str) -> listing.Filter:
+def list_filter(signoff: Signoff, text: str, asker: str) -> listing.Filter:
     filter = listing.Filter()
-    words = (word for word in re.split(r"[\s=]+", text) if word and word.lower() not in ("than", "waiting"))
+    meant = (f"<@{asker}>" if word.lower() in ("me", "@me") else word for word in _short_spans(text))
+    words = (word for word in meant if word.lower() not in ("than", "waiting", "ago"))
     for word in words:
         lower = _STATUS_WORDS.get(word.lower(), word.lower())
         if lower in _FILTERS:

@@ -1,0 +1,67 @@
+"""Reading the words of a slash command."""
+
+from datetime import date, timedelta
+from types import SimpleNamespace
+
+import pytest
+
+from bot.operations.admin import numbers
+from bot.operations.admin.inputs import Refused
+from bot.slack import away
+from bot.slack.admin import words
+from tests.playbook.samples import LOAN, REFUND
+
+SIGNOFF = SimpleNamespace(library=SimpleNamespace(installed={"loan": LOAN, "refund": REFUND}), database=None)
+
+
+@pytest.mark.parametrize("text", ["no idea", "yes", "no", "happened?", "not sure it happened"])
+def test_only_the_documented_words_resolve(text):
+    assert words.finding_and_reason("Not-happened, I looked") == (False, "I looked")
+    with pytest.raises(Refused):
+        words.finding_and_reason(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("a.x=650 and a.y=44% board", {"a.x": "650", "a.y": "44%"}),
+        ("a x=650 b x=680 board", {"a.x": "650", "b.x": "680"}),
+        ('a x = 650, b.y="p, q" board', {"a.x": "650", "b.y": "p, q"}),
+        ("x=650, board", {"x": "650"}),
+    ],
+)
+def test_every_setting_is_taken(text, values):
+    assert words.settings_and_reason(text) == (values, "board")
+
+
+@pytest.mark.parametrize(
+    "text", ["x=1 000", "x=44 %", "x=1 and y 2", "x=1 and then also y=2", "x=1 x=2", "x=p, q"]
+)
+def test_no_part_of_a_change_becomes_its_reason(text):
+    with pytest.raises(Refused):
+        words.settings_and_reason(text)
+
+
+def test_spans_and_me():
+    filter = words.list_filter(SIGNOFF, "older than 2 days by me", "UADMIN")
+    assert (filter.older, filter.requester) == (timedelta(days=2), "UADMIN")
+    assert words.playbook_and_days("loan 2w", 30) == ("loan", 14)
+    assert words.playbook_and_days("7 days", 30) == (None, 7)
+
+
+@pytest.mark.parametrize("text", ["LOAN-12", "#LOAN-12", "loan 12", "loan #012,", "loan12", "12", "#12"])
+async def test_a_case_is_named_in_any_usual_way(text, monkeypatch):
+    async def by_number(_, number):
+        return number in ("LOAN-12", "LOAN-1", "REFUND-1")
+
+    monkeypatch.setattr(numbers.cases, "by_number", by_number)
+    assert await words.case(SIGNOFF, f"{text} 2 of them", "cancel") == ("LOAN-12", "2 of them")
+    with pytest.raises(Refused, match="LOAN-1 or REFUND-1"):
+        await words.case(SIGNOFF, "1", "cancel")
+
+
+@pytest.mark.parametrize(
+    ("word", "ends"), [("until", True), ("", True), ("from", False), ("from May until", False)]
+)
+def test_only_until_ends_an_absence(word, ends):
+    assert away.last_day(f"<@U1> {word} 2027-02-01") == (date(2027, 2, 1) if ends else None)
