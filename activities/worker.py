@@ -1,6 +1,7 @@
 """Registers the steps as activities, and builds the worker."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import timedelta
 
@@ -11,10 +12,13 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
+from activities import metrics
 from activities.act import act
 from activities.advance import advance
 from activities.gather import gather
 from activities.recommend import recommend, use_tools
+from activities.review import settle
+from activities.review.casefile import CaseFile
 from activities.slack.client import SlackError
 from activities.stepping import BackOff, Resources, StepRun
 from workflows.case import CaseWorkflow
@@ -23,7 +27,7 @@ from workflows.steps import HEARTBEAT_TIMEOUT
 
 log = structlog.get_logger()
 
-StepFunction = Callable[[StepRun], Awaitable[Position]]
+StepFunction = Callable[[StepRun, CaseFile], Awaitable[Position]]
 STEPS: list[StepFunction] = [gather, recommend, use_tools, advance, act]
 DRAIN_TIME = timedelta(seconds=20)
 
@@ -54,22 +58,36 @@ def _activity(step: StepFunction, resources: Resources) -> Callable[[StepInput],
     @activity.defn(name=step.__name__)
     async def run(input: StepInput) -> Position:
         heartbeat = asyncio.create_task(_beat())
+        # The step adds the case's number once it has read it.
+        structlog.contextvars.clear_contextvars()
+        structlog.contextvars.bind_contextvars(case_id=str(input.case_id), step=step.__name__)
+        started, outcome = time.monotonic(), "failed"
         try:
-            return await step(StepRun(resources, input))
+            position = await _perform(step, StepRun(resources, input))
+            outcome = "done"
+            return position
         except BackOff as back_off:
+            outcome = "backed_off"
             raise _retry("BackOff", back_off.seconds) from None
         except SlackError as error:
-            log.warning(
-                "step waits for Slack", case_id=str(input.case_id), step=step.__name__, code=error.code
-            )
+            log.warning("step waits for Slack", code=error.code)
             raise _retry("SlackError", error.retry_after_seconds) from None
         except Exception as error:
-            log.exception("step failed", case_id=str(input.case_id), step=step.__name__)
+            log.exception("step failed")
             raise _retry(type(error).__name__, None) from None
         finally:
             heartbeat.cancel()
+            metrics.STEPS.labels(step.__name__, outcome).observe(time.monotonic() - started)
 
     return run
+
+
+async def _perform(step: StepFunction, run: StepRun) -> Position:
+    # Commands and timers come first on every attempt, so a step that keeps failing can still be cancelled.
+    file = await run.read()
+    if step is not advance and (file.changes.events or settle.position(file).step != step.__name__):
+        return await run.conclude(file, settle.settle)
+    return await step(run, file)
 
 
 def _retry(kind: str, delay_seconds: float | None) -> ApplicationError:

@@ -7,11 +7,18 @@ from activities.store.database import Connection, Database, queries
 
 sql = queries(__file__)
 OPEN_ONE_IN = 50
-# Evidence and the model's turns are left out. They are large, and no timed query reads them.
+# Evidence and the model's turns are large. Only the export reads the first, and nothing timed the second.
 TABLES = ("events", "rounds", "messages", "cases", "commands", "operations")
 _SUFFIXED = "t.{} || '-' || p.n"
 # For the rest: a time is shifted, and the template's id is replaced wherever it occurs.
 OVERRIDES = {
+    # So that each event finds its own case's command and operation.
+    "events.data": "replace(t.data::text, p.old, p.new)::jsonb || jsonb_strip_nulls(jsonb_build_object("
+    + ", ".join(
+        f"'{name}', t.data ->> '{name}' || '-' || p.n"
+        for name in ("command_id", "decision_id", "operation_id")
+    )
+    + "))",
     "cases.number": "split_part(t.number, '-', 1) || '-' || p.n",
     "cases.key": _SUFFIXED.format("key"),
     "cases.operation_id": _SUFFIXED.format("operation_id"),
@@ -29,14 +36,15 @@ _AT_ONCE = 2
 class Filler:
     """Nothing else may use the database during `grow_to`, which takes the indexes away for a while."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, with_evidence: bool = False) -> None:
+        self._tables = (*TABLES, "evidence") if with_evidence else TABLES
         self._database = Database(url, 1)
         self._copies: list[str] = []
 
     async def take_templates(self) -> None:
         async with await self._database.connect() as connection:
             await sql.keep_templates(connection)
-            self._copies = [await _copying(connection, table) for table in TABLES]
+            self._copies = [await _copying(connection, table) for table in self._tables]
             # A million cases take about 9 GB without these, which are spent work and never were in Slack.
             await connection.execute("delete from fill.messages where kind = 'summon'")
             await connection.execute("alter system set max_wal_size = '512MB'")
@@ -48,7 +56,7 @@ class Filler:
             await sql.drop_plan(connection)
             await sql.plan(connection, first=have["count"] + 1, last=cases, open_one_in=OPEN_ONE_IN)
             await connection.execute("analyze")
-            parts = [part async for part in sql.indexes_and_keys(connection, tables=list(TABLES))]
+            parts = [part async for part in sql.indexes_and_keys(connection, tables=list(self._tables))]
             for part in parts:
                 await connection.execute(part["drop"])
             await self._in_bulk(self._copies)
@@ -57,7 +65,7 @@ class Filler:
                 await connection.execute(foreign_key["make"])
             await sql.finish(connection)
             # So that neither autovacuum nor the checkpointer runs during the timings.
-            await self._in_bulk(f"vacuum (analyze) {table}" for table in (*TABLES, "daily_stats"))
+            await self._in_bulk(f"vacuum (analyze) {table}" for table in (*self._tables, "daily_stats"))
             await connection.execute("checkpoint")
 
     async def _in_bulk(self, statements: Iterable[str]) -> None:

@@ -37,6 +37,7 @@ ROWS = {
     "demo_start_seconds": Row("First start of the demo", _SECONDS),
     "help_seconds": Row("signoff --help", _SECONDS),
     "backtest_seconds": Row("Backtest", _SECONDS),
+    "export_seconds": Row("Export of the event log", _SECONDS),
 }
 
 

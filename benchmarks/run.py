@@ -8,11 +8,19 @@ from dataclasses import asdict
 
 from benchmarks import machine, report
 from benchmarks.figures import Json, Result
-from benchmarks.measures import memory_growth, policy_change, query_growth, rate_limits, speed, timings
+from benchmarks.measures import (
+    export,
+    memory_growth,
+    policy_change,
+    query_growth,
+    rate_limits,
+    speed,
+    timings,
+)
 from benchmarks.sizes import Sizes
 
 # A new measure needs a line here, and a row in `report.ROWS` for each of its headline figures.
-# Not measured yet: the export of events (`fill.Filler` makes them in bulk) and MCP (`query_growth.QUERIES`).
+# Not measured yet: MCP (`query_growth.QUERIES`).
 MEASURES: dict[str, Callable[[Sizes], Awaitable[Result]]] = {
     "speed": speed.measure,
     "rate_limits": rate_limits.measure,
@@ -22,6 +30,7 @@ MEASURES: dict[str, Callable[[Sizes], Awaitable[Result]]] = {
     "demo_start": timings.demo_start,
     "help": timings.help,
     "backtest": timings.backtest,
+    "export": export.measure,
 }
 
 

@@ -20,6 +20,7 @@ class Sizes:
     stored: tuple[int, int]
     query_samples: int
     backtest_rows: int
+    exported_events: int
     starts: int
 
 
@@ -38,6 +39,7 @@ FULL = Sizes(
     stored=(1000, 1_000_000),
     query_samples=200,
     backtest_rows=100_000,
+    exported_events=1_000_000,
     starts=5,
 )
 QUICK = Sizes(
@@ -55,5 +57,6 @@ QUICK = Sizes(
     stored=(1000, 50_000),
     query_samples=40,
     backtest_rows=10_000,
+    exported_events=50_000,
     starts=1,
 )

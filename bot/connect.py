@@ -1,13 +1,17 @@
 """Opens the connections that the bot and the worker need, and names the one that fails."""
 
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from datetime import timedelta
 from typing import NoReturn
 
 import psycopg
+from slack_sdk.web.async_client import AsyncWebClient
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
+from temporalio.service import RPCError, RPCStatusCode
 
 from activities.playbook.load import load_all
 from activities.slack import client as slack_client
@@ -17,7 +21,8 @@ from activities.store import governance
 from activities.store.cases import Cases
 from activities.store.database import Database
 from activities.store.library import Library
-from activities.store.migrate import migrate
+from activities.store.migrate import ReleaseTooOld, migrate, pending
+from activities.store.password import NoPassword
 from bot.operations.signoff import Signoff
 from bot.settings import Settings, SettingsError
 
@@ -37,13 +42,23 @@ class _NoDirectory(Directory):
         raise NoSlackToken("no_token")
 
 
+def database_for(settings: Settings, connections: int = CONNECTIONS) -> Database:
+    command = settings.password_command.get_secret_value() if settings.password_command else None
+    return Database(settings.database_url.get_secret_value(), connections, command)
+
+
+def slack_for(settings: Settings) -> AbstractAsyncContextManager[AsyncWebClient]:
+    api_url = settings.slack_api_url.rstrip("/") + "/"
+    return slack_client.connect(settings.slack_bot_token.get_secret_value(), api_url)
+
+
 @asynccontextmanager
 async def connect(settings: Settings) -> AsyncIterator[Signoff]:
     library = Library(load_all(settings.playbooks))
-    database = Database(settings.database_url.get_secret_value(), CONNECTIONS)
-    with _naming_database_faults():
+    database = database_for(settings)
+    with naming_database_faults():
         await migrate(database)
-    async with _opened(settings, database, library, await _connect_temporal(settings)) as signoff:
+    async with _opened(settings, database, library, await connect_temporal(settings)) as signoff:
         await library.install(database)
         hashes = {name: playbook.hash for name, playbook in library.installed.items()}
         await governance.record_installation(database, hashes, settings.task_queue, settings.stuck_after)
@@ -58,19 +73,21 @@ async def connect(settings: Settings) -> AsyncIterator[Signoff]:
 @asynccontextmanager
 async def connect_operator(settings: Settings, *, needs_temporal: bool) -> AsyncIterator[Signoff]:
     """For the CLI. It takes what `serve` last recorded, and migrates and imports nothing."""
-    database, library = Database(settings.database_url.get_secret_value(), 2), Library({})
-    with _naming_database_faults():
+    database, library = database_for(settings, 2), Library({})
+    with naming_database_faults():
         async with await database.connect() as connection:
             installation = None
             with suppress(psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
                 installation = await governance.installation(connection)
             if installation is None:
                 raise SettingsError("DATABASE_URL: Signoff is not set up there. Run `signoff serve` first.")
+            if await pending(connection):
+                raise SettingsError("DATABASE_URL: it is an older release's. Run this `signoff serve` first.")
             for hash in installation.hashes:
                 playbook = await library.pinned(connection, hash)
                 library.installed[playbook.name] = playbook
     settings = settings.model_copy(update=installation.model_dump(include={"task_queue", "stuck_after"}))
-    temporal = await _connect_temporal(settings, lazy=not needs_temporal)
+    temporal = await connect_temporal(settings, lazy=not needs_temporal)
     async with _opened(settings, database, library, temporal) as signoff:
         yield signoff
 
@@ -79,9 +96,8 @@ async def connect_operator(settings: Settings, *, needs_temporal: bool) -> Async
 async def _opened(
     settings: Settings, database: Database, library: Library, temporal: Client
 ) -> AsyncIterator[Signoff]:
-    token, api_url = settings.slack_bot_token.get_secret_value(), settings.slack_api_url.rstrip("/") + "/"
-    async with database, slack_client.connect(token, api_url) as slack:
-        directory = (Directory if token else _NoDirectory)(slack, database)
+    async with database, slack_for(settings) as slack:
+        directory = (Directory if slack.token else _NoDirectory)(slack, database)
         signoff = Signoff(settings, database, library, Cases(database, library), temporal, slack, directory)
         try:
             yield signoff
@@ -90,10 +106,12 @@ async def _opened(
 
 
 @contextmanager
-def _naming_database_faults() -> Iterator[None]:
+def naming_database_faults() -> Iterator[None]:
     try:
         yield
-    except psycopg.OperationalError as error:
+    except NoPassword as error:
+        raise SettingsError(f"SIGNOFF_DATABASE_PASSWORD_COMMAND: {error}") from None
+    except (psycopg.OperationalError, ReleaseTooOld) as error:
         raise SettingsError(f"DATABASE_URL: {error}") from None
     except psycopg.ProgrammingError as error:
         # The parser's own message can quote the password.
@@ -101,12 +119,31 @@ def _naming_database_faults() -> Iterator[None]:
         raise SettingsError(f"DATABASE_URL: {problem}") from None
 
 
-async def _connect_temporal(settings: Settings, *, lazy: bool = False) -> Client:
-    config = ClientConfig.load_client_connect_config()
+async def connect_temporal(settings: Settings, *, lazy: bool = False) -> Client:
+    """The namespace, API key and TLS come from Temporal's standard variables or profile."""
+    try:
+        config = ClientConfig.load_client_connect_config()
+    except (RuntimeError, OSError) as error:
+        raise SettingsError(f"TEMPORAL_*: {error}") from None
     config["target_host"] = settings.temporal_address or config.get("target_host") or "localhost:7233"
     try:
-        return await Client.connect(**config, lazy=lazy, data_converter=pydantic_data_converter)
-    except RuntimeError:
+        client = await Client.connect(**config, lazy=lazy, data_converter=pydantic_data_converter)
+    except (RuntimeError, ValueError):
         raise SettingsError(
-            f"TEMPORAL_ADDRESS: no Temporal server answers at {config['target_host']}."
+            f"TEMPORAL_ADDRESS: no Temporal server answers at {config['target_host']}, "
+            "or it refuses TEMPORAL_API_KEY or the TEMPORAL_TLS settings."
         ) from None
+    if not lazy:
+        await _check_namespace(client)
+    return client
+
+
+async def _check_namespace(client: Client) -> None:
+    request = DescribeNamespaceRequest(namespace=client.namespace)
+    try:
+        await client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=10))
+    except RPCError as error:
+        if error.status == RPCStatusCode.NOT_FOUND:
+            raise SettingsError(f"TEMPORAL_NAMESPACE: there is no namespace {client.namespace}.") from None
+        if error.status in (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED):
+            raise SettingsError(f"TEMPORAL_API_KEY: no access to the namespace {client.namespace}.") from None

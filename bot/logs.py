@@ -10,6 +10,7 @@ from structlog.typing import EventDict, Processor
 
 def configure_logs() -> None:
     shared: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
         structlog.stdlib.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
         _without_exception_text,

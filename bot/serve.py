@@ -3,7 +3,7 @@
 import asyncio
 import signal
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import Literal
 
@@ -15,25 +15,25 @@ from slack_bolt.async_app import AsyncApp
 
 from activities.calls.run import Caller
 from activities.claude import Claude
-from activities.slack.client import SlackError, call
+from activities.slack.client import TIMEOUT_SECONDS, SlackError, call
 from activities.slack.directory import Directory
 from activities.stepping import Resources
-from activities.store import leader
 from activities.store.cases import Cases
-from activities.store.database import Database
 from activities.worker import build_worker
 from bot.api.app import build_api
-from bot.connect import CONNECTIONS, connect
+from bot.connect import connect, database_for
 from bot.loops.relay import relay
+from bot.loops.retention import erase_old_content
 from bot.loops.running import Loop, every, lead
 from bot.loops.sender.lanes import Sender
 from bot.loops.sender.posting import sweep
 from bot.loops.sources import Sources
 from bot.loops.upkeep import Upkeep
 from bot.loops.watcher import Watcher
+from bot.loops.webhooks import send_webhooks
 from bot.operations.admin.stats import count_closed_cases
-from bot.operations.errors import Unavailable
 from bot.operations.signoff import Signoff
+from bot.probes import probes
 from bot.settings import Settings, SettingsError
 from bot.slack.app import build_app
 
@@ -43,20 +43,35 @@ MAX_BODY_BYTES = 512_000
 
 
 async def serve(settings: Settings, only: Part | None) -> None:
-    stop = asyncio.Event()
-    async with running(settings, only):
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        log.info("ready", part=only or "bot and worker")
-        await stop.wait()
-        log.info("draining")
+    """A signal ends the wait, or cuts the start-up short, and whatever runs by then is drained."""
+    ready, stopping = asyncio.Event(), asyncio.Event()
+
+    async def run() -> None:
+        async with running(settings, only):
+            ready.set()
+            log.info("ready", part=only or "bot and worker")
+            await stopping.wait()
+
+    def stop() -> None:
+        if not stopping.is_set():
+            log.info("draining")
+            stopping.set()
+            if not ready.is_set():
+                serving.cancel()
+
+    serving = asyncio.create_task(run())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    log.info("starting")
+    with suppress(asyncio.CancelledError):
+        await serving
 
 
 @asynccontextmanager
 async def running(settings: Settings, only: Part | None = None) -> AsyncIterator[Signoff]:
     """Stops in reverse order: first no new commands, then the steps in flight, and last the sender."""
-    if only != "worker" and not (settings.slack_app_token or settings.slack_signing_secret):
-        raise SettingsError("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
+    if only != "worker":
+        settings.require_a_way_in()
     async with connect(settings) as signoff, AsyncExitStack() as stack:
         if only != "worker":
             await stack.enter_async_context(_loops(signoff))
@@ -66,18 +81,26 @@ async def running(settings: Settings, only: Part | None = None) -> AsyncIterator
             app = build_app(signoff)
             await stack.enter_async_context(_socket_mode(signoff, app))
             await stack.enter_async_context(_http(signoff, app))
+        else:
+            probed = web.Application()
+            probed.add_routes(probes(signoff, is_bot=False))
+            await stack.enter_async_context(
+                _listening(probed, settings.host, settings.worker_port, "SIGNOFF_WORKER_PORT")
+            )
         yield signoff
 
 
 @asynccontextmanager
 async def _loops(signoff: Signoff) -> AsyncIterator[None]:
-    watcher = Watcher(signoff)
+    watcher, sender = Watcher(signoff), Sender(signoff)
     led: list[tuple[float, Loop]] = [
-        (1, Sender(signoff).run),
+        (1, sender.run),
         (2, partial(sweep, signoff)),
         (2, Upkeep(signoff).run),
         (1, Sources(signoff).poll),
         (5, partial(count_closed_cases, signoff)),
+        (1, partial(send_webhooks, signoff)),
+        (60, partial(erase_old_content, signoff)),
         (1, watcher.look_at_due_cases),
         (min(10, signoff.settings.stuck_after.total_seconds()), watcher.patrol),
     ]
@@ -88,6 +111,9 @@ async def _loops(signoff: Signoff) -> AsyncIterator[None]:
     try:
         yield
     finally:
+        # A post that is cut off has to be searched for, and a private answer would be sent twice.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(sender.finish(), TIMEOUT_SECONDS)
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
@@ -97,7 +123,7 @@ async def _loops(signoff: Signoff) -> AsyncIterator[None]:
 async def _worker(signoff: Signoff) -> AsyncIterator[None]:
     settings, key = signoff.settings, signoff.settings.anthropic_api_key
     # A pool of its own, so that a backlog of steps can't keep a click from its acknowledgement.
-    database = Database(settings.database_url.get_secret_value(), CONNECTIONS)
+    database = database_for(settings)
     async with database, Caller() as caller, AsyncExitStack() as stack:
         claude = Claude(api_key=key.get_secret_value(), base_url=settings.anthropic_base_url) if key else None
         if claude:
@@ -132,26 +158,26 @@ async def _http(signoff: Signoff, bolt: AsyncApp) -> AsyncIterator[None]:
     async def from_slack(request: web.Request) -> web.Response:
         return await to_aiohttp_response(await bolt.async_dispatch(await to_bolt_request(request)))
 
-    async def ready(_: web.Request) -> web.Response:
-        try:
-            await leader.ping(signoff.database)
-        except Unavailable:
-            return web.Response(status=503, text="The database can't be reached.")
-        return web.Response(text="ready")
-
     settings = signoff.settings
     app = web.Application(client_max_size=MAX_BODY_BYTES)
     app.add_subapp("/v1", build_api(signoff))
-    app.router.add_get("/readyz", ready)
+    app.add_routes(probes(signoff, is_bot=True))
     if settings.slack_signing_secret:
         app.router.add_post("/slack/events", from_slack)
+    async with _listening(app, settings.host, settings.port, "SIGNOFF_PORT"):
+        yield
+
+
+@asynccontextmanager
+async def _listening(app: web.Application, host: str, port: int, setting: str) -> AsyncIterator[None]:
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, settings.host, settings.port).start()
+            await web.TCPSite(runner, host, port).start()
         except OSError as error:
-            raise SettingsError(f"SIGNOFF_PORT: {error.strerror}") from None
+            raise SettingsError(f"{setting}: {error.strerror}") from None
+        log.info("listening", host=host, port=runner.addresses[0][1])
         yield
     finally:
         await runner.cleanup()

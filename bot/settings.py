@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_ignore_empty=True, case_sensitive=True, frozen=True)
 
     database_url: SecretStr = Field(alias="DATABASE_URL")
+    password_command: SecretStr | None = Field(None, alias="SIGNOFF_DATABASE_PASSWORD_COMMAND")
     slack_bot_token: SecretStr = Field(alias="SLACK_BOT_TOKEN")
     slack_app_token: SecretStr | None = Field(None, alias="SLACK_APP_TOKEN")
     slack_signing_secret: SecretStr | None = Field(None, alias="SLACK_SIGNING_SECRET")
@@ -46,13 +47,20 @@ class Settings(BaseSettings):
     api_token: SecretStr | None = Field(None, alias="SIGNOFF_API_TOKEN", min_length=16)
     host: str = Field("127.0.0.1", alias="SIGNOFF_HOST")
     port: int = Field(3000, alias="SIGNOFF_PORT", ge=0, le=65535)
+    # Any free one, so that workers and a bot can share a host and an environment.
+    worker_port: int = Field(0, alias="SIGNOFF_WORKER_PORT", ge=0, le=65535)
     task_queue: str = Field("signoff", alias="SIGNOFF_TASK_QUEUE")
     stuck_after: Wait = Field(timedelta(minutes=5), alias="SIGNOFF_STUCK_AFTER")
+    retention_days: int | None = Field(None, alias="SIGNOFF_RETENTION_DAYS", ge=1, le=36_500)
 
     @property
     def watch_after(self) -> timedelta:
         """How soon the watcher looks at a case after it changed. Most have moved on by then."""
         return min(self.stuck_after, timedelta(minutes=1))
+
+    def require_a_way_in(self) -> None:
+        if not (self.slack_app_token or self.slack_signing_secret):
+            raise SettingsError("Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.")
 
 
 class OperatorSettings(Settings):
@@ -61,6 +69,19 @@ class OperatorSettings(Settings):
     slack_bot_token: SecretStr = Field(SecretStr(""), alias="SLACK_BOT_TOKEN")
     playbooks: Annotated[list[Path], NoDecode, _split(os.pathsep)] = Field([], alias="SIGNOFF_PLAYBOOKS")
     admins: People = Field([], alias="SIGNOFF_ADMINS")
+
+
+def usable_settings() -> Settings:
+    """For the doctor, which goes on with the default, or nothing, in place of each wrong setting."""
+    instead: dict[str, Any] = {}
+    try:
+        return OperatorSettings()
+    except ValidationError as error:
+        wrong = {item["loc"][0] for item in error.errors()}
+    for field in OperatorSettings.model_fields.values():
+        if field.alias in wrong:
+            instead[str(field.alias)] = "" if field.is_required() else field.default
+    return OperatorSettings(**instead)
 
 
 def read_settings(kind: type[Settings] = Settings) -> Settings:

@@ -11,6 +11,8 @@ import pydantic_core
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
+from activities.store.password import PasswordCommand
+
 Connection = psycopg.AsyncConnection[DictRow]
 
 
@@ -21,9 +23,9 @@ class UncertainCommit(psycopg.OperationalError):
 class Database:
     """A query takes this for a statement of its own, or a connection for part of a transaction."""
 
-    def __init__(self, url: str, max_connections: int) -> None:
+    def __init__(self, url: str, max_connections: int, password_command: str | None = None) -> None:
         self._url = url
-        self._options: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": 5}
+        self._password_command = PasswordCommand(password_command) if password_command else None
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
             url,
             kwargs=self._options,
@@ -44,7 +46,13 @@ class Database:
 
     async def connect(self) -> Connection:
         """A connection outside the pool, to hold a lock or to listen."""
-        return await Connection.connect(self._url, **self._options)
+        return await Connection.connect(self._url, **await self._options())
+
+    async def _options(self) -> dict[str, Any]:
+        options: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": 5}
+        if self._password_command:
+            options["password"] = await self._password_command.password()
+        return options
 
     async def execute(
         self, query: str, params: Mapping[str, Any] | None = None
@@ -71,8 +79,9 @@ class Database:
                 yield connection
         except PoolTimeout:
             raise
-        except psycopg.OperationalError:
-            # After a restart the idle connections are broken too.
+        except (psycopg.OperationalError, psycopg.errors.FeatureNotSupported):
+            # After a restart the idle connections are broken too. So are their prepared statements,
+            # after a newer release has added a column.
             await self._pool.drain()
             raise
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from activities import metrics
 from activities.review.records import Event
 from activities.store.database import Executor, queries, to_json
 
@@ -17,6 +18,7 @@ class Spent:
 
 async def add(executor: Executor, event: Event) -> None:
     await sql.add(executor, event=to_json(event))
+    metrics.observe([event])
 
 
 async def spent(executor: Executor, case_id: UUID, call: str) -> Spent:

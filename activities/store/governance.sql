@@ -65,4 +65,5 @@ from (
     select * from cases where playbook = :playbook and closed_at is not null
     order by closed_at desc limit :limit
 ) c
-where c.round > 0 and :actor <> all(c.barred);
+where c.erased_at is null and exists (select from rounds r where r.case_id = c.id and r.number = c.round)
+    and :actor <> all(c.barred);

@@ -54,7 +54,7 @@ QUERIES: dict[str, tuple[Ask, str]] = {
 async def measure(sizes: Sizes) -> Result:
     async with servers() as on, Rig(on, "signoff", CLOSED_TEMPLATES + OPEN_TEMPLATES) as rig:
         async with rig.serving():
-            await _make_templates(rig, sizes)
+            await make_templates(rig, sizes)
         filler = Filler(rig.database_url)
         await filler.take_templates()
         small, large = [await _ask_with(rig, filler, cases, sizes.query_samples) for cases in sizes.stored]
@@ -64,7 +64,7 @@ async def measure(sizes: Sizes) -> Result:
     )
 
 
-async def _make_templates(rig: Rig, sizes: Sizes) -> None:
+async def make_templates(rig: Rig, sizes: Sizes) -> None:
     driver = Driver(rig)
     await repeat(driver.whole_case, CLOSED_TEMPLATES, sizes.concurrency)
     await repeat(lambda _: driver.to_review(), OPEN_TEMPLATES, sizes.concurrency)

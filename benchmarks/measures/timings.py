@@ -24,7 +24,7 @@ async def demo_start(sizes: Sizes) -> Result:
 
 async def help(sizes: Sizes) -> Result:
     with scratch_folder() as folder:
-        seconds = [(await _run(folder, "--help"))[0] for _ in range(sizes.starts)]
+        seconds = [(await run_signoff(folder, "--help"))[0] for _ in range(sizes.starts)]
     return Result({"help_seconds": statistics.median(seconds)}, {"seconds": seconds})
 
 
@@ -34,7 +34,7 @@ async def backtest(sizes: Sizes) -> Result:
         applicants, requests = folder / "applicants.csv", folder / "requests.csv"
         loans.write_csv(requests, (loan.input for loan in loans.generate(rows, applicants)))
         env = {"LOAN_APPLICANTS": str(applicants), "SIGNOFF_PLAYBOOKS": str(loans.PLAYBOOK)}
-        seconds, output = await _run(folder, "backtest", "loan", str(requests), "--json", **env)
+        seconds, output = await run_signoff(folder, "backtest", "loan", str(requests), "--json", **env)
     results = [item["policy_result"] for item in json.loads(output)]
     counts = {result: results.count(result) for result in ("approve", "refer", "decline")}
     if sum(counts.values()) != rows:
@@ -52,7 +52,7 @@ async def _start_demo(folder: Path) -> float:
         return time.perf_counter() - started
 
 
-async def _run(folder: Path, *arguments: str, **env: str) -> tuple[float, bytes]:
+async def run_signoff(folder: Path, *arguments: str, **env: str) -> tuple[float, bytes]:
     """The seconds that a `signoff` command takes, and its output."""
     pipe, started = asyncio.subprocess.PIPE, time.perf_counter()
     process = await asyncio.create_subprocess_exec(

@@ -8,10 +8,12 @@ from uuid import UUID
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+from temporalio.client import Client
 
 from activities.review.records import Event, Message
-from activities.store import events, incidents, outbox
+from activities.store import events, incidents, outbox, restores
 from activities.store.cases import clock
+from activities.store.database import Connection
 from activities.store.incidents import Incident
 from bot.operations import access
 from bot.operations.admin.checkup import as_incident
@@ -27,7 +29,7 @@ ROUTINE_BATCH = 10
 POLLER_SILENCE = timedelta(seconds=90)
 # Temporal's list of workflows lags behind them.
 LIST_LAG = timedelta(minutes=1)
-# One fault gives many cases these, so admins hear of the first case only.
+# One fault gives many cases these, so admins hear of one such case at a time.
 SHARED_CAUSES = ("card_not_posted", "no_progress")
 NO_WORKER = Incident(
     subject="workers",
@@ -35,6 +37,13 @@ NO_WORKER = Incident(
     cause="no_worker",
     evidence="No worker is polling Temporal. Requests and clicks are saved, but nothing moves.",
     next_step="Start a worker.",
+)
+RESTORED = Incident(
+    subject="database",
+    verdict="stuck",
+    cause="restored",
+    evidence="The database was restored, moved or failed over, and may lack actions that ran. All are held.",
+    next_step="Run `signoff reconcile` on the server.",
 )
 
 
@@ -55,24 +64,15 @@ class Watcher:
     async def patrol(self) -> None:
         """Finds what no receipt announces: lost workers, stopped workflows and reviewers who left."""
         signoff = self._signoff
+        restored = await restores.is_unreconciled(signoff.database)
+        await self._report(RESTORED.subject, RESTORED if restored else None)
         if clock() > self._started + signoff.settings.watch_after:
-            await self._report(NO_WORKER.subject, None if await self._worker_polls() else NO_WORKER)
+            polls = await worker_polls(signoff.temporal, signoff.settings.task_queue)
+            await self._report(NO_WORKER.subject, None if polls else NO_WORKER)
         routine = await incidents.open_cases_after(signoff.database, self._cursor, ROUTINE_BATCH)
         self._cursor = routine[-1] if len(routine) == ROUTINE_BATCH else UUID(int=0)
         for case_id in (*routine, *await self._lately_stopped()):
             await self._look_at(case_id)
-
-    async def _worker_polls(self) -> bool:
-        client = self._signoff.temporal
-        request = DescribeTaskQueueRequest(
-            namespace=client.namespace,
-            task_queue=TaskQueue(name=self._signoff.settings.task_queue),
-            task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
-        )
-        queue = await client.workflow_service.describe_task_queue(request, timeout=timedelta(seconds=5))
-        return any(
-            poller.last_access_time.ToDatetime(UTC) > clock() - POLLER_SILENCE for poller in queue.pollers
-        )
 
     async def _lately_stopped(self) -> list[UUID]:
         now = clock()
@@ -103,26 +103,42 @@ class Watcher:
     async def _report(self, subject: str, incident: Incident | None, barred: Sequence[str] = ()) -> None:
         signoff = self._signoff
         known = await incidents.check_open(signoff.database, subject)
-        if (known and known.cause) == (incident and incident.cause):
+        unchanged = (known and known.cause) == (incident and incident.cause)
+        if unchanged and (known is None or known.told_at):
             return
         admins = await access.admins(signoff)
         async with signoff.database.transaction() as connection:
-            if known:
+            if known and not unchanged:
                 await incidents.resolve(connection, known)
                 await outbox.redraw(connection, [f"incident:{known.id}:{admin}" for admin in admins])
             if incident is None:
                 return
-            id, has_company = await incidents.add(connection, incident)
-            data = {"verdict": incident.verdict, "cause": incident.cause}
-            event = Event(
-                case_id=incident.case_id, playbook=incident.playbook, at=clock(), kind="incident", data=data
-            )
-            await events.add(connection, event)
-            if not (has_company and incident.cause in SHARED_CAUSES):
-                await outbox.add(connection, [_alert(id, incident, admin, barred) for admin in admins])
+            stored = known if known and unchanged else await _open(connection, incident)
+            if await incidents.claim_telling(connection, stored, shared=stored.cause in SHARED_CAUSES):
+                await outbox.add(connection, [_alert(stored, admin, barred) for admin in admins])
 
 
-def _alert(id: int, incident: Incident, admin: str, barred: Sequence[str]) -> Message:
+async def _open(connection: Connection, incident: Incident) -> Incident:
+    data = {"verdict": incident.verdict, "cause": incident.cause}
+    event = Event(
+        case_id=incident.case_id, playbook=incident.playbook, at=clock(), kind="incident", data=data
+    )
+    await events.add(connection, event)
+    return await incidents.add(connection, incident)
+
+
+async def worker_polls(client: Client, task_queue: str) -> bool:
+    request = DescribeTaskQueueRequest(
+        namespace=client.namespace,
+        task_queue=TaskQueue(name=task_queue),
+        task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
+    )
+    queue = await client.workflow_service.describe_task_queue(request, timeout=timedelta(seconds=5))
+    return any(poller.last_access_time.ToDatetime(UTC) > clock() - POLLER_SILENCE for poller in queue.pollers)
+
+
+def _alert(incident: Incident, admin: str, barred: Sequence[str]) -> Message:
+    id = incident.id
     if admin not in barred:
         return Message(key=f"incident:{id}:{admin}", kind="incident", recipient=admin, data={"id": id})
     # An incident can quote the action and the destination, which a requester may not see.

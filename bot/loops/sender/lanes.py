@@ -48,6 +48,10 @@ class Sender:
         async with thinking.connect(self._signoff.settings) as self._claude:
             await self._listen()
 
+    async def finish(self) -> None:
+        """Waits for the calls to Slack that are under way, and lets no other begin."""
+        await asyncio.gather(*(self._slots.acquire() for _ in range(MAX_AT_ONCE)))
+
     async def _listen(self) -> None:
         async with await self._signoff.database.connect() as connection, asyncio.TaskGroup() as tasks:
             await outbox.listen(connection)

@@ -1,0 +1,64 @@
+-- name: prepare#
+set time zone 'UTC';
+-- Compiling would take longer than most exports, and the rows are made one at a time in any case.
+set jit = off;
+set default_transaction_read_only = on;
+
+-- name: records
+-- The filters are written into the statement, so the planner drops those that aren't given.
+-- Content stays `json`, because a digest is recomputed from the values exactly as they were stored.
+with chosen as not materialized (
+    select * from events
+    where at >= :since::timestamptz and at < :until::timestamptz
+        and (:playbook::text is null or playbook = :playbook)
+)
+select e.id, e.at, e.kind, e.actor, c.number as "case", e.case_id, e.playbook,
+    c.erased_at is not null as erased, e.data,
+    case
+        when e.kind = 'case_filed' then (select details from commands where case_id = e.case_id and seq = 1)
+        when e.kind in ('command_accepted', 'command_refused')
+            then (select details from commands where id = e.data ->> 'command_id')
+        when e.kind = 'vote' then (select details from commands where id = e.data ->> 'decision_id')
+        when e.kind = 'request_revised' then (
+            select json_build_object('request', request, 'question', question, 'text', text, 'files', files)
+            from notes where case_id = e.case_id and revision = (e.data ->> 'revision')::int
+        )
+        when e.kind = 'round_opened' then (
+            select json_build_object(
+                'round', number, 'playbook_hash', c.playbook_hash, 'stages', stages, 'override', override,
+                'proposal', proposal,
+                'evidence', array(
+                    select v from evidence v
+                    where v.case_id = e.case_id and v.tool_call_id = any(array(
+                        select json_array_elements_text(proposal #> '{findings,evidence_ids}')
+                        union all
+                        select json_array_elements_text(proposal #> '{recommendation,evidence_ids}')
+                    ))
+                )
+            )
+            from rounds where review_id = e.data ->> 'review_id'
+        )
+        when e.kind = 'evidence_refreshed' then json_build_object('evidence', array(
+            select v from evidence v where v.case_id = e.case_id and e.data -> 'evidence_ids' ? v.tool_call_id
+        ))
+        when e.kind = 'effect' then (
+            select json_build_object(
+                'kind', kind, 'review_id', review_id, 'action', action, 'approvers', approvers,
+                'detail', case when effect = e.data ->> 'effect' then detail end
+            )
+            from operations where id = e.data ->> 'operation_id'
+        )
+    end as content
+from (
+    select * from chosen where :person::text is null
+    union all
+    -- A person's deeds make sense only with the rest of their cases.
+    select * from chosen where :person::text is not null and case_id in (
+        select case_id from events where actor = :person union select id from cases where requester = :person
+    )
+    union all
+    select * from chosen where actor = :person and case_id is null
+    order by id offset 0
+) e
+left join lateral (select number, playbook_hash, erased_at from cases where id = e.case_id offset 0) c on true
+order by e.id;

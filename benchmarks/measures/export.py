@@ -1,0 +1,31 @@
+"""`signoff export` of a large event log."""
+
+import math
+
+from benchmarks.figures import Failed, Result
+from benchmarks.fill import Filler
+from benchmarks.measures.query_growth import CLOSED_TEMPLATES, OPEN_TEMPLATES, make_templates
+from benchmarks.measures.timings import run_signoff
+from benchmarks.rig import Rig, scratch_folder, servers
+from benchmarks.sizes import Sizes
+
+
+async def measure(sizes: Sizes) -> Result:
+    templates = CLOSED_TEMPLATES + OPEN_TEMPLATES
+    async with servers() as on, Rig(on, "signoff", templates) as rig:
+        async with rig.serving():
+            await make_templates(rig, sizes)
+        per_case = await rig.value("select count(*) from events where case_id is not null") / templates
+        filler = Filler(rig.database_url, with_evidence=True)
+        await filler.take_templates()
+        await filler.grow_to(math.ceil(sizes.exported_events / per_case))
+        details = {"events": await rig.value("select count(*) from events")}
+        for format in ("jsonl", "csv"):
+            with scratch_folder() as folder:
+                arguments = ("export", "--format", format, "--output", "events")
+                seconds, _ = await run_signoff(folder, *arguments, DATABASE_URL=rig.database_url)
+                with (folder / "events").open("rb") as file:
+                    if (lines := sum(1 for _ in file)) < details["events"]:
+                        raise Failed(f"The export has {lines} lines for {details['events']} events.")
+                    details[format] = {"seconds": seconds, "mb": file.tell() / 2**20}
+    return Result({"export_seconds": details["jsonl"]["seconds"]}, details)

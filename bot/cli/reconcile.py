@@ -1,0 +1,51 @@
+"""`signoff reconcile`."""
+
+import getpass
+from typing import Annotated
+
+from typer import Option
+
+from bot.cli.common import fail
+
+
+def reconcile(
+    later_rounds: Annotated[
+        int, Option(help="How many rounds a case may have had since the backup.", min=1, max=1000)
+    ] = 10,
+    trust_temporal: Annotated[
+        bool,
+        Option("--trust-temporal", help="Temporal lost nothing: skip cases that never came to their action."),
+    ] = False,
+    give_up: Annotated[
+        bool, Option("--give-up", help="Leave a case to the admins if its destination can't be read.")
+    ] = False,
+) -> None:
+    """After a restore: find the actions that ran since the backup, and then let actions run again."""
+    from temporalio.service import RPCError
+
+    from bot.cli import operator, output
+    from bot.connect import connect
+    from bot.operations.access import OPERATOR
+    from bot.operations.admin.reconciling import Options, Reconciliation
+    from bot.settings import read_settings
+
+    def tell(case: str, outcome: str, why: str) -> None:
+        output.say(f"{case}  {outcome.replace('_', ' ')}  {why}")
+
+    async def run() -> bool:
+        # As `serve` does, because look-ups need the playbooks' folders, and an old backup needs migrating.
+        async with connect(read_settings()) as signoff:
+            options = Options(later_rounds, trust_temporal, give_up)
+            work = Reconciliation(signoff, OPERATOR + getpass.getuser(), options, tell)
+            released = await work.run()
+        counts = ", ".join(f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in work.counts.items())
+        output.say(f"Cases: {counts or 'none are open'}.")
+        return released
+
+    try:
+        released = operator.finish(run())
+    except RPCError as error:
+        fail(f"Temporal answers {error.status.name}. Actions stay held. Run this again.")
+    if not released:
+        fail("Actions stay held. Run this again when the destinations answer, or add --give-up.")
+    output.say("Actions run again.")

@@ -1,0 +1,1 @@
+"""Checks an installation from the outside, and says how to mend what fails."""

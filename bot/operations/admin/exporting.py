@@ -1,0 +1,47 @@
+"""Writes the event log for an auditor."""
+
+import codecs
+from dataclasses import asdict, replace
+from typing import BinaryIO
+
+from defusedcsv import csv  # type: ignore[import-untyped]
+from pydantic_core import to_jsonable_python
+
+from activities.playbook.errors import nearest
+from activities.review.records import Event
+from activities.store import events, export, governance
+from activities.store.cases import clock
+from activities.store.export import Selection
+from bot.operations.access import PROGRAM
+from bot.operations.admin.inputs import Refused, person_called
+from bot.operations.signoff import Signoff
+
+__all__ = ["Selection", "checked", "write"]
+
+
+async def checked(signoff: Signoff, selection: Selection) -> Selection:
+    """A slip must not pass for a log with nothing in it."""
+    if selection.since >= selection.until:
+        raise Refused("--since must be before --until.")
+    known = await governance.states(signoff.database)  # Also those that are no longer installed.
+    if selection.playbook is not None and selection.playbook not in known:
+        raise Refused(f"There is no such playbook. {nearest(selection.playbook, known)}")
+    # A name with a colon is a token's or a terminal user's, as the log has it.
+    if selection.person and selection.person != PROGRAM and ":" not in selection.person:
+        return replace(selection, person=await person_called(signoff, selection.person))
+    return selection
+
+
+async def write(signoff: Signoff, actor: str, selection: Selection, as_csv: bool, output: BinaryIO) -> None:
+    database = signoff.database
+    asked = to_jsonable_python(asdict(selection))
+    await events.add(database, Event(at=clock(), kind="exported", actor=actor, data=asked))
+    if as_csv:
+        # With the mark that tells Excel of the encoding.
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(output))
+        writer.writerow(export.COLUMNS)
+        async for row in export.rows(database, selection):
+            writer.writerow(row)
+    else:
+        async for line in export.lines(database, selection):
+            output.write(line)

@@ -1,0 +1,81 @@
+"""Asks a destination about each operation that a restored case may have sent since its backup."""
+
+from dataclasses import dataclass
+
+from activities.calls.run import Caller, CallError
+from activities.playbook import plans
+from activities.playbook.plans import PlannedAction
+from activities.review import effects
+from activities.review.casefile import CaseFile
+from activities.review.records import FINAL_STATUSES, Effect, Operation, OperationKind, Round
+
+FOLLOW_UPS: tuple[OperationKind, ...] = ("on_denial", "on_expiry")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    operation: Operation
+    round_number: int = 0
+
+
+@dataclass(frozen=True)
+class Finding:
+    candidate: Candidate
+    effect: Effect
+    why: str
+
+
+def candidates(file: CaseFile, rounds: list[Round], known: set[str], later_rounds: int) -> list[Candidate]:
+    """The likeliest first. A round that the backup lacks is asked about with the latest arguments."""
+    case, spec = file.case, file.spec
+    if case.status in FINAL_STATUSES:
+        unsent = file.operation and file.operation.effect == "none"
+        return [Candidate(file.operation)] if file.operation and unsent else []
+    facts = {"request": case.request}
+    if rounds:
+        facts = rounds[-1].proposal.findings.facts | {"draft": rounds[-1].proposal.draft} | facts
+    latest = rounds[-1].proposal.action if rounds else plans.plan(spec, spec.action, facts)
+    proposed = {round.number: round.proposal.action for round in rounds}
+
+    def candidate(kind: OperationKind, action: PlannedAction, number: int = 0) -> Candidate:
+        id = f"{case.id}-{number or kind}"
+        return Candidate(Operation(id=id, case_id=case.id, review_id=None, kind=kind, action=action), number)
+
+    first = case.round if file.live_round else case.round + 1
+    numbers = [*range(first, case.round + later_rounds + 1), *range(1, first)]
+    possible = [candidate("action", proposed.get(number, latest), number) for number in numbers]
+    for kind in FOLLOW_UPS:
+        if follow_up := getattr(spec, kind):
+            possible.append(candidate(kind, plans.plan(spec, follow_up, facts)))
+    return [one for one in possible if one.operation.id not in known]
+
+
+async def search(caller: Caller, file: CaseFile, possible: list[Candidate]) -> Finding | None:
+    """None when none of them is at its destination. Raises CallError when that can't be read."""
+    doubt = None
+    for one in possible:
+        operation = one.operation
+        action, arguments = effects.action_of(file, operation), operation.action.arguments
+        if action.look_up is None:
+            # A follow-up has one id for good, so a destination that deduplicates takes no harm from it.
+            if operation.kind == "action" or not action.deduplicates:
+                doubt = doubt or Finding(possible[0], "unknown", f"Its {operation.kind} has no look_up.")
+            continue
+        try:
+            found = await caller.look_up(file.playbook, action, arguments, operation.id)
+        except CallError as error:
+            if not (error.permanent and operation.action.unknown):
+                raise
+            doubt = doubt or Finding(
+                possible[0], "unknown", "Its look-up needs values that the backup lacks."
+            )
+            continue
+        if found is None:
+            continue
+        # No round has the number 0. A look-up that finds it reads a state, which may be anyone's doing.
+        if await caller.look_up(file.playbook, action, arguments, f"{file.case.id}-0") is not None:
+            return Finding(one, "unknown", "The look-up finds something, but can't tell who caused it.")
+        if plans.delivered(action, arguments, found):
+            return Finding(one, "verified", "The destination shows it.")
+        return Finding(one, "unknown", "The destination has this operation, but not as the backup has it.")
+    return doubt

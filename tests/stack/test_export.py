@@ -1,0 +1,62 @@
+import csv
+import hashlib
+import io
+import json
+
+import rfc8785
+
+from tests.stack.operating_support import signoff
+
+FORMULA = '=HYPERLINK("x")\n\\n "é", \u2028 end'
+
+
+async def exported(*options):
+    code, output, errors = await signoff("export", *options)
+    assert code == 0, errors
+    return [json.loads(line) for line in output.split("\n")[:-1]]
+
+
+async def test_an_auditor_needs_nothing_but_the_export(world):
+    world.shop.orders["o1"] |= {"ratio": 1e-7, "large": 1e21}
+    await world.start()
+    approved, denied = await world.in_review(order_id="o1", amount=10.1), await world.in_review()
+    await approved.approve()
+    await denied.click("UREVIEWER2", "Deny", values={"reason": FORMULA})
+    await approved.reaches(status="approved")
+    await denied.reaches(status="denied")
+
+    lines = await exported()
+    assert [line["id"] for line in lines] == [
+        row["id"] for row in await world.rows("select id from events order by 1")
+    ]
+    story = {line["kind"]: line for line in lines if line["case"] == approved.number}
+    seen = story["round_opened"]["content"]
+    findings, action = seen["proposal"]["findings"], seen["proposal"]["action"]
+    bound = {"revision": findings["revision"], "facts": findings["facts"], "arguments": action["arguments"]}
+    assert hashlib.sha256(rfc8785.dumps(bound)).hexdigest() == story["vote"]["data"]["digest"]
+    assert (findings["policy_version"], findings["facts"]["threshold"]["usual_days"]) == (1, 30)
+    assert [item["result"]["ratio"] for item in seen["evidence"]] == [1e-7]
+    assert (story["vote"]["actor"], story["vote"]["data"]["entitled_by"]) == ("UREVIEWER1", "@agents")
+    done = story["effect"]
+    assert world.shop.refunds == [
+        done["content"]["action"]["arguments"] | {"id": done["data"]["operation_id"]}
+    ]
+
+    theirs = await exported("--person", "UREVIEWER2", "--playbook", "refund", "--since", "2020-01-01")
+    assert theirs == [line for line in lines if line["case"] == denied.number]
+    assert [line["content"]["reason"] for line in theirs if line["kind"] == "vote"] == [FORMULA]
+    assert await exported("--until", "2020-01-01") == []
+
+    await world.rows(
+        "update commands set details = %s where kind = 'approve'", json.dumps({"reason": "\t\r@A1"})
+    )
+    file = world.folder / "events.csv"
+    assert (await signoff("export", "--format", "csv", "--output", str(file)))[0] == 0
+    rows = list(csv.DictReader(io.StringIO(file.read_text("utf-8-sig"))))
+    assert {row["reason"] for row in rows if row["kind"] == "vote"} == {"'" + FORMULA, "'@A1"}
+    assert not [cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@\t\r"))]
+    assert seen in [json.loads(row["content"]) for row in rows if row["kind"] == "round_opened"]
+    assert file.stat().st_mode & 0o077 == 0
+
+    code, output, errors = await signoff("export", "--playbook", "refnud")
+    assert (code, output) == (1, "") and "refund" in errors
