@@ -169,7 +169,8 @@ async def _file_again(
 ) -> None:
     if case.keyed_by_caller:
         first = await commands.start_of(signoff.database, case.id)
-        if case.requester != requester or digest(first.details.model_dump()) != digest(asked.model_dump()):
+        same = case.erased_at or digest(first.details.model_dump()) == digest(asked.model_dump())
+        if case.requester != requester or not same:
             raise KeyConflict(f"This key belongs to {case.number}, which has another requester or body.")
     if case.closed_at is None and not set(filers) <= set(case.barred):
         # Whoever asks for the same thing can't be the one to approve it.

@@ -22,6 +22,8 @@ async def case_for(signoff: Signoff, program: Program, number: str) -> CaseFile:
 
 
 async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str, facts: Details) -> Command:
+    if file.case.erased_at:
+        return await send(signoff, program, file, "facts", key, Details(operation_id=facts.operation_id))
     if problems := supplied.problems(file.spec, facts.supplied, file.case.supplied):
         raise InputError(problems)
     revised = forms.clean(file.spec.form, file.case.request | facts.changes)
@@ -42,7 +44,7 @@ async def send(
 ) -> Command:
     command = new_command(command_id(file.case.id, kind, key), file.case.id, kind, program.actor, details)
     stored = await submit(signoff, command)
-    if digest(stored.details.model_dump()) != digest(command.details.model_dump()):
+    if not file.case.erased_at and digest(stored.details.model_dump()) != digest(command.details.model_dump()):
         raise KeyConflict(f"This was sent to {file.case.number} before, with another body.")
     return stored
 

@@ -259,6 +259,10 @@ class _Teller:
                 did = "held the action, because the playbook was paused"
             case "round_held":
                 did = "held the review, because the thresholds could not be read from their source"
+            case "case_erased":
+                did = "erased the case's content, because its time to be kept was over"
+            case "operation_recovered":
+                did = f"reconciled the case after a restore, and took up operation {data['operation_id']}"
             case "incident":
                 did = f"reported the case as {_words(data['verdict'])}"
             case _:

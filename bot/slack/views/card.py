@@ -40,6 +40,8 @@ def card(file: CaseFile, round: Round, ids: dict[str, str]) -> list[Block]:
     about += [f"round {round.number}"] if round.number > 1 else []
     about += [f"filed before as {case.previous}"] if case.previous else []
     top = [header(f"{case.number} · {proposal.summary}"), context(mrkdwn(" · ".join(about)))]
+    if case.erased_at:
+        return [*top, *progress.outcome(file, round), says(progress.ERASED)]
     if round.state == "void":
         return [*top, *progress.outcome(file, round)]
     body = [*_news(proposal), *_recommendation(proposal), *_rules(proposal), divider(), *_action(round)]
