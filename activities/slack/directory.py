@@ -1,6 +1,7 @@
 """People, groups and channels, asked of Slack and cached in Postgres for all processes."""
 
 import asyncio
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -19,6 +20,8 @@ from activities.store.directory import Entry
 USUAL_AGE = timedelta(seconds=45)
 # Before anyone is refused. Slack allows 20 reads of groups a minute, so it can't be zero.
 SECOND_OPINION_AGE = timedelta(seconds=5)
+# How long a process goes on with what it read from Postgres. A person's standing is always read anew.
+MEMORY_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Directory:
         self._slack, self._database = slack, database
         self._identity: dict[str, Any] | None = None
         self._fetching: dict[str, asyncio.Task[Entry]] = {}
+        self._memory: dict[str, Entry] = {}
+        self._memory_until = 0.0
 
     async def identity(self) -> dict[str, Any]:
         if self._identity is None:
@@ -44,6 +49,8 @@ class Directory:
 
     async def standing(self, user: str, reviewers: list[str], max_age: timedelta = USUAL_AGE) -> Standing:
         """An outage raises, so that the decision waits. A look-up that Slack refuses admits nobody."""
+        people = [user, *await cache.covered_by(self._database, user)]
+        await self._read([*(f"user:{person}" for person in people), *self._keys_behind(reviewers)])
         checked_at, incomplete, members = clock(), False, {}
         for reviewer in reviewers:
             try:
@@ -54,7 +61,6 @@ class Directory:
                 incomplete = True
             else:
                 members[reviewer], checked_at = entry.value, min(checked_at, entry.fetched_at)
-        people = [user, *await cache.covered_by(self._database, user)]
         accounts = [await self._account(person, max_age) for person in people]
         checked_at = min(checked_at, *(entry.fetched_at for entry in accounts))
         own, *covered = (
@@ -118,6 +124,20 @@ class Directory:
 
     async def forget(self, *keys: str) -> None:
         await cache.forget(self._database, list(keys), clock())
+        self._memory.clear()
+
+    def _keys_behind(self, reviewers: list[str]) -> list[str]:
+        """What of these reviewers may be in memory."""
+        groups = [key for key in self._memory if key.startswith("group:")]
+        return ["groups", *groups, *(f"email:{reviewer}" for reviewer in reviewers if "@" in reviewer[1:])]
+
+    async def _read(self, keys: list[str]) -> None:
+        entries = await cache.read(self._database, keys, clock() - USUAL_AGE)
+        if time.monotonic() > self._memory_until:
+            self._memory, self._memory_until = {}, time.monotonic() + MEMORY_SECONDS
+        for key in keys:
+            self._memory.pop(key, None)
+        self._memory |= entries
 
     async def _account(self, user: str, max_age: timedelta) -> Entry:
         try:
@@ -142,7 +162,11 @@ class Directory:
 
     async def _get(self, key: str, max_age: timedelta) -> Entry:
         started = clock()
-        if entry := (await cache.read(self._database, [key], started - max_age)).get(key):
+        entry = self._memory.get(key) if time.monotonic() <= self._memory_until else None
+        if entry is None or entry.fetched_at < started - max_age:
+            await self._read([key])
+            entry = self._memory.get(key)
+        if entry and entry.fetched_at >= started - max_age:
             return entry
         # A burst of clicks shares one request.
         if key not in self._fetching:
@@ -162,7 +186,7 @@ class Directory:
             if user is None:
                 return None
             email = user.get("profile", {}).get("email") or ""
-            return {"account": _classify(user, await self.identity()), "email": email.lower()}
+            return {"account": classify(user, await self.identity()), "email": email.lower()}
         if kind == "email":
             user = await self._user(slack.users_lookupByEmail(email=name))
             return [user["id"]] if user else []
@@ -196,7 +220,7 @@ class Directory:
         return user
 
 
-def _classify(user: dict[str, Any], installed: dict[str, Any]) -> Account:
+def classify(user: dict[str, Any], installed: dict[str, Any]) -> Account:
     if user.get("deleted"):
         return "deactivated"
     enterprise = installed.get("enterprise_id")

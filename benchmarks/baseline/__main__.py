@@ -14,6 +14,7 @@ from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 
 from activities.claude import Claude
+from activities.runtime import run_service
 from activities.slack import client as slack_client
 from activities.store.database import Database
 from activities.worker import tuned_worker
@@ -127,4 +128,4 @@ async def serve() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(serve())
+    run_service(serve())

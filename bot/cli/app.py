@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import admin, backtest, playbooks
+from bot.cli import admin, backtest, doctor, export, mcp, playbooks, reconcile, tokens
 from bot.cli.common import SHIPPED_PLAYBOOKS, fail
 
 app = typer.Typer(
@@ -52,13 +52,14 @@ def demo(
 def serve(only: Annotated[Part | None, typer.Option(help="Run one part instead of both.")] = None) -> None:
     """Run the bot and a worker, with the settings in the environment."""
     from activities.playbook.errors import PlaybookError
+    from activities.runtime import run_service
     from bot.logs import configure_logs
     from bot.serve import serve
     from bot.settings import SettingsError, read_settings
 
     configure_logs()
     try:
-        asyncio.run(serve(read_settings(), only.value if only else None))
+        run_service(serve(read_settings(), only.value if only else None))
     except (SettingsError, PlaybookError) as error:
         fail(error)
 
@@ -67,6 +68,11 @@ app.add_typer(admin.app)
 
 app.add_typer(playbooks.app, name="playbook")
 app.command()(backtest.backtest)
+app.command()(doctor.doctor)
+app.command(rich_help_panel="Reports")(export.export)
+app.command()(reconcile.reconcile)
+app.add_typer(tokens.app, name="token")
+app.command()(mcp.mcp)
 
 
 def main() -> None:

@@ -4,15 +4,20 @@ import re
 from typing import Any
 
 import structlog
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.operations.signoff import Signoff
 from bot.slack import admin, away, decisions, desk, events, requests, slash, status
-from bot.slack.interaction import listener
+from bot.slack.interaction import Ack, Handler, Interaction, listener
 
 log = structlog.get_logger()
 ANYTHING = re.compile("")
+_MODULES = (decisions, desk, requests, status, away, admin)
+ACTIONS: dict[str, Handler] = {
+    name: handler for module in _MODULES for name, handler in module.ACTIONS.items()
+}
+FORMS: dict[str, Handler] = {name: handler for module in _MODULES for name, handler in module.FORMS.items()}
 
 
 def build_app(signoff: Signoff) -> AsyncApp:
@@ -40,24 +45,16 @@ def build_app(signoff: Signoff) -> AsyncApp:
         # Or a deleted card would go unnoticed, because the message was the bot's own.
         ignoring_self_events_enabled=False,
     )
-    for module in (decisions, desk, requests, status, away, admin):
-        for action_id, handler in module.ACTIONS.items():
-            app.action(action_id)(listener(signoff, handler))
-        for callback_id, handler in module.FORMS.items():
-            app.view(callback_id)(listener(signoff, handler))
-    app.command(ANYTHING, matchers=[_has_a_sender])(listener(signoff, slash.run))
 
+    # One listener for each kind of payload, because Bolt tries its listeners in turn, and slowly.
     @app.event(ANYTHING)
     async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
         await events.handle(signoff, event, in_shared_channel=bool(body.get("is_ext_shared_channel")))
 
-    # Last, for the commands, buttons and forms that are none of ours: Slack wants each acknowledged.
-    @app.command(ANYTHING)
-    @app.action(ANYTHING)
-    @app.view(ANYTHING)
-    @app.view_closed(ANYTHING)
-    async def ignore(ack: AsyncAck) -> None:
-        await ack()
+    app.action(ANYTHING)(listener(signoff, _on_action))
+    app.view(ANYTHING)(listener(signoff, _on_form))
+    app.command(ANYTHING)(listener(signoff, _on_command))
+    app.view_closed(ANYTHING)(listener(signoff, _ignore))
 
     @app.error
     async def on_error(error: Exception) -> None:
@@ -66,5 +63,18 @@ def build_app(signoff: Signoff) -> AsyncApp:
     return app
 
 
-async def _has_a_sender(body: dict[str, Any]) -> bool:
-    return bool(body.get("user_id"))
+async def _on_action(click: Interaction) -> Ack:
+    return await ACTIONS.get(click.action.get("action_id", ""), _ignore)(click)
+
+
+async def _on_form(form: Interaction) -> Ack:
+    return await FORMS.get(form.view["callback_id"], _ignore)(form)
+
+
+async def _on_command(command: Interaction) -> Ack:
+    return await slash.run(command) if command.body.get("user_id") else None
+
+
+async def _ignore(_: Interaction) -> Ack:
+    """Slack wants an acknowledgement even for what is none of ours."""
+    return None
