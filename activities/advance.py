@@ -1,7 +1,7 @@
 """The step that answers commands and applies timers."""
 
 from activities.playbook import forms
-from activities.review import commands, judge, settle, timers
+from activities.review import commands, judge, settle
 from activities.review.casefile import CaseFile
 from activities.review.commands import Checked
 from activities.review.judge import Standing
@@ -12,12 +12,10 @@ from activities.store import cases
 from workflows.messages import Position
 
 
-async def advance(run: StepRun) -> Position:
-    # Slack is asked before the lock is taken, so that a slow answer holds up no other click.
-    checked = await _check_next_command(run, await run.read())
-    async with run.changing() as file:
-        settle.settle(file, checked)
-    return settle.position(file)
+async def advance(run: StepRun, file: CaseFile) -> Position:
+    # No lock is held while Slack is asked, so a slow answer holds up no other click.
+    checked = await _check_next_command(run, file)
+    return await run.conclude(file, lambda current: settle.settle(current, checked))
 
 
 async def standing_for(directory: Directory, file: CaseFile, round: Round, command: Command) -> Standing:
@@ -28,13 +26,9 @@ async def standing_for(directory: Directory, file: CaseFile, round: Round, comma
 
 
 async def _check_next_command(run: StepRun, file: CaseFile) -> Checked | None:
-    command = file.pending[0] if file.pending else None
-    if command is None or not commands.needs_check(command):
+    if settle.position(file).step != "advance":
         return None
-    timers.tick(file, command.received_at)
-    if judge.refuse_by_state(file, command):
-        return None
-    standing = None
+    command, standing = file.pending[0], None
     if command.kind != "facts" and file.round:
         standing = await standing_for(run.resources.directory, file, file.round, command)
     return Checked(command.id, standing, await _duplicates_a_case(run, file, command))

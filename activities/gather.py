@@ -1,21 +1,20 @@
 """The step that collects evidence and applies policy."""
 
 from activities.calls.gathering import start_evidence
-from activities.review import proposals, settle, supplied
+from activities.review import proposals, supplied
 from activities.review.casefile import CaseFile
 from activities.review.records import Evidence, Note, Values
 from activities.slack.client import SlackError, download
-from activities.stepping import StepRun
+from activities.stepping import Budget, StepRun
 from activities.store import cases, evidence
 from activities.store.evidence import StoredFile
 from activities.tools import Tools, all_of
 from workflows.messages import Position
 
+FILE_BUDGET = Budget(attempts=8, seconds=600)
 
-async def gather(run: StepRun) -> Position:
-    file = await run.read()
-    if file.case.step != "gather":
-        return settle.position(file)
+
+async def gather(run: StepRun, file: CaseFile) -> Position:
     notes = await notes_of(run, file)
     if any(note.files for note in notes):
         await _keep_files(run, file)
@@ -64,6 +63,8 @@ async def _keep_files(run: StepRun, file: CaseFile) -> None:
             )
         except SlackError as error:
             if error.transient:
-                raise
+                await run.spend_attempt(
+                    file, f"file-{attached.id}", FILE_BUDGET, 0, error.retry_after_seconds
+                )
             stored = StoredFile(name=attached.name, content=None, error=error.code)
         await evidence.add_file(database, file.case.id, attached.id, stored)

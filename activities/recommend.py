@@ -5,13 +5,14 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from activities import metrics
 from activities.agent import prompt, replies
 from activities.agent.replies import Advice, ToolUse
 from activities.claude import ModelError, Reply
 from activities.gather import notes_of
 from activities.playbook import forms
 from activities.playbook.schema import ModelSettings
-from activities.review import proposals, settle
+from activities.review import proposals
 from activities.review.casefile import CaseFile
 from activities.review.records import Evidence, Findings, Note, Recommendation
 from activities.review.screen import Screen, revisions
@@ -36,11 +37,8 @@ class Conversation:
     turns: list[Turn]
 
 
-async def recommend(run: StepRun) -> Position:
-    file = await run.read()
-    conversation = await _conversation(run, file, "recommend")
-    if conversation is None:
-        return settle.position(file)
+async def recommend(run: StepRun, file: CaseFile) -> Position:
+    conversation = await _conversation(run, file)
     # A stored reply that the case hasn't taken in yet is used, and the model is not asked again.
     if len(conversation.turns) == file.case.turns:
         try:
@@ -56,19 +54,16 @@ async def recommend(run: StepRun) -> Position:
     return await _go_on(conversation, "use_tools" if wants_tools else "recommend")
 
 
-async def use_tools(run: StepRun) -> Position:
-    file = await run.read()
-    conversation = await _conversation(run, file, "use_tools")
-    if conversation is None:
-        return settle.position(file)
+async def use_tools(run: StepRun, file: CaseFile) -> Position:
+    conversation = await _conversation(run, file)
     await _tool_results(conversation, conversation.turns[-1])
     return await _go_on(conversation, "recommend")
 
 
-async def _conversation(run: StepRun, file: CaseFile, step: Step) -> Conversation | None:
+async def _conversation(run: StepRun, file: CaseFile) -> Conversation:
     case, model = file.case, file.spec.model
-    if case.step != step or case.findings is None or model is None:
-        return None
+    if case.findings is None or model is None:
+        raise RuntimeError("The model's turn came without findings or without a model")
     turns = await evidence.turns(run.resources.database, case.id, case.look)
     return Conversation(run, file, model, case.findings, await notes_of(run, file), turns)
 
@@ -90,6 +85,7 @@ async def _ask(conversation: Conversation) -> Turn:
             seconds = time.monotonic() - started
             await run.spend_attempt(conversation.file, call, MODEL_BUDGET, seconds, error.retry_after_seconds)
         raise
+    metrics.observe_turn(case.playbook, time.monotonic() - started, reply.input_tokens, reply.output_tokens)
     turn = Turn(
         case_id=case.id,
         look=case.look,

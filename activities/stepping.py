@@ -1,11 +1,12 @@
 """What every step shares: its resources, how it commits, and how it counts failed attempts."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from slack_sdk.web.async_client import AsyncWebClient
+from structlog.contextvars import bind_contextvars
 
 from activities.calls.run import Caller
 from activities.claude import Claude
@@ -13,10 +14,12 @@ from activities.review import settle
 from activities.review.casefile import CaseFile
 from activities.review.records import Event
 from activities.slack.directory import Directory
-from activities.store import events
+from activities.store import cases, events
 from activities.store.cases import Cases, clock
 from activities.store.database import Database
 from workflows.messages import Position, StepInput
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -53,24 +56,43 @@ class StepRun:
         return clock(self.input.now)
 
     async def read(self) -> CaseFile:
-        return await self.resources.cases.read(self.input.case_id, self.input.now)
+        """The case, with what is due applied in memory. The step's commit saves that too."""
+        file = await self.resources.cases.read(self.input.case_id, self.input.now)
+        bind_contextvars(case=file.case.number)
+        settle.settle(file)
+        return file
 
-    @asynccontextmanager
-    async def changing(self) -> AsyncIterator[CaseFile]:
-        async with self.resources.cases.changing(self.input.case_id, self.input.now) as file:
-            yield file
-            settle.settle(file)
-            case = file.case
-            case.wake_at, case.progress_at = settle.position(file).wake_at, file.now
-            case.watch_at = self._watch_at(file)
+    async def commit(self, file: CaseFile, change: Callable[[CaseFile], T]) -> tuple[CaseFile, T]:
+        """Saves a change in one statement. If the case has moved on, makes it again under the lock."""
+        file.now = self.now()
+        result = self._apply(file, change)
+        if not await cases.save(self.resources.database, file, locked=False):
+            async with self.resources.cases.changing(self.input.case_id, self.input.now) as file:
+                result = self._apply(file, change)
+        return file, result
+
+    async def conclude(self, file: CaseFile, change: Callable[[CaseFile], object]) -> Position:
+        file, _ = await self.commit(file, change)
+        return settle.position(file)
 
     async def finish(self, began: CaseFile, change: Callable[[CaseFile], object]) -> Position:
         """Commits a step's result, unless commands or timers have moved the case on since it began."""
-        async with self.changing() as file:
+        look, step = began.case.look, began.case.step
+
+        def if_still_wanted(file: CaseFile) -> None:
             settle.settle(file)
-            if file.case.look == began.case.look and settle.position(file).step == began.case.step:
+            if file.case.look == look and settle.position(file).step == step:
                 change(file)
-        return settle.position(file)
+
+        return await self.conclude(began, if_still_wanted)
+
+    def _apply(self, file: CaseFile, change: Callable[[CaseFile], T]) -> T:
+        result = change(file)
+        settle.settle(file)
+        case = file.case
+        case.wake_at, case.progress_at = settle.position(file).wake_at, file.now
+        case.watch_at = self._watch_at(file)
+        return result
 
     async def spend_attempt(
         self, file: CaseFile, call: str, budget: Budget, seconds: float, retry_after: float | None = None

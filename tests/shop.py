@@ -65,6 +65,7 @@ class Shop:
         self.refunds = []
         self.faults = []
         self.read_faults = []
+        self.look_up_faults = []
         self.reads = Counter()
         self.requests = []
         self.late = []
@@ -125,6 +126,8 @@ class Shop:
 
     async def _look_up(self, request):
         self.requests.append("GET")
+        if self.look_up_faults:
+            return web.Response(status=self.look_up_faults.pop(0))
         found = self._find(request.match_info["id"])
         return web.json_response(found) if found else web.Response(status=404)
 

@@ -14,7 +14,7 @@ MAX_HISTORY_EVENTS = 1000
 
 @workflow.defn(name="case")
 class CaseWorkflow:
-    """Each step reads the case under its row lock and says what comes next.
+    """Each step reads the case from Postgres and says what comes next.
 
     A run therefore carries nothing over: a new one, after continue-as-new or a restart by an admin,
     finds its place with its first step.

@@ -62,6 +62,7 @@ class CaseFile:
     operation: Operation | None = None
     pending: list[Command] = field(default_factory=list)
     changes: Changes = field(default_factory=Changes)
+    version: str = ""
 
     @property
     def spec(self) -> Spec:

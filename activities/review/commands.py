@@ -117,7 +117,9 @@ def _add_facts(file: CaseFile, command: Command, checked: Checked) -> str | None
         return "invalid"
     if checked.duplicates_a_case:
         return "duplicate"
-    question = round.votes[-1].reason if round and round.state == "questioned" else None
+    # A source system's update is no answer unless it says so. An agent's is, since it was the one asked.
+    answers = command.actor == case.requester or command.details.answers or bool(file.spec.takes)
+    question = round.votes[-1].reason if answers and round and round.state == "questioned" else None
     _revise(file, command, request, question)
     supplied.take(file, command)
     file.look_again("answered" if question else "new_facts", fresh_evidence=True)
@@ -133,7 +135,9 @@ def _revise(file: CaseFile, command: Command, request: Values, question: str | N
         file.redraw(receipt_key(case), TIDYING)
     case.request, case.revision = request, case.revision + 1
     case.barred = list(dict.fromkeys([*case.barred, *forms.beneficiaries(file.spec, request)]))
-    if not case.keyed_by_caller:
+    if not case.keyed_by_caller and case.key != forms.case_key(file.spec, request):
+        # What a reviewer or a program changed is still the request that was filed, and may be sent again.
+        case.filed_key = None if command.actor == case.requester else case.filed_key or case.key
         case.key = forms.case_key(file.spec, request)
     file.changes.notes.append(
         Note(
@@ -178,6 +182,7 @@ def _reassign(file: CaseFile, command: Command) -> str | None:
     if set(reviewers).intersection(file.case.barred):
         return "own_request"
     seats = round.stages[round.stage]
+    seats.replaced = list(dict.fromkeys([*seats.replaced, *seats.reassigned_to, *seats.escalated_to]))
     seats.reassigned_to, seats.escalated_to = reviewers, []
     file.touch(round)
     waits.summon(file, round, "reassigned")

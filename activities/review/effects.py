@@ -45,7 +45,7 @@ def follow_up(file: CaseFile, kind: OperationKind) -> None:
 
 
 def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
-    """The point of no return. The caller holds the case's lock, and has applied what is due."""
+    """The point of no return. The caller has applied what is due, and saves only if nothing changed."""
     case, operation, round = file.case, file.operation, file.live_round
     if case.step != "act" or file.pending:
         return None
@@ -174,8 +174,8 @@ def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -
         if seen in ("no_look_up", "undecided") or (seen == "unreadable" and not in_time):
             return "unverified"
         return operation.effect if patient or seen == "unreadable" else "missing"
-    # After a send that got no reply, a rejection may be that send's own doing.
-    if operation.reply and (operation.sends == 1 or (seen == "not_found" and not patient)):
+    # After a send that got no reply, a rejection proves nothing: that send may be its cause, and yet land.
+    if operation.reply and operation.sends == 1:
         return operation.reply
     resends = operation.reply is None and action_of(file, operation).deduplicates and in_time
     return "attempted" if patient or resends else "unknown"
@@ -190,10 +190,17 @@ def _effect_of_release(operation: Operation, seen: Seen, patient: bool) -> Effec
     return "missing" if seen in ("not_found", "different") else "vouched"
 
 
-def adopt_late_arrival(file: CaseFile, operation: Operation) -> None:
-    """An earlier operation, given up for lost, is at the destination after all. Nothing more is sent."""
+def late_effect(operation: Operation, seen: Seen) -> Effect | None:
+    """What a look-up adds to the story of an operation that was given up for lost."""
+    if seen == "different":
+        return None if operation.effect == "missing" else "missing"
+    return "verified" if seen == "delivered" else "unverified" if seen == "undecided" else None
+
+
+def adopt_late_arrival(file: CaseFile, operation: Operation, effect: Effect) -> None:
+    """An earlier operation is at the destination after all, so nothing more is sent."""
     file.end_round("void", "earlier_action_arrived")
-    record(file, operation, "verified")
+    record(file, operation, effect)
 
 
 def _keep(file: CaseFile, operation: Operation) -> None:

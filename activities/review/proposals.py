@@ -60,10 +60,25 @@ def find(file: CaseFile, evidence: list[Evidence]) -> Findings:
         missing={item.label: item.error or "" for item in failed},
         evidence_ids=[item.tool_call_id for item in evidence],
         expires_at=min((item.expires_at for item in evidence if item.expires_at), default=None),
-        policy=screen.policy(policy.evaluate(file.spec, facts)),
+        policy=_keep_declines(screen.policy(policy.evaluate(file.spec, facts)), file.round),
         policy_version=file.today.policy_version,
         policy_row=thresholds.row_label(file.spec, file.today.thresholds, file.case.request),
     )
+
+
+def _keep_declines(applied: policy.Policy, previous: Round | None) -> policy.Policy:
+    """A rule that declined goes on declining while its value can't be read. An outage lifts nothing."""
+    before = previous.proposal.findings.policy.rules if previous else []
+    declined = {rule.name for rule in before if rule.result == "decline"}
+    for rule in applied.rules:
+        if rule.name in declined and not rule.known:
+            rule.result, rule.shown_limit, applied.result = (
+                "decline",
+                "it declined when last known",
+                "decline",
+            )
+    applied.rules.sort(key=lambda rule: -SEVERITY[rule.result])
+    return applied
 
 
 def same_findings(one: Findings, other: Findings) -> bool:
@@ -118,7 +133,7 @@ def open_round(
         number=case.round,
         proposal=proposal,
         digest=bound_to,
-        stages=seats_today(file, findings.facts),
+        stages=_with_added_reviewers(seats_today(file, findings.facts), previous),
         override=list(file.today.spec.review.override),
         evidence_ids=findings.evidence_ids,
         evidence_expires_at=findings.expires_at,
@@ -140,6 +155,14 @@ def open_round(
     file.show("card", file.today.spec.review.channel, round.review_id, round.review_id)
     waits.await_stage(file, round)
     _carry_edit(file, previous, round)
+
+
+def _with_added_reviewers(stages: list[Seats], previous: Round | None) -> list[Seats]:
+    """Whoever a stage was escalated or reassigned to has it in the next round too."""
+    for seats, earlier in zip(stages, previous.stages if previous else [], strict=False):
+        if seats.reviewers == earlier.reviewers:
+            seats.escalated_to, seats.reassigned_to = earlier.escalated_to, earlier.reassigned_to
+    return stages
 
 
 def _propose(

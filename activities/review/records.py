@@ -135,6 +135,7 @@ class Seats(BaseModel):
     quorum: int
     escalated_to: list[str] = []
     reassigned_to: list[str] = []
+    replaced: list[str] = []
 
     @property
     def awaited(self) -> list[str]:
@@ -143,7 +144,7 @@ class Seats(BaseModel):
     @property
     def entitled(self) -> list[str]:
         """Also those whom a reassignment replaced: their earlier votes stand."""
-        return list(dict.fromkeys([*self.reviewers, *self.awaited]))
+        return list(dict.fromkeys([*self.reviewers, *self.awaited, *self.replaced]))
 
 
 class Vote(BaseModel):
@@ -272,6 +273,7 @@ class Case(BaseModel):
     playbook_hash: str
     key: str
     keyed_by_caller: bool
+    filed_key: str | None = None
     previous: str | None = None
     requester: str
     barred: list[str]
@@ -299,6 +301,7 @@ class Case(BaseModel):
     progress_at: datetime
     watch_at: datetime | None = None
     closed_at: datetime | None = None
+    erased_at: datetime | None = None
 
 
 class OpenView(BaseModel):
@@ -329,6 +332,7 @@ class Details(BaseModel):
     files: list[Attachment] = []
     operation_id: str | None = None
     supplied: dict[Part, Values] = {}
+    answers: bool = False
     happened: bool = False
     reviewers: list[str] = []
 

@@ -16,11 +16,10 @@ def settle(file: CaseFile, checked: Checked | None = None) -> None:
         if refusal is None:
             if _refreshing(file):
                 return
-            if checked is None or checked.command_id != command.id:
-                if commands.needs_check(command):
-                    return
-                checked = Checked(command.id)
-            refusal = commands.apply(file, command, checked)
+            own = checked if checked and checked.command_id == command.id else None
+            if own is None and commands.needs_check(command):
+                return
+            refusal = commands.apply(file, command, own or Checked(command.id))
         file.answer(command, refusal or "accepted")
     timers.tick(file, file.now)
 

@@ -76,12 +76,21 @@ async def download(slack: AsyncWebClient, file_id: str) -> bytes:
         raise SlackError("file_too_large")
     headers = {"Authorization": f"Bearer {slack.token}"}
     try:
-        async with slack.session.get(file["url_private_download"], headers=headers) as response:
+        url = file["url_private_download"]
+        async with slack.session.get(url, headers=headers, proxy=slack.proxy) as response:
             if response.status != 200:
                 raise SlackError("internal_error" if response.status >= 500 else "not_downloadable")
             return await response.read()
     except (aiohttp.ClientError, TimeoutError):
         raise SlackError("unreachable") from None
+
+
+async def respond(slack: AsyncWebClient, response_url: str, message: dict[str, Any]) -> None:
+    """A private answer. Not Bolt's `respond`, which sends twice after a dropped connection."""
+    private = {"response_type": "ephemeral", "replace_original": False}
+    if slack.session:
+        async with slack.session.post(response_url, json=private | message, proxy=slack.proxy) as response:
+            response.raise_for_status()
 
 
 def _classify(error: SlackApiError) -> SlackError:

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from activities import metrics
 from activities.review.casefile import CaseFile, Changes, Today
 from activities.review.records import Case, Command, Note, Operation, Round
 from activities.store.database import Connection, Database, Executor, queries, to_json
@@ -21,6 +22,7 @@ class NoSuchCase(LookupError):
 
 class _Stored(BaseModel):
     case: Case
+    version: str
     round: Round | None
     operation: Operation | None
     pending: list[Command]
@@ -67,7 +69,14 @@ class Cases:
             stored.unconfirmed,
         )
         return CaseFile(
-            stored.case, playbook, today, clock(not_before), stored.round, stored.operation, stored.pending
+            stored.case,
+            playbook,
+            today,
+            clock(not_before),
+            stored.round,
+            stored.operation,
+            stored.pending,
+            version=stored.version,
         )
 
 
@@ -77,11 +86,15 @@ def clock(not_before: datetime | None = None) -> datetime:
     return max(now, not_before) if not_before else now
 
 
-async def save(connection: Connection, file: CaseFile) -> None:
-    changes, file.changes = file.changes, Changes()
-    await sql.save(
-        connection,
+async def save(executor: Executor, file: CaseFile, *, locked: bool = True) -> bool:
+    """False, with nothing written, if the case is not locked and has changed since it was read."""
+    changes = file.changes
+    saved = await sql.save(
+        executor,
         id=file.case.id,
+        locked=locked,
+        version=file.version,
+        today=file.today,
         case=to_json(file.case),
         rounds=to_json(list(changes.rounds.values())),
         operations=to_json(list(changes.operations.values())),
@@ -89,8 +102,18 @@ async def save(connection: Connection, file: CaseFile) -> None:
         notes=to_json(changes.notes),
         events=to_json(changes.events),
         messages=to_json(changes.messages),
+        webhooks=to_json(changes.webhooks),
         redraws=to_json(changes.redraws),
     )
+    if saved:
+        file.changes, file.version = Changes(), saved["version"]
+        metrics.observe(changes.events, file.case)
+    return saved is not None
+
+
+async def touch(connection: Connection, case_id: UUID) -> None:
+    """Has a step that is about to save read the case again, and so see this transaction's messages."""
+    await sql.touch(connection, id=case_id)
 
 
 async def insert(connection: Connection, case: Case, prefix: str) -> str:

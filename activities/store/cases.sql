@@ -5,12 +5,13 @@ select from cases where id = :id for no key update;
 -- name: load^
 select json_build_object(
     'case', c,
+    'version', c.xmin::text,
     'round', (select r from rounds r where r.case_id = c.id and r.number = c.round),
     'operation', (select o from operations o where o.id = c.operation_id),
     'pending', array(select k from commands k where k.case_id = c.id and k.outcome is null order by k.seq),
     'policy_version', s.policy_version,
     'unconfirmed', s.confirmed_until <= clock_timestamp(),
-    'paused', s.paused
+    'paused', s.paused or restored()
 )::text as file
 from cases c join playbook_states s using (playbook)
 where c.id = :id;
@@ -32,9 +33,28 @@ select id, numbered.number, playbook, playbook_hash, key, keyed_by_caller, previ
 from json_populate_record(null::cases, :case), numbered
 returning number;
 
--- name: save!
-with saved_rounds as (
-    insert into rounds select * from json_populate_recordset(null::rounds, :rounds)
+-- name: save^
+-- Without the lock, it writes only if the case is as it was read, and its playbook holds no more back.
+with saved as (
+    update cases set
+        key = new.key, filed_key = new.filed_key,
+        barred = new.barred, request = new.request, revision = new.revision, status = new.status,
+        step = new.step, look = new.look, fresh_from_look = new.fresh_from_look, findings = new.findings,
+        turns = new.turns, draft_edits = new.draft_edits, pending_edit = new.pending_edit, round = new.round,
+        policy_result = new.policy_result, operation_id = new.operation_id, held = new.held,
+        last_seq = new.last_seq, deadline = new.deadline, quiet_until = new.quiet_until,
+        nudged_at = new.nudged_at, wake_at = new.wake_at, progress_at = new.progress_at,
+        watch_at = new.watch_at, closed_at = new.closed_at, supplied = new.supplied
+    from json_populate_record(null::cases, :case) new
+    where cases.id = :id and (:locked or cases.xmin::text = :version and exists (
+        select from playbook_states s
+        where s.playbook = cases.playbook and s.policy_version = :today.policy_version
+            and (:today.paused or not s.paused) and (:today.unconfirmed or s.confirmed_until > clock_timestamp())
+    ))
+    returning cases.xmin::text as version
+), saved_rounds as (
+    insert into rounds select *
+    from json_populate_recordset(null::rounds, :rounds) where exists (select from saved)
     on conflict (review_id) do update set
         state = excluded.state, stages = excluded.stages, override = excluded.override,
         votes = excluded.votes, awaiting = excluded.awaiting, claimed_by = excluded.claimed_by,
@@ -43,7 +63,8 @@ with saved_rounds as (
         remind_at = excluded.remind_at, escalate_at = excluded.escalate_at,
         ended_because = excluded.ended_because
 ), saved_operations as (
-    insert into operations select * from json_populate_recordset(null::operations, :operations)
+    insert into operations select *
+    from json_populate_recordset(null::operations, :operations) where exists (select from saved)
     on conflict (id) do update set
         effect = excluded.effect, sends = excluded.sends, checks = excluded.checks, reply = excluded.reply,
         detail = excluded.detail, vouched_by = excluded.vouched_by, attempted_at = excluded.attempted_at,
@@ -51,40 +72,42 @@ with saved_rounds as (
 ), saved_commands as (
     insert into commands (id, case_id, seq, kind, actor, review_id, details, reply_to, received_at, outcome)
     select id, case_id, seq, kind, actor, review_id, details, reply_to, received_at, outcome
-    from json_populate_recordset(null::commands, :commands)
+    from json_populate_recordset(null::commands, :commands) where exists (select from saved)
     on conflict (id) do update set outcome = excluded.outcome where commands.outcome is null
 ), saved_notes as (
-    insert into notes select * from json_populate_recordset(null::notes, :notes)
+    insert into notes select *
+    from json_populate_recordset(null::notes, :notes) where exists (select from saved)
 ), saved_events as (
     insert into events (case_id, playbook, at, kind, actor, data)
-    select case_id, playbook, at, kind, actor, data from json_populate_recordset(null::events, :events)
+    select case_id, playbook, at, kind, actor, data
+    from json_populate_recordset(null::events, :events) where exists (select from saved)
 ), saved_messages as (
     insert into messages (key, kind, recipient, case_id, review_id, data, priority)
     select key, kind, recipient, case_id, review_id, data, priority
-    from json_populate_recordset(null::messages, :messages)
+    from json_populate_recordset(null::messages, :messages) where exists (select from saved)
     on conflict (key) do nothing
+), saved_webhooks as (
+    insert into webhooks (id, case_id, connection, outcome, round, body)
+    select id, case_id, connection, outcome, round, body
+    from json_populate_recordset(null::webhooks, :webhooks) where exists (select from saved)
+    on conflict (id) do nothing
 ), redrawn as (
     update messages set
         wanted = wanted + 1,
         priority = least(
             (:redraws::jsonb ->> coalesce(review_id, key))::int, case when drawn < wanted then priority end
         )
-    where :redraws::jsonb <> '{}' and case_id = :id and kind in ('card', 'question', 'receipt')
-        and :redraws::jsonb ? coalesce(review_id, key)
+    where :redraws::jsonb <> '{}' and exists (select from saved) and case_id = :id
+        and kind in ('card', 'question', 'receipt') and :redraws::jsonb ? coalesce(review_id, key)
 )
-update cases set
-    key = new.key, barred = new.barred, request = new.request, revision = new.revision, status = new.status,
-    step = new.step, look = new.look, fresh_from_look = new.fresh_from_look, findings = new.findings,
-    turns = new.turns, draft_edits = new.draft_edits, pending_edit = new.pending_edit, round = new.round,
-    policy_result = new.policy_result, operation_id = new.operation_id, held = new.held,
-    last_seq = new.last_seq, deadline = new.deadline, quiet_until = new.quiet_until,
-    nudged_at = new.nudged_at, wake_at = new.wake_at, progress_at = new.progress_at,
-    watch_at = new.watch_at, closed_at = new.closed_at
-from json_populate_record(null::cases, :case) new
-where cases.id = :id;
+select version from saved;
+
+-- name: touch!
+update cases set round = round where id = :id;
 
 -- name: by_key^
-select * from cases where playbook = :playbook and keyed_by_caller = :keyed_by_caller and key = :key
+select * from cases where playbook = :playbook and keyed_by_caller = :keyed_by_caller
+    and (key in (:key, erased_key(:key)) or filed_key = :key)
 order by holds_key desc, created_at desc limit 1;
 
 -- name: by_number^

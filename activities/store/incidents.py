@@ -20,6 +20,7 @@ class Incident(BaseModel):
     evidence: str
     next_step: str
     operation_id: str | None = None
+    told_at: datetime | None = None
     resolved_at: datetime | None = None
 
 
@@ -61,7 +62,10 @@ async def resolve(executor: Executor, incident: Incident) -> None:
     await sql.resolve(executor, id=incident.id)
 
 
-async def add(executor: Executor, incident: Incident) -> tuple[int, bool]:
-    """Its id, and whether another case of the playbook already has an incident with the same cause."""
-    row = await sql.add(executor, incident=incident)
-    return row["id"], row["known"]
+async def add(executor: Executor, incident: Incident) -> Incident:
+    return Incident(**await sql.add(executor, incident=incident))
+
+
+async def claim_telling(executor: Executor, incident: Incident, *, shared: bool) -> bool:
+    """True once for an incident, when it is time to tell admins of it."""
+    return bool(await sql.claim_telling(executor, incident=incident, shared=shared))

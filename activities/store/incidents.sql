@@ -42,7 +42,13 @@ values (
     :incident.subject, :incident.case_id, :incident.playbook, :incident.verdict, :incident.cause,
     :incident.evidence, :incident.next_step, :incident.operation_id
 )
-returning id, exists (
-    select from incidents
-    where cause = :incident.cause and playbook = :incident.playbook and resolved_at is null
-) as known;
+returning *;
+
+-- name: claim_telling!
+-- With `shared`, not while admins have lately heard of another open incident with this cause.
+update incidents set told_at = now()
+where id = :incident.id and told_at is null and not (:shared and exists (
+    select from incidents other
+    where other.cause = :incident.cause and other.playbook = :incident.playbook and other.resolved_at is null
+        and other.told_at > now() - interval '1 hour'
+));

@@ -1,13 +1,9 @@
 """The webhook outbox. Its rows are written with their case, by `cases.save`."""
 
 from activities.review.records import Webhook
-from activities.store.database import Executor, queries, to_json
+from activities.store.database import Executor, queries
 
 sql = queries(__file__)
-
-
-async def add(executor: Executor, webhooks: list[Webhook]) -> None:
-    await sql.add(executor, webhooks=to_json(webhooks))
 
 
 async def take_due(executor: Executor, limit: int) -> list[Webhook]:

@@ -1,8 +1,3 @@
--- name: add!
-insert into webhooks (id, case_id, connection, outcome, round, body)
-select id, case_id, connection, outcome, round, body from json_populate_recordset(null::webhooks, :webhooks)
-on conflict (id) do nothing;
-
 -- name: take_due
 update webhooks set
     attempts = attempts + 1,

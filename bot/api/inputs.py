@@ -65,6 +65,7 @@ class NewFacts(Supplying):
     note: Note = ""
     input: dict[str, Any] = {}
     operation_id: Key | None = Field(None, description="The operation that caused this update, if one did.")
+    answers: bool = Field(False, description="Whether the note is the answer to a reviewer's question.")
 
 
 class Cancellation(Input):

@@ -103,7 +103,11 @@ async def wait_for_outcome(call: Call, query: Polling) -> Answer:
 async def add_facts(call: Call, body: NewFacts) -> Answer:
     """Add facts, or answer a question. This voids the open round and its votes."""
     facts = Details(
-        message=body.note, changes=body.input, operation_id=body.operation_id, supplied=body.supplied
+        message=body.note,
+        changes=body.input,
+        operation_id=body.operation_id,
+        supplied=body.supplied,
+        answers=body.answers,
     )
     return _receipt(await programs.add_facts(call.signoff, call.program, await call.case(), body.key, facts))
 

@@ -11,7 +11,7 @@ import structlog
 from slack_bolt.async_app import AsyncAck
 
 from activities.review.records import OpenView, ReplyTo
-from activities.slack.client import SlackError, call
+from activities.slack.client import SlackError, call, respond
 from bot.operations import errors
 from bot.operations.commands import command_id
 from bot.operations.messages import Said
@@ -110,11 +110,8 @@ class Interaction:
 
     async def _say(self, text: str) -> None:
         slack, url = self.signoff.slack, self.body.get("response_url")
-        if url and slack.session:
-            # Not Bolt's `respond`, which sends twice after a dropped connection.
-            reply = {"text": text, "response_type": "ephemeral", "replace_original": False}
-            async with slack.session.post(url, json=reply) as response:
-                response.raise_for_status()
+        if url:
+            await respond(slack, url, {"text": text})
             return
         if self.view:
             with contextlib.suppress(SlackError):

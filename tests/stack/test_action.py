@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from activities import act
 from tests.world import buttons, until, words
 
 A_MINUTE = timedelta(minutes=1)
@@ -236,3 +237,29 @@ async def test_a_worker_killed_during_the_action_leaves_one_effect(world):
 
     await case.reaches(status="approved", health="healthy")
     assert (world.shop.posts, len(world.shop.refunds)) == (1, 1)
+
+
+async def test_no_second_action_is_sent_while_the_first_cannot_be_looked_up(world, monkeypatch):
+    monkeypatch.setattr(act, "LOOK_AGAIN_SECONDS", 0.1)
+    del world.playbook["action"]["with"]["expected_revision"]
+    case = await approved(world, "late", deduplicates=False)
+    await case.skip(A_MINUTE)
+    await confirm(world, case, "It did not")
+    await world.told("UADMIN", f"{case.number} has failed")
+    await confirm(world, case, "Reopen")
+    await case.card(2)
+    world.shop.land_late()
+
+    world.shop.look_up_faults = [503, 503]
+    await case.approve(round=2)
+
+    await case.reaches(status="approved", health="healthy")
+    assert (world.shop.posts, world.shop.look_up_faults) == (1, [])
+
+
+async def test_a_rejected_resend_does_not_write_off_the_first_send(world):
+    case = await approved(world, "late", 409)
+
+    await case.skip(A_MINUTE)
+
+    await case.reaches(status="acting", round=1, health="uncertain")

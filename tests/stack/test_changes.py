@@ -229,3 +229,29 @@ async def test_an_open_case_keeps_its_playbook_but_gets_todays_reviewers(world):
     assert await case.outcomes(2) == [("UREVIEWER1", "not_reviewer"), ("UREVIEWER2", "accepted")]
     await case.reaches(status="approved", round=1)
     assert world.shop.refunds[0]["amount"] == 100
+
+
+async def test_a_source_update_is_an_answer_only_if_it_says_so(world):
+    await world.start()
+    case = await world.in_review()
+
+    for round, answers in enumerate((False, True), 1):
+        await case.click("UREVIEWER1", "Request info", round, values={"Question": "Was it opened?"})
+        await case.reaches(status="awaiting_info")
+        await case.add_facts(note="The carrier scanned it", answers=answers)
+
+        assert ("Answer: The carrier" in words(await case.card(round + 1))) == answers
+
+
+async def test_a_file_can_be_opened_after_many_more_notes(world):
+    await world.start()
+    case = await world.in_review()
+    files = [{"name": "photo.txt", "content": "x"}]
+    await world.slack.say("UREQUESTER", "UBOT", "", thread_ts=(await case.receipt())["ts"], files=files)
+    for round in range(2, 8):
+        await case.card(round)
+        await case.add_facts(note="More")
+
+    await case.click("UREVIEWER1", "Evidence", round=8)
+
+    assert "photo.txt" in words(await world.slack.view("UREVIEWER1"))

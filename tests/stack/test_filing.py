@@ -178,3 +178,15 @@ async def test_withdrawing_ends_the_review(world):
         return not buttons(await case.receipt())
 
     await until(receipt_is_bare)
+
+
+async def test_a_request_that_a_reviewer_edited_is_one_case_under_both_its_keys(world):
+    await world.start()
+    await file_in_slack(world, "UREQUESTER", amount="100")
+    case = world.case("REFUND-1")
+
+    await case.click("UREVIEWER1", "Edit", values={"Amount": "80"})
+    await case.reaches(status="approved")
+
+    for amount in ("100", "80"):
+        assert "already on file as *REFUND-1*" in await file_in_slack(world, "UREQUESTER", amount=amount)

@@ -126,3 +126,21 @@ async def test_admins_are_told_when_no_worker_is_polling(world):
 
     resolved = await world.told("UADMIN", "No longer so")
     assert (resolved["ts"], "Signoff is stuck" in words(resolved)) == (incident["ts"], True)
+
+
+async def test_a_step_that_keeps_failing_can_be_cancelled_and_the_next_stuck_case_is_announced(world):
+    world.env["SIGNOFF_STUCK_AFTER"] = "2s"
+    world.expects_errors = True
+    await world.start()
+    await world.rows("alter table evidence add constraint broken check (false)")
+    first = await world.file()
+    incident = await world.told("UADMIN", "🚨", first.number)
+    second = await world.file()
+    await until(lambda: world.rows("select from incidents where subject = %s", second.number))
+    assert await world.seen_by("UADMIN", second.number) == []
+
+    await world.click("UADMIN", incident, "Cancel case")
+    await world.fill("UADMIN", {"Reason": "It is stuck"})
+
+    await first.reaches(status="cancelled")
+    await world.told("UADMIN", "🚨", second.number)

@@ -222,3 +222,41 @@ async def test_a_nudge_reaches_the_reviewers_once_a_day(world):
     await world.click("UREQUESTER", receipt, "Nudge")
 
     await world.told("UREQUESTER", "less than a day ago")
+
+
+async def test_an_escalated_reviewer_keeps_the_case_in_its_next_round(world):
+    world.playbook["review"]["escalate"] = {"after": "1d", "to": ["@finance"]}
+    await world.start()
+    case = await world.in_review()
+    await case.skip(timedelta(hours=25))
+    await world.told("USENIOR", "has waited too long")
+
+    await case.click("USENIOR", "Edit", values={"Amount": "80"})
+
+    await case.reaches(status="approved", round=2)
+
+
+async def test_the_edit_form_shows_an_action_that_is_too_long_for_the_card(world):
+    world.playbook["form"]["memo"] = {"type": "long_text"}
+    world.playbook["action"]["with"]["memo"] = "${request.memo}"
+    await world.start()
+    case = await world.in_review(memo="x " * 1200 + "small print")
+    assert "small print" not in words(await case.card())
+
+    await case.click("UREVIEWER1", "Edit")
+
+    assert "small print" in words(await world.slack.view("UREVIEWER1"))
+
+
+async def test_an_outage_does_not_lift_a_decline(world):
+    del world.playbook["action"]["with"]["expected_revision"]
+    world.shop.orders["A1"]["refundable"] = 10
+    await world.start()
+    case = await world.in_review(order_id="A1")
+
+    world.shop.read_faults = [403]
+    await case.add_facts(note="Please look again")
+    await case.card(2, showing="it declined when last known")
+    await case.approve(round=2)
+
+    assert await case.outcomes(1) == [("UREVIEWER1", "needs_override")]

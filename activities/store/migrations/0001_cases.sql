@@ -37,6 +37,7 @@ create table cases (
     playbook_hash text not null references playbooks,
     key text not null,
     keyed_by_caller boolean not null,
+    filed_key text,
     previous text references cases (number),
     requester text not null,
     barred text[] not null,
@@ -74,6 +75,7 @@ create table cases (
 );
 create unique index one_case_per_key on cases (playbook, keyed_by_caller, key) where holds_key;
 create index cases_by_key on cases (playbook, keyed_by_caller, key, created_at);
+create index cases_by_filed_key on cases (filed_key) where filed_key is not null;
 create index cases_by_requester on cases (requester, created_at);
 create index cases_to_watch on cases (watch_at) where watch_at is not null;
 create index open_cases on cases (id) where closed_at is null;
@@ -299,7 +301,8 @@ create table incidents (
     operation_id text,
     opened_at timestamptz not null default now(),
     checked_at timestamptz not null default now(),
+    told_at timestamptz,
     resolved_at timestamptz
 );
 create unique index one_open_incident on incidents (subject) where resolved_at is null;
-create index open_incidents_by_cause on incidents (cause, playbook) where resolved_at is null;
+create index open_incidents_by_cause on incidents (cause, playbook, told_at) where resolved_at is null;

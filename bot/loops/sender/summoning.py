@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from activities.review.casefile import CaseFile
 from activities.review.records import Message, Round
-from activities.store import outbox
+from activities.store import cases, outbox
 from activities.store.outbox import Queued
 from bot.operations import people, queries
 from bot.operations.signoff import Signoff
@@ -41,6 +41,7 @@ async def summon(signoff: Signoff, message: Queued) -> None:
                 "summons", review_channel, str(message.id), round.review_id, people=in_thread, because=because
             )
         if file.changes.messages:
+            await cases.touch(connection, file.case.id)
             await outbox.add(connection, file.changes.messages)
         await outbox.done(connection, message)
 

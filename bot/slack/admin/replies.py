@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 from typing import Any
 
+from activities.slack import client
 from bot.operations.admin.inputs import Refused
 from bot.slack.interaction import Ack, Handler, Interaction, explain
 from bot.slack.views.blocks import Block, clip, quotes, says
@@ -61,10 +62,4 @@ async def follow_up(interaction: Interaction, answer: Awaitable[Ack]) -> None:
 
 
 async def respond(interaction: Interaction, message: dict[str, Any]) -> None:
-    session, private = (
-        interaction.signoff.slack.session,
-        {"response_type": "ephemeral", "replace_original": False},
-    )
-    if session:
-        async with session.post(interaction.body["response_url"], json=private | message) as response:
-            response.raise_for_status()
+    await client.respond(interaction.signoff.slack, interaction.body["response_url"], message)

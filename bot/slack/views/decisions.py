@@ -67,6 +67,8 @@ def _edit(file: CaseFile, round: Round) -> tuple[str, str, list[Block]]:
         *fields.inputs("draft", draft, proposal.draft),
         context(mrkdwn(then)),
     ]
+    if not card.fits_on_card(proposal.action):
+        blocks += [says("*The action before your edit*"), *quotes_in_full(card.action_text(proposal.action))]
     return "Edit", "Approve my version", blocks
 
 

@@ -28,14 +28,23 @@ from bot.slack.views.blocks import (
 # A view holds 250 kB, and a character can take 12 bytes as JSON.
 RESULTS_LIMIT = 12_000
 MAX_NOTES = 5
+MAX_FILES = 30
 
 
 def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes: list[Note]) -> Block:
+    if file.case.erased_at:
+        return modal(f"Evidence: {file.case.number}", [says(progress.ERASED)])
     proposal = round.proposal
     findings = proposal.findings
     blocks = [header("Request"), quotes(requests.request_text(file.spec, findings.facts["request"]))]
     for note in notes[-MAX_NOTES:]:
-        blocks += _note(round, note)
+        blocks += _note(note)
+    if earlier := notes[:-MAX_NOTES]:
+        blocks.append(context(plain(f"{len(earlier)} earlier additions are in the case's audit.")))
+    blocks += [
+        quotes(f"📎 {attached.name}", 200, button("Open", "open_file", f"{round.review_id} {attached.id}"))
+        for attached in [attached for note in notes for attached in note.files][-MAX_FILES:]
+    ]
     for item in evidence:
         blocks += _result(item, RESULTS_LIMIT // len(evidence))
     if rules := [f"{card.rule_line(rule, 300)} · from {rule.source}" for rule in findings.policy.rules]:
@@ -56,16 +65,11 @@ def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes
     return modal(f"Evidence: {file.case.number}", blocks)
 
 
-def _note(round: Round, note: Note) -> list[Block]:
-    if not (note.text or note.files):
+def _note(note: Note) -> list[Block]:
+    if not note.text:
         return []
-    blocks = [says(f"*Added by* {mention(note.author)}")]
-    blocks += [quotes(f"Asked: {note.question}", 500)] if note.question else []
-    blocks += [quotes(note.text)] if note.text else []
-    return blocks + [
-        quotes(f"📎 {attached.name}", 200, button("Open", "open_file", f"{round.review_id} {attached.id}"))
-        for attached in note.files
-    ]
+    asked = [quotes(f"Asked: {note.question}", 500)] if note.question else []
+    return [says(f"*Added by* {mention(note.author)}"), *asked, quotes(note.text)]
 
 
 def _result(item: Evidence, limit: int) -> list[Block]:

@@ -40,6 +40,7 @@ VOIDED = {
     "earlier_action_arrived": "an earlier attempt reached the destination after all",
     "restored": "Signoff was restored from a backup, and the case had moved on since",
 }
+ERASED = "The content of this case has been erased, because its time to be kept is over."
 EFFECTS = {
     "none": "⏳ It is being carried out.",
     "attempted": "⏳ It is being carried out.",
@@ -68,6 +69,14 @@ def effect(operation: Operation) -> str:
     if operation.vouched_by and operation.effect == "absent":
         return f"⛔ {mention(operation.vouched_by)} found that it did not happen."
     return EFFECTS[operation.effect]
+
+
+def what_went_out(file: CaseFile) -> str:
+    """For a case that ends without its action."""
+    operation = file.operation
+    if operation and operation.kind == "action" and operation.effect in ("missing", "absent"):
+        return f"Its action had been sent once before. {effect(operation)}"
+    return "Nothing was carried out." if operation is None or operation.kind == "action" else ""
 
 
 def voter(vote: Vote) -> str:
@@ -122,14 +131,14 @@ def outcome(file: CaseFile, round: Round) -> list[Block]:
         until = f"Waiting for {mention(file.case.requester)} until {when(round.expires_at)}"
         return [says(f"{headline} {until}"), quotes(last.reason, 600)]
     if round.state == "expired":
-        return [says("⌛ *Expired.* It was neither denied nor carried out."), *_follow_up(file)]
+        return [says(f"⌛ *Expired.* It was not denied. {what_went_out(file)}"), *_follow_up(file)]
     if round.state == "cancelled":
         how = (
             "*Withdrawn* by the requester"
             if round.ended_because == "withdrawn"
             else "*Cancelled* by an admin"
         )
-        return [says(f"🚫 {how}. Nothing was carried out.")]
+        return [says(f"🚫 {how}. {what_went_out(file)}")]
     return [says(_void(round, last))]
 
 

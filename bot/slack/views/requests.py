@@ -101,7 +101,8 @@ def question(file: CaseFile, round: Round) -> list[Block]:
         quotes(asked.reason),
     ]
     if round.state != "questioned":
-        ending = "Answered. The review goes on." if round.state == "void" else "No answer is needed any more."
+        answered = round.ended_because == "answered"
+        ending = "Answered. The review goes on." if answered else "No answer is needed any more."
         return [*blocks, context(mrkdwn(ending))]
     how = f"Answer by {when(round.expires_at)}. To attach a file, reply in this message's thread."
     return [
@@ -145,11 +146,9 @@ def outcome(file: CaseFile, told: Values) -> tuple[str, list[Block]]:
             else "the review didn't finish"
         )
         text = f"⌛ *{number} expired,* because {why} in time. It was neither approved nor denied."
-        return f"{number} expired", [says(text)]
+        return f"{number} expired", [says(f"{text} {progress.what_went_out(file)}".strip())]
     how = "withdrawn" if told["because"] == "withdrawn" else "cancelled"
-    sent = "Nothing was carried out."
-    if operation and operation.effect == "missing":
-        sent = f"Its action had been sent before that. {progress.effect(operation)}"
+    sent = progress.what_went_out(file)
     return f"{number} was {how}", [says(f"🚫 *{number} was {how}* by {mention(told['by'])}. {sent}")]
 
 
