@@ -86,8 +86,8 @@ class Rig:
         self.database_url = make_conninfo(on.postgres.url, dbname=self._name)
         self.loans = iter(loans.generate(loan_count, self.folder / "applicants.csv"))
         self.slack = WatchedSlack()
-        self._port, self._token = free_port(), secrets.token_hex(16)
-        self._url = f"http://127.0.0.1:{self._port}"
+        self._port, self.token = free_port(), secrets.token_hex(16)
+        self.url = f"http://127.0.0.1:{self._port}"
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> "Rig":
@@ -102,11 +102,11 @@ class Rig:
                 await self.slack.control.user(requester, notify=False)
             self.model = await stack.enter_async_context(model_server())
             self._ledger = await stack.enter_async_context(
-                destination(self.playbook, self.database_url, self._url, self._token)
+                destination(self.playbook, self.database_url, self.url, self.token)
             )
-            headers = {"Authorization": f"Bearer {self._token}"}
+            headers = {"Authorization": f"Bearer {self.token}"}
             self.http = await stack.enter_async_context(
-                aiohttp.ClientSession(self._url, headers=headers, raise_for_status=True)
+                aiohttp.ClientSession(self.url, headers=headers, raise_for_status=True)
             )
             self._stack = stack.pop_all()
         return self
@@ -118,7 +118,7 @@ class Rig:
     async def serving(self) -> AsyncIterator[None]:
         log, env = self.folder / "serve.log", self._environment()
         async with child(self.design, COMMANDS[self.design], log, env=env, cwd=self.folder) as running:
-            await running.until(lambda: answers(f"{self._url}/readyz"))
+            await running.until(lambda: answers(f"{self.url}/readyz"))
             self.process = psutil.Process(running.process.pid)
             try:
                 yield
@@ -139,7 +139,7 @@ class Rig:
             "LOAN_APPLICANTS": str(self.folder / "applicants.csv"),
             "SIGNOFF_PLAYBOOKS": str(self.playbook),
             "SIGNOFF_ADMINS": ADMIN,
-            "SIGNOFF_API_TOKEN": self._token,
+            "SIGNOFF_API_TOKEN": self.token,
             "SIGNOFF_PORT": str(self._port),
             "SIGNOFF_TASK_QUEUE": self._name,
         }

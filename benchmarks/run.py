@@ -10,6 +10,7 @@ from benchmarks import machine, report
 from benchmarks.figures import Json, Result
 from benchmarks.measures import (
     export,
+    mcp,
     memory_growth,
     policy_change,
     query_growth,
@@ -20,13 +21,13 @@ from benchmarks.measures import (
 from benchmarks.sizes import Sizes
 
 # A new measure needs a line here, and a row in `report.ROWS` for each of its headline figures.
-# Not measured yet: MCP (`query_growth.QUERIES`).
 MEASURES: dict[str, Callable[[Sizes], Awaitable[Result]]] = {
     "speed": speed.measure,
     "rate_limits": rate_limits.measure,
     "policy_change": policy_change.measure,
     "query_growth": query_growth.measure,
     "memory_growth": memory_growth.measure,
+    "mcp": mcp.measure,
     "demo_start": timings.demo_start,
     "help": timings.help,
     "backtest": timings.backtest,

@@ -51,7 +51,7 @@ class Child:
     log_start: int
 
     async def exited(self) -> int:
-        while self.process.poll() is None:  # noqa: ASYNC110
+        while self.process.poll() is None:
             await asyncio.sleep(POLL_SECONDS)
         return self.process.returncode
 

@@ -171,7 +171,8 @@ def _propose(
     spec = file.spec
     earlier = [file.round.proposal.findings.facts] if file.round else []
     screen = Screen(spec, "slack", findings.facts, *earlier, *revisions(notes))
-    shown, notes = screen.facts(findings.facts), [screen.note(note) for note in notes]
+    seen_up_to = file.round.proposal.findings.revision if file.round else 0
+    shown, notes = screen.facts(findings.facts), [screen.note(n) for n in notes if n.revision > seen_up_to]
     by_claude = recommendation if recommendation and not recommendation.supplied_by else None
     written = by_claude.draft if by_claude else plans.drafts_without_model(spec, shown)
     draft = written | file.case.draft_edits
@@ -190,7 +191,6 @@ def _propose(
         proposal.changes = _changes(
             spec, screen.facts(before.findings.facts) | {"draft": before.draft}, facts
         )
-        proposal.notes = [note for note in notes if note.revision > before.findings.revision]
     return proposal
 
 

@@ -30,7 +30,7 @@ class Screen:
         # A result that is withheld as a whole often repeats the id that it was asked for.
         shown = {
             as_text(value)
-            for one in facts
+            for one in (facts if kept else ())
             for name, value in one.get("request", {}).items()
             if f"request.{name}" not in self._paths
         }
@@ -75,6 +75,8 @@ class Screen:
         return item.model_copy(update={"arguments": arguments, "result": result, "error": error})
 
     def _knowing(self, facts: Values) -> "Screen":
+        if not self._paths or facts in self._facts:
+            return self
         return Screen(self._spec, self._audience, *self._facts, facts)
 
     def _rule(self, result: RuleResult) -> RuleResult:

@@ -44,7 +44,8 @@ async def send(
 ) -> Command:
     command = new_command(command_id(file.case.id, kind, key), file.case.id, kind, program.actor, details)
     stored = await submit(signoff, command)
-    if not file.case.erased_at and digest(stored.details.model_dump()) != digest(command.details.model_dump()):
+    same_body = digest(stored.details.model_dump()) == digest(command.details.model_dump())
+    if not (same_body or file.case.erased_at):
         raise KeyConflict(f"This was sent to {file.case.number} before, with another body.")
     return stored
 

@@ -67,7 +67,7 @@ async def test_an_audit_tells_the_whole_story(world):
     case = await world.in_review(order_id="A1", amount=2000)
     await case.click("UREVIEWER1", "Request info", values={"Question": "Why <!channel> so much?"})
     await case.reaches(status="awaiting_info")
-    await case.add_facts(note="It was a sofa")
+    await case.add_facts(note="It was a sofa", answers=True)
     await case.card(2)
     await case.approve("UREVIEWER2")
     await case.approve("UGUEST", round=2)
