@@ -8,7 +8,7 @@ from activities.store.database import Connection, Database, queries
 sql = queries(__file__)
 OPEN_ONE_IN = 50
 # Evidence and the model's turns are large. Only the export reads the first, and nothing timed the second.
-TABLES = ("events", "rounds", "messages", "cases", "commands", "operations")
+TABLES = ("events", "rounds", "messages", "cases", "commands", "operations", "awaited")
 _SUFFIXED = "t.{} || '-' || p.n"
 # For the rest: a time is shifted, and the template's id is replaced wherever it occurs.
 OVERRIDES = {

@@ -1,42 +1,56 @@
 -- name: reviews
-select page.*, card.channel, card.ts
-from (
-    select c.number, r.case_id, r.review_id, r.proposal ->> 'summary' as summary, c.policy_result,
-        r.expires_at, r.claimed_by
-    from rounds r
-    join cases c on c.id = r.case_id
-    where r.state = 'open' and r.awaiting && :reviewers::text[] and :person <> all(c.barred)
-        and (r.expires_at, r.review_id) > (:after.expires_at, :after.review_id)
-        and (not :free or coalesce(r.claimed_by, :person) = :person)
-        and not exists (
-            select from json_array_elements(r.votes) vote
-            where :person in (vote ->> 'user', vote ->> 'on_behalf_of')
-        )
-        and not exists (
-            select from commands k
-            where k.case_id = r.case_id and k.outcome is null and k.actor = :person and k.kind <> 'claim'
-        )
-        -- A stand-in has no place where the absent colleague has none.
-        and exists (
-            select from jsonb_each(:names::jsonb) identity
-            where identity.value ?| r.awaiting and identity.key <> all(c.barred) and not exists (
-                select from json_array_elements(r.votes) vote
-                where identity.key in (vote ->> 'user', vote ->> 'on_behalf_of')
+-- Each of the person's names gives at most a page from its own range of an index.
+with page as (
+    select distinct mine.* from unnest(:reviewers::text[]) name, lateral (
+        select a.expires_at, a.review_id from awaited a
+        where a.reviewer = name and (a.expires_at, a.review_id) > (:after.expires_at, :after.review_id)
+            and exists (
+                select from rounds r join cases c on c.id = r.case_id
+                where r.review_id = a.review_id and :person <> all(c.barred)
+                    and (not :free or coalesce(r.claimed_by, :person) = :person)
+                    and not exists (
+                        select from json_array_elements(r.votes) vote
+                        where :person in (vote ->> 'user', vote ->> 'on_behalf_of')
+                    )
+                    and not exists (
+                        select from commands k
+                        where k.case_id = r.case_id and k.outcome is null and k.actor = :person and k.kind <> 'claim'
+                    )
+                    -- A stand-in has no place where the absent colleague has none.
+                    and exists (
+                        select from jsonb_each(:names::jsonb) identity
+                        where identity.value ?| r.awaiting and identity.key <> all(c.barred) and not exists (
+                            select from json_array_elements(r.votes) vote
+                            where identity.key in (vote ->> 'user', vote ->> 'on_behalf_of')
+                        )
+                    )
+                offset 0
             )
-        )
-    order by r.expires_at, r.review_id limit :limit
-) page
+        order by a.expires_at, a.review_id limit :limit
+    ) mine
+    order by expires_at, review_id limit :limit
+)
+select page.*, shown.*, card.channel, card.ts
+from page
+cross join lateral (
+    select c.number, r.case_id, r.proposal ->> 'summary' as summary, c.policy_result, r.claimed_by
+    from rounds r join cases c on c.id = r.case_id where r.review_id = page.review_id offset 0
+) shown
 left join lateral (
     select channel, ts from messages m
-    where m.case_id = page.case_id and m.review_id = page.review_id and m.kind = 'card'
+    where m.case_id = shown.case_id and m.review_id = page.review_id and m.kind = 'card'
     order by m.recipient = :person desc, m.id limit 1
 ) card on true
 order by page.expires_at, page.review_id;
 
 -- name: awaited_groups
-select handle from awaited_groups
-where exists (select from rounds where state = 'open' and awaiting @> array[handle] offset 0)
-order by handle;
+-- A reassignment or the evidence can name a group that no playbook does. This skips from one name to the next.
+with recursive groups as (
+    select min(reviewer) as handle from awaited where reviewer >= '@'
+    union all
+    select (select min(reviewer) from awaited where reviewer > handle) from groups where handle like '@%%'
+)
+select handle from groups where handle like '@%%';
 
 -- name: questions
 select number from cases where requester = :requester and status = 'awaiting_info' and closed_at is null

@@ -18,18 +18,22 @@ with wanted as (
         order by created_at desc, id desc limit :limit
     ) c
     union
-    (
-        select c.id, c.created_at from rounds r join cases c on c.id = r.case_id
-        where r.state = 'open' and r.awaiting && :q.reviewers::text[]
-            and c.playbook = any(:q.playbooks) and c.status = any(:q.statuses) and true = any(:q.open::boolean[])
-            and (c.created_at, c.id) < (:q.before, :q.before_id) and c.created_at >= :q.since
-            and not coalesce(:q.reviewer::text = any(c.barred), false)
-            and not exists (
-                select from json_array_elements(r.votes) vote
-                where :q.reviewer::text in (vote ->> 'user', vote ->> 'on_behalf_of')
+    select c.* from unnest(:q.reviewers::text[]) name, lateral (
+        select a.case_id, a.filed_at from awaited a
+        where a.reviewer = name and (a.filed_at, a.case_id) < (:q.before, :q.before_id) and a.filed_at >= :q.since
+            and true = any(:q.open::boolean[])
+            and exists (
+                select from rounds r join cases c on c.id = r.case_id
+                where r.review_id = a.review_id and c.playbook = any(:q.playbooks) and c.status = any(:q.statuses)
+                    and not coalesce(:q.reviewer::text = any(c.barred), false)
+                    and not exists (
+                        select from json_array_elements(r.votes) vote
+                        where :q.reviewer::text in (vote ->> 'user', vote ->> 'on_behalf_of')
+                    )
+                offset 0
             )
-        order by c.created_at desc, c.id desc limit :limit
-    )
+        order by a.filed_at desc, a.case_id desc limit :limit
+    ) c
 )
 select c.number, c.playbook, c.status, c.requester, c.created_at, c.held,
     coalesce(r.awaiting, '{}') as waiting_for,

@@ -44,6 +44,7 @@ async def _http_status(rig: Rig, number: str) -> tuple[float, object]:
 QUERIES: dict[str, tuple[Ask, str]] = {
     "status": (_slash("status {number}"), "{number}"),
     "list": (_slash("list"), "LOAN-"),
+    "list_by_reviewer": (_slash(f"list for <@{REVIEWER}>"), "LOAN-"),
     "home": (_home, "LOAN-"),
     "health": (_slash("health"), "Open incidents"),
     "stats": (_slash("stats"), "Time to decision"),

@@ -47,6 +47,7 @@ async def test_lists_stay_small_and_indexed_with_ten_thousand_open_cases(world):
         listing.Filter(requester="UFILER7", status="failed"),
         listing.Filter(older=timedelta(days=5)),
         listing.Filter(reviewer="@finance"),
+        listing.Filter(reviewer="@agents"),
     ):
         query = await listing._query(world.signoff, filter)
         values = {f"q__{name}": value for name, value in vars(query).items()} | {

@@ -223,9 +223,11 @@ async def test_ten_thousand_open_cases_fit_and_are_not_all_read(world):
         "limit": 11,
         "free": True,
     }
-    values |= {"names": f'{{"{ME}": ["@agents"]}}', "reviewers": ["@agents"]}
     values |= {"after__expires_at": last["expires_at"], "after__review_id": last["review_id"]}
     async with await psycopg.AsyncConnection.connect(world.database_url) as connection:
-        for query in (inbox.sql.reviews, inbox.sql.requests, inbox.sql.awaited_groups):
-            explained = await connection.execute(f"explain (analyze, format json) {query.sql}", values)
-            assert rows_read((await explained.fetchone())[0][0]["Plan"]) <= 400, query.sql
+        # A reviewer for whom everything waits, and one for whom nothing does.
+        for group in ("@agents", "@others"):
+            values |= {"names": f'{{"{ME}": ["{group}"]}}', "reviewers": [group]}
+            for query in (inbox.sql.reviews, inbox.sql.requests, inbox.sql.awaited_groups):
+                explained = await connection.execute(f"explain (analyze, format json) {query.sql}", values)
+                assert rows_read((await explained.fetchone())[0][0]["Plan"]) <= 400, query.sql

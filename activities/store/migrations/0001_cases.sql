@@ -156,8 +156,6 @@ create table rounds (
 );
 create unique index one_open_round_per_case on rounds (case_id) where state in ('open', 'questioned');
 create index open_rounds_by_policy on rounds (playbook, policy_checked) where state = 'open';
-create index open_rounds_by_reviewer on rounds using gin (awaiting) where state = 'open';
-create index open_rounds_by_urgency on rounds (expires_at) where state = 'open';
 
 create table commands (
     id text primary key,

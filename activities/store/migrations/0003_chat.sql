@@ -25,8 +25,6 @@ create table consultations (
 create index consultations_by_person on consultations (person, at);
 create index consultations_by_case on consultations (case_id) where case_id is not null;
 
-drop index open_rounds_by_urgency;
-create index open_rounds_by_urgency on rounds (expires_at, review_id) where state = 'open';
 create index open_cases_by_requester on cases (requester, created_at) where closed_at is null;
 create index decisions_by_person on commands (actor, received_at)
     where outcome = 'accepted' and kind in ('approve', 'deny', 'ask', 'edit');
@@ -40,17 +38,29 @@ end $$;
 create trigger commands_refresh_home after update of outcome on commands
     for each row when (new.outcome is not null) execute function refresh_home();
 
--- A reassignment or the evidence can name a group that no playbook does.
-create table awaited_groups (
-    handle text primary key
+-- A row for each reviewer that an open round waits for. An index on the array could find a person's
+-- rounds, but not in order, so a page would cost as much as the whole inbox.
+create table awaited (
+    reviewer text collate "C" not null,
+    expires_at timestamptz not null,
+    review_id text not null,
+    case_id uuid not null,
+    filed_at timestamptz not null,
+    primary key (reviewer, expires_at, review_id)
 );
-create function note_awaited_groups() returns trigger language plpgsql as $$
+create index awaited_by_age on awaited (reviewer, filed_at, case_id);
+create function note_awaited() returns trigger language plpgsql as $$
 begin
-    insert into awaited_groups select handle from unnest(new.awaiting) handle where handle like '@%'
-    order by handle on conflict do nothing;
+    if old.state = 'open' then
+        delete from awaited
+        where reviewer = any(old.awaiting) and expires_at = old.expires_at and review_id = old.review_id;
+    end if;
+    if new.state = 'open' then
+        insert into awaited
+        select distinct reviewer, new.expires_at, new.review_id, id, created_at
+        from cases, unnest(new.awaiting) reviewer where id = new.case_id;
+    end if;
     return null;
 end $$;
-create trigger rounds_note_awaited_groups after insert or update of awaiting on rounds
-    for each row when (new.awaiting <> '{}') execute function note_awaited_groups();
-insert into awaited_groups
-select distinct handle from rounds, unnest(awaiting) handle where state = 'open' and handle like '@%';
+create trigger rounds_note_awaited after insert or delete or update of state, awaiting, expires_at on rounds
+    for each row execute function note_awaited();
