@@ -10,7 +10,6 @@ from tests.drill.playbooks import LARGE
 from tests.drill.roster import ADMIN, FILING_AGENTS, REQUESTERS
 
 MAX_SECONDS = 240
-MAX_MOVES = 60
 PATIENCE_SECONDS = 8
 POLL_SECONDS = 0.1
 OUTCOME = re.compile(r"^\S+ \*\S+ (?:was )?(approved|denied|withdrawn|cancelled|expired)[.,]?\*")
@@ -100,10 +99,10 @@ class Story:
         self.number = cases[0]["id"]
 
     async def _finish(self):
-        for _ in range(MAX_MOVES):
-            if any(OUTCOME.match(seen.text) for seen in self.slack.now_showing(self.number)):
-                return
+        while not any(OUTCOME.match(seen.text) for seen in self.slack.now_showing(self.number)):
             await self.move(self._next_move())
+            # A refusal is a change too, and a person doesn't press a stale button a hundred times a second.
+            await asyncio.sleep(POLL_SECONDS)
 
     async def _next_move(self):
         if incident := self._with_button("It happened"):
