@@ -225,7 +225,7 @@ def _resolve(file: CaseFile, command: Command) -> str | None:
 
 def _report(file: CaseFile, command: Command) -> str | None:
     operation, details = file.operation, command.details
-    if operation is None or not operation.awaits_report or details.operation_id != operation.id:
+    if operation is None or not effects.takes_report(operation) or details.operation_id != operation.id:
         return "not_released"
     effects.take_report(file, operation, command.actor, details.happened, details.reason)
     return None

@@ -76,9 +76,16 @@ def _release(file: CaseFile, operation: Operation) -> None:
     outcomes.announce(file)
 
 
+def takes_report(operation: Operation) -> bool:
+    """Also for a release that a restore has put in doubt, since its caller knows what it did."""
+    released = operation.action.by_caller and operation.sends > 0
+    return released and operation.unresolved and operation.vouched_by is None
+
+
 def take_report(file: CaseFile, operation: Operation, actor: str, happened: bool, detail: str) -> None:
     operation.vouched_by, operation.detail = actor, detail
     if happened and file.spec.action.look_up:
+        operation.effect, operation.checks = "attempted", 0
         operation.check_at, file.case.step = file.now, "act"
         _keep(file, operation)
     else:

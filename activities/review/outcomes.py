@@ -3,6 +3,7 @@
 import hashlib
 from datetime import datetime
 from typing import Literal
+from uuid import UUID
 
 from pydantic import BaseModel, Field
 
@@ -12,6 +13,7 @@ from activities.review.records import Effect, Status, Values, Webhook
 Result = Literal[
     "pending", "question", "approved", "done", "unreported", "denied", "expired", "cancelled", "failed"
 ]
+UUID_MEANING = "Use it in paths in place of `id`, which another case can get after a restore."
 _AS_THE_STATUS: dict[Status, Result] = {
     "awaiting_info": "question",
     "approved": "done",
@@ -33,6 +35,7 @@ class Release(BaseModel):
 
 class Outcome(BaseModel):
     id: str
+    uuid: UUID = Field(description=UUID_MEANING)
     playbook: str
     outcome: Result = Field(description='Only "approved" is permission to act, and only it has a release.')
     round: int
@@ -47,8 +50,12 @@ def outcome(file: CaseFile) -> Outcome:
     told = _outcome(file)
     replies_to = {"question": "facts", "approved": "report"}.get(told.outcome)
     if any(command.kind == replies_to for command in file.pending):
-        return told.model_copy(update={"outcome": "pending", "release": None, "question": None})
+        return withheld(told)
     return told
+
+
+def withheld(told: Outcome) -> Outcome:
+    return told.model_copy(update={"outcome": "pending", "release": None, "question": None})
 
 
 def announce(file: CaseFile) -> None:
@@ -85,6 +92,7 @@ def _outcome(file: CaseFile) -> Outcome:
     last = file.round.votes[-1] if file.round and file.round.votes else None
     return Outcome(
         id=case.number,
+        uuid=case.id,
         playbook=case.playbook,
         outcome=result,
         round=case.round,

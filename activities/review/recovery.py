@@ -33,6 +33,12 @@ def adopt(file: CaseFile, operation: Operation, effect: Effect, round_number: in
     effects.record(file, operation, effect)
 
 
+def doubt_release(file: CaseFile, operation: Operation) -> None:
+    """The caller may have used it since the backup. A report, a look-up or an admin settles that."""
+    operation.check_at = file.now
+    effects.record(file, operation, "unknown")
+
+
 def review_again(file: CaseFile) -> None:
     """The case had ended without its action, so the approvals in the backup were not the last word."""
     if file.live_round:

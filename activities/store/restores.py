@@ -24,5 +24,9 @@ async def unknown_cases(executor: Executor, ids: list[UUID]) -> list[UUID]:
     return [row["id"] async for row in sql.unknown_cases(executor, ids=ids)]
 
 
+async def skip_numbers(executor: Executor, prefixes: list[str], count: int) -> None:
+    await sql.skip_numbers(executor, prefixes=prefixes, count=count)
+
+
 async def rounds(executor: Executor, case_id: UUID) -> list[Round]:
     return [Round(**row) async for row in sql.rounds(executor, case_id=case_id)]

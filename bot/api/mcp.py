@@ -19,7 +19,7 @@ outcome is not "pending". Act only on "approved": run exactly release.arguments,
 report_effect. On "question", call add_facts. Any other outcome, and any error, means do not act."""
 
 Object = dict[str, Any]
-CaseId = Annotated[str, Field(pattern=r"^[A-Za-z]+-[0-9]+$", description="Such as AGENT-12.")]
+CaseId = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$", description="The case's `uuid`, or else its `id`.")]
 Action = Annotated[Object | None, Field(description="The exact arguments that you ask to run.")]
 Evidence = Annotated[Object | None, Field(description="What you found: any JSON under each snake_case name.")]
 Key = Annotated[
@@ -68,7 +68,7 @@ def build_server(api: Api, fixed_requester: str | None) -> MCPServer:
         """Ask reviewers in Slack for approval. This is not permission: follow it with get_decision."""
         body = {"playbook": playbook, "requester": fixed_requester or requester, "input": input}
         case = await api.call("POST", "", json=body | _parts(key, action, evidence, recommendation))
-        return await api.outcome(case["id"])
+        return await api.outcome(case["uuid"])
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True))
     async def get_decision(
@@ -89,13 +89,13 @@ def build_server(api: Api, fixed_requester: str | None) -> MCPServer:
         key: Key = None,
     ) -> Outcome:
         """Answer a reviewer's question, or replace what you handed in. The review starts again."""
-        body = {"note": note} | _parts(key, action, evidence, recommendation)
+        body = {"note": note, "answers": True} | _parts(key, action, evidence, recommendation)
         await api.call("POST", f"/{case_id}/facts", json=body)
         return await api.outcome(case_id)
 
     @server.tool(annotations=ToolAnnotations(idempotent_hint=True))
     async def report_effect(case_id: CaseId, operation_id: str, succeeded: bool, detail: str = "") -> Outcome:
-        """After you ran an approved action, say how it went."""
+        """After you ran an approved action, say how it went. If you can't tell, don't report."""
         body = {"operation_id": operation_id, "succeeded": succeeded, "detail": detail}
         await api.call("POST", f"/{case_id}/effect", json=body)
         return await api.outcome(case_id, wait=10)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from activities.review.casefile import CaseFile
-from activities.review.outcomes import Outcome, outcome
+from activities.review.outcomes import Outcome
 from activities.review.records import Command, Details
 from bot.api.inputs import Cancellation, Input, Listing, NewCase, NewFacts, Polling, Reading, Report
 from bot.api.schemas import CasePage, CaseView, Grounds, ListedCase, Receipt, case_view
@@ -29,10 +29,10 @@ class Call:
     signoff: Signoff
     waiting: Waiting
     program: Program
-    number: str
+    case_name: str
 
     async def case(self) -> CaseFile:
-        return await programs.case_for(self.signoff, self.program, self.number)
+        return await programs.case_for(self.signoff, self.program, self.case_name)
 
     def require_playbook(self, name: str) -> None:
         if not self.program.reaches(name):
@@ -96,7 +96,7 @@ async def wait_for_outcome(call: Call, query: Polling) -> Answer:
     """Wait for an outcome, a question or a released action. When the time is up, tell the present one."""
     file = await call.case()
     if query.wait == 0:
-        return 200, outcome(file)
+        return 200, await programs.outcome_of(call.signoff, file)
     return 200, await call.waiting.outcome(file.case.id, query.wait, query.known)
 
 

@@ -2,11 +2,13 @@
 
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from pydantic import BaseModel, Field
 
 from activities.playbook.policy import Policy
 from activities.review.casefile import CaseFile
+from activities.review.outcomes import UUID_MEANING
 from activities.review.records import Command, Effect, Evidence, PolicyResult, Recommendation, Status
 from activities.store.programs import Metrics
 from bot.operations.access import Program
@@ -48,6 +50,7 @@ class Grounds(BaseModel):
 
 class CaseView(BaseModel):
     id: str
+    uuid: UUID = Field(description=UUID_MEANING)
     playbook: str
     requester: str
     input: dict[str, Any]
@@ -99,6 +102,7 @@ def case_view(file: CaseFile, health: Health, decisions: list[Command], reader: 
         )
     return CaseView(
         id=case.number,
+        uuid=case.id,
         playbook=case.playbook,
         requester=case.requester,
         input=case.request,

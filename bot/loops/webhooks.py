@@ -10,12 +10,11 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError
 from activities.calls.connections import setting
 from activities.calls.errors import NotSent
 from activities.calls.http import open_session
-from activities.review import outcomes
 from activities.review.casefile import CaseFile
 from activities.review.records import Event, Message, Webhook
 from activities.store import events, outbox, webhooks
 from activities.store.cases import clock
-from bot.operations import access
+from bot.operations import access, programs
 from bot.operations.signoff import Signoff
 from bot.slack.views import notices
 
@@ -27,8 +26,6 @@ MAX_ATTEMPTS = 32
 
 
 async def send_webhooks(signoff: Signoff) -> None:
-    if not any(playbook.spec.webhooks for playbook in signoff.library.installed.values()):
-        return
     while due := await webhooks.take_due(signoff.database, BATCH):
         async with open_session() as session:
             attempts = (_attempt(signoff, session, webhook) for webhook in due)
@@ -39,7 +36,7 @@ async def send_webhooks(signoff: Signoff) -> None:
 
 async def _attempt(signoff: Signoff, session: aiohttp.ClientSession, webhook: Webhook) -> None:
     file = await signoff.cases.read(webhook.case_id)
-    problem = await _post(session, file, webhook) if _still_wanted(file, webhook) else None
+    problem = await _post(session, file, webhook) if await _still_wanted(signoff, file, webhook) else None
     if problem is None:
         await webhooks.remove(signoff.database, webhook.id)
         return
@@ -48,9 +45,9 @@ async def _attempt(signoff: Signoff, session: aiohttp.ClientSession, webhook: We
         await _give_up(signoff, file, webhook, problem)
 
 
-def _still_wanted(file: CaseFile, webhook: Webhook) -> bool:
+async def _still_wanted(signoff: Signoff, file: CaseFile, webhook: Webhook) -> bool:
     """Permission to act must not arrive after it has been used, or has lapsed."""
-    now = outcomes.outcome(file)
+    now = await programs.outcome_of(signoff, file)
     spent = webhook.outcome == "approved" and (now.outcome, now.round) != ("approved", webhook.round)
     return not spent and webhook.connection in file.today.spec.webhooks
 

@@ -23,6 +23,7 @@ class Observed:
     back_off_until: datetime | None = None
     card_error: str | None = None
     enough_reviewers: bool | None = None
+    restored: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ def health(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health
     case = file.case
     if case.closed_at:
         return _of_effect(file) or _of_closed(file)
+    if observed.restored:
+        evidence = "The database was restored, and the case may have moved on since its backup."
+        return Health("waiting", "restored", evidence, "Run `signoff reconcile` on the server.")
     if observed.workflow == "completed":
         evidence = f"The workflow completed, but the case is still {case.status.replace('_', ' ')}."
         return Health("false_success", "workflow_completed", evidence, "Retry the case to run it again.")

@@ -1,11 +1,15 @@
 """What a program does with a case, within its token's playbooks."""
 
+from contextlib import suppress
+from uuid import UUID
+
 from activities.playbook import forms
-from activities.review import supplied
+from activities.review import outcomes, supplied
 from activities.review.casefile import CaseFile
+from activities.review.outcomes import Outcome
 from activities.review.proposals import digest
 from activities.review.records import Command, CommandKind, Details
-from activities.store import programs
+from activities.store import programs, restores
 from activities.store.programs import Metrics
 from bot.operations import queries
 from bot.operations.access import Program
@@ -14,11 +18,23 @@ from bot.operations.errors import InputError, KeyConflict, NoSuchCase
 from bot.operations.signoff import Signoff
 
 
-async def case_for(signoff: Signoff, program: Program, number: str) -> CaseFile:
-    file = await queries.case_for(signoff, program.actor, "status", number)
+async def case_for(signoff: Signoff, program: Program, name: str) -> CaseFile:
+    """By its number or its UUID."""
+    case: UUID | str = name
+    with suppress(ValueError):
+        case = UUID(name)
+    file = await queries.case_for(signoff, program.actor, "status", case)
     if not program.reaches(file.case.playbook):
         raise NoSuchCase
     return file
+
+
+async def outcome_of(signoff: Signoff, file: CaseFile) -> Outcome:
+    """A release in a restored database may have been used since its backup."""
+    told = outcomes.outcome(file)
+    if told.release and await restores.is_unreconciled(signoff.database):
+        return outcomes.withheld(told)
+    return told
 
 
 async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str, facts: Details) -> Command:

@@ -3,6 +3,7 @@
 from bot.connect import connect
 from bot.operations.admin.reconciling import Options, Reconciliation
 from bot.settings import read_settings
+from tests.stack import agent_support as agent
 from tests.stack.operating_support import postgres_tool, signoff
 from tests.world import until
 
@@ -82,6 +83,9 @@ async def test_a_restore_holds_actions_even_if_nobody_remembers_to(world):
     await case.approve()
     await until(lambda: world.rows("select from cases where held"), "the hold")
     await world.told("UADMIN", "signoff reconcile")
+    await case.card(showing="signoff reconcile")
+    assert "signoff reconcile" in (await case.read())["next_step"]
+    assert "signoff reconcile" in (await signoff("resume", "refund", "--yes", "--reason", "Go"))[2]
     assert world.shop.posts == 0
     assert await reconcile() == (True, {})
     await case.reaches(status="approved")
@@ -111,3 +115,118 @@ async def test_an_unreadable_destination_keeps_the_hold(world, monkeypatch):
     assert await reconcile() == (False, {case.number: "unreadable"})
     assert await world.rows("select restored()") == [{"restored": True}]
     assert await reconcile(give_up=True) == (True, {case.number: "uncertain"})
+
+
+def use_agent_with_look_up(world):
+    playbook = agent.own_agent_playbook(world)
+    playbook["connections"] = {"shop": {"url_env": "SHOP_URL"}}
+    playbook["action"] |= {
+        "look_up": {"http": "shop", "get": "/refunds/${operation_id}"},
+        "delivered_when": "${found.version == action.version}",
+    }
+
+
+async def run_as_the_caller(case, release):
+    case.world.shop.refunds.append(release["arguments"] | {"id": release["operation_id"]})
+    await agent.report(case, release)
+    await case.reaches(status="approved")
+    await (await case.workflow()).result()
+
+
+async def test_a_release_in_the_backup_is_not_offered_again(world):
+    use_agent_with_look_up(world)
+    await world.start()
+    used, in_use = [await agent.propose(world, playbook="refund") for _ in range(2)]
+    releases = [await agent.released(case) for case in (used, in_use)]
+    await back_up(world)
+    await run_as_the_caller(used, releases[0])
+    await restore(world)
+
+    await world.start()
+    for wait in (0, 1):
+        assert (await agent.outcome(used, wait=wait))["release"] is None
+    assert "signoff reconcile" in (await used.read())["next_step"]
+    assert await reconcile() == (True, {used.number: "uncertain", in_use.number: "uncertain"})
+    assert (await agent.outcome(in_use, wait=0))["release"] is None
+
+    await used.reaches(status="approved", health="healthy")
+    await run_as_the_caller(in_use, releases[1])
+
+
+async def test_a_release_after_the_backup_is_not_made_again(world):
+    use_agent_with_look_up(world)
+    await world.start()
+    used, held, waiting = [await agent.propose(world, playbook="refund") for _ in range(3)]
+    await waiting.card()
+    await back_up(world)
+    await run_as_the_caller(used, await agent.released(used))
+    release = await agent.released(held)
+    await restore(world)
+
+    assert await reconcile() == (True, {used.number: "adopted", held.number: "uncertain"})
+    await world.start()
+    assert (await agent.outcome(used))["outcome"] == "done"
+    # Its approval is lost, so only an admin can say what became of it.
+    await agent.report(held, release)
+    await world.quiet()
+    await held.reaches(health="uncertain")
+    assert (await agent.outcome(held, wait=0))["release"] is None
+    await agent.released(waiting)
+
+
+async def test_a_caller_that_waits_on_a_lost_case_gets_no_other_cases_release(world):
+    agent.use_agent_playbook(world)
+    await world.start()
+    await back_up(world)
+    lost = await agent.propose(world)
+    await lost.card()
+    lost_uuid = (await lost.read())["uuid"]
+    await restore(world)
+
+    await reconcile()
+    await world.start()
+    new = await agent.propose(world)
+    assert new.number != lost.number
+    assert (await world.api("GET", f"/v1/cases/{lost_uuid}/outcome"))[0] == 404
+    assert (await agent.outcome(world.case((await new.read())["uuid"]), wait=0))["id"] == new.number
+
+
+def use_on_denial(world, **look_up):
+    world.playbook["on_denial"] = {
+        "label": "Note the denial",
+        "with": {"order_id": "${request.order_id}"},
+        "run": {"http": "shop", "post": "/refunds"},
+        **look_up,
+    }
+
+
+async def test_a_step_that_followed_a_denial_does_not_run_twice(world):
+    use_on_denial(world, look_up={"http": "shop", "get": "/refunds/${operation_id}"})
+    await world.start()
+    denied, waiting = await world.in_review(), await world.in_review()
+    await back_up(world)
+    await denied.click("UREVIEWER1", "Deny", values={"reason": "No"})
+    await (await denied.workflow()).result()
+    await restore(world)
+
+    assert await reconcile() == (True, {denied.number: "adopted"})
+    await world.start()
+    await denied.reaches(status="denied", health="healthy")
+    await waiting.reaches(status="awaiting_review")
+    await world.quiet()
+    assert world.shop.posts == 1
+
+
+async def test_a_look_up_that_reads_a_state_denies_no_case(world):
+    look_up = {"http": "shop", "get": "/orders/${action.order_id}"}
+    use_on_denial(world, look_up=look_up, delivered_when="${found.revision > 1}")
+    await world.start()
+    untouched, changed = await world.in_review(), await world.in_review(order_id="changed")
+    await world.stop()
+    world.shop.orders["changed"]["revision"] = 2
+
+    told = await reconcile()
+    await world.start()
+    assert (await untouched.read())["status"] == "awaiting_review"
+    assert (await changed.read())["status"] != "denied"
+    assert told == (True, {changed.number: "uncertain"})

@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 
 from bot.loops.webhooks import MAX_ATTEMPTS
 from tests.stack.agent_support import ACTION, outcome, own_agent_playbook, propose, released, report
-from tests.world import until
+from tests.world import ROOT, until
 
 SECRET = "whsec_" + base64.b64encode(b"a secret for the tests only").decode()
 
@@ -96,3 +96,25 @@ async def test_permission_that_was_used_is_not_delivered_late(world, receiver):
 
     await until(all_sent)
     assert [call["type"] for call in receiver.calls] == ["case.approved", "case.done"]
+
+
+async def test_a_restore_delivers_no_permission_again(world, receiver):
+    receiver.status = 500
+    await released(await propose(world, playbook="refund"))
+    await receiver.got(1)
+
+    await world.rows("update installation set reconciled_on = null; update webhooks set due_at = now()")
+
+    await until(lambda: world.rows("select where not exists (select from webhooks)"), "it to be dropped")
+    assert len(receiver.calls) == 1
+
+
+async def test_a_case_is_announced_after_its_playbook_is_removed(world, receiver):
+    case = await propose(world, playbook="refund")
+    await case.card()
+    world.playbook_folders = [ROOT / "playbooks/agent"]
+    await world.restart()
+
+    await world.api("POST", f"/v1/cases/{case.number}/cancel", {})
+
+    assert (await receiver.got(1))["type"] == "case.cancelled"

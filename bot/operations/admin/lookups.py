@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from activities.calls.run import Caller, CallError
 from activities.playbook import plans
 from activities.playbook.plans import PlannedAction
-from activities.review import effects
+from activities.review import effects, supplied
 from activities.review.casefile import CaseFile
 from activities.review.records import FINAL_STATUSES, Effect, Operation, OperationKind, Round
 
@@ -31,7 +31,7 @@ def candidates(file: CaseFile, rounds: list[Round], known: set[str], later_round
     if case.status in FINAL_STATUSES:
         unsent = file.operation and file.operation.effect == "none"
         return [Candidate(file.operation)] if file.operation and unsent else []
-    facts = {"request": case.request}
+    facts = supplied.facts(file) | {"request": case.request}
     if rounds:
         facts = rounds[-1].proposal.findings.facts | {"draft": rounds[-1].proposal.draft} | facts
     latest = rounds[-1].proposal.action if rounds else plans.plan(spec, spec.action, facts)
@@ -72,10 +72,15 @@ async def search(caller: Caller, file: CaseFile, possible: list[Candidate]) -> F
             continue
         if found is None:
             continue
+        delivered = plans.delivered(action, arguments, found)
         # No round has the number 0. A look-up that finds it reads a state, which may be anyone's doing.
-        if await caller.look_up(file.playbook, action, arguments, f"{file.case.id}-0") is not None:
-            return Finding(one, "unknown", "The look-up finds something, but can't tell who caused it.")
-        if plans.delivered(action, arguments, found):
-            return Finding(one, "verified", "The destination shows it.")
-        return Finding(one, "unknown", "The destination has this operation, but not as the backup has it.")
+        if await caller.look_up(file.playbook, action, arguments, f"{file.case.id}-0") is None:
+            if delivered:
+                return Finding(one, "verified", "The destination shows it.")
+            why = "The destination has this operation, but not as the backup has it."
+            return Finding(one, "unknown", why)
+        # So it is no proof that the case was denied or expired, and its doubt is the likeliest candidate's.
+        if operation.kind == "action" or delivered is not False:
+            why = f"The look-up of its {operation.kind} finds something, but can't tell who caused it."
+            return Finding(possible[0], "unknown", why)
     return doubt

@@ -1,7 +1,7 @@
 """Holds a playbook's actions, and lets them run again. Requests and reviews go on meanwhile."""
 
 from activities.review.records import Event
-from activities.store import events, governance
+from activities.store import events, governance, restores
 from activities.store.cases import clock
 from bot.operations import access
 from bot.operations.admin.inputs import Refused, checked_reason, playbook_called
@@ -17,7 +17,10 @@ async def propose(signoff: Signoff, actor: str, name: str, paused: bool) -> str:
     """The playbook's name, if the change can be made."""
     await access.require(signoff, actor, "pause")
     name = playbook_called(signoff, name).name
-    _check((await governance.states(signoff.database))[name], paused)
+    state = (await governance.states(signoff.database))[name]
+    if not (paused or state.paused) and await restores.is_unreconciled(signoff.database):
+        raise Refused("The database was restored, which holds all actions. Run `signoff reconcile`.")
+    _check(state, paused)
     return name
 
 

@@ -29,6 +29,7 @@ AT_ONCE = 8
 LISTED_AT_ONCE = 500
 # A run that began later than this after its case may not be the first, and its history not the whole story.
 FIRST_RUN_WITHIN = timedelta(minutes=1)
+RECORD_LOST = "The database was restored, and the record of any sending is lost."
 Outcome = Literal["unchanged", "adopted", "uncertain", "reviewed_again", "unreadable", "lost"]
 
 
@@ -65,6 +66,9 @@ class Reconciliation:
                 await asyncio.gather(*(self._reconcile(caller, case_id) for case_id in batch))
                 cursor = batch[-1]
         await self._find_lost_cases()
+        # People and programs still have the lost cases' numbers, and Temporal doesn't know their prefixes.
+        prefixes = {playbook.spec.prefix for playbook in self.signoff.library.installed.values()}
+        await restores.skip_numbers(database, sorted(prefixes), self.counts["lost"])
         if self.counts["unreadable"]:
             return False
         async with database.transaction() as connection:
@@ -121,14 +125,17 @@ class Reconciliation:
     def _apply(self, file: CaseFile, finding: Finding | None, witness: Witness) -> tuple[Outcome, str]:
         if finding:
             operation = finding.candidate.operation
-            operation.detail = (
-                f"The database was restored, and the record of any sending is lost. {finding.why}"
-            )
+            operation.detail = f"{RECORD_LOST} {finding.why}"
             recovery.adopt(file, operation, finding.effect, finding.candidate.round_number, self.actor)
             return (
                 "adopted" if finding.effect == "verified" else "uncertain",
                 f"{operation.id}: {finding.why}",
             )
+        if (released := file.operation) and released.awaits_report:
+            why = "Its caller may have used the release since the backup."
+            released.detail = f"{RECORD_LOST} {why}"
+            recovery.doubt_release(file, released)
+            return "uncertain", f"{released.id}: {why}"
         if witness.completed and file.live_round:
             recovery.review_again(file)
             return "reviewed_again", "It had ended without its action, so it needs new approvals."

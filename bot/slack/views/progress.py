@@ -41,6 +41,10 @@ VOIDED = {
     "restored": "Signoff was restored from a backup, and the case had moved on since",
 }
 ERASED = "The content of this case has been erased, because its time to be kept is over."
+HELD = (
+    "⏸️ It will be carried out when an admin resumes this playbook or, "
+    "if the database was restored, runs `signoff reconcile`."
+)
 EFFECTS = {
     "none": "⏳ It is being carried out.",
     "attempted": "⏳ It is being carried out.",
@@ -188,9 +192,7 @@ def _carried_out(file: CaseFile, round: Round) -> str:
         return effect(operation)
     if file.case.held and file.today.unconfirmed:
         return "⏸️ It will be carried out when the policy's thresholds can be read again."
-    return (
-        "⏸️ It will be carried out when an admin resumes this playbook." if file.case.held else EFFECTS["none"]
-    )
+    return HELD if file.case.held else EFFECTS["none"]
 
 
 def _follow_up(file: CaseFile) -> list[Block]:
