@@ -10,20 +10,25 @@ key=${1:?KEY} service=${2:?SERVICE} version=${3:?VERSION}
 shift 3
 
 api() {  # The token goes through a pipe, to stay out of the list of processes.
-  curl --silent --show-error --fail --max-time 75 --header 'Content-Type: application/json' \
-    --header @<(echo "Authorization: Bearer $SIGNOFF_API_TOKEN") "$SIGNOFF_API_URL/v1/cases$1" "${@:2}"
+  local answer
+  answer=$(curl --silent --show-error --fail-with-body --max-time 75 --header 'Content-Type: application/json' \
+    --header @<(echo "Authorization: Bearer $SIGNOFF_API_TOKEN") "$SIGNOFF_API_URL/v1/cases$1" "${@:2}") ||
+    { echo "$answer" >&2; return 1; }
+  echo "$answer"
 }
 
 request=$(jq -n --arg key "$key" --arg service "$service" --arg version "$version" '{
   playbook: "agent", key: $key, requester: env.SIGNOFF_REQUESTER,
   input: {title: "Deploy \($service) \($version)"}, action: {service: $service, version: $version}
 }')
-id=$(api "" --data "$request" | jq -er .id)
+filed=$(api "" --data "$request")
+id=$(jq -er .id <<<"$filed")
+uuid=$(jq -er .uuid <<<"$filed")
 echo "Waiting for $id" >&2
 
 outcome=pending
 while [[ $outcome == pending || $outcome == question ]]; do
-  told=$(api "/$id/outcome?wait=60&known=question")
+  told=$(api "/$uuid/outcome?wait=60&known=question")
   outcome=$(jq -er .outcome <<<"$told")
 done
 [[ $outcome == approved ]] || { echo "Not deployed: $id is $outcome" >&2; exit 1; }
@@ -35,5 +40,5 @@ status=0
 "$@" "$service" "$version" || status=$?
 
 report=$(jq --argjson status "$status" '{operation_id: .release.operation_id, succeeded: ($status == 0)}' <<<"$told")
-api "/$id/effect" --data "$report" >/dev/null
+api "/$uuid/effect" --data "$report" >/dev/null
 exit "$status"

@@ -9,8 +9,10 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from examples import approvals
 from tests import claudesim
-from tests.stack.agent_support import ACTION, ADVICE, outcome, use_agent_playbook
+from tests.stack.agent_support import ACTION, ADVICE, outcome, propose, released, use_agent_playbook
+from tests.stack.operating_support import run
 from tests.world import ROOT, TOKEN
 
 
@@ -109,8 +111,23 @@ async def test_the_shell_script_deploys_only_what_was_approved(world, env):
     assert await ended(process) == (1, "")
     await world.case("AGENT-3").reaches(status="failed")
 
-    status, printed = await ended(await deploy("four", "echo", SIGNOFF_API_TOKEN="wrong"))
-    assert (status != 0, printed) == (True, "")
+    wrong = env | {"SIGNOFF_REQUESTER": "nobody@example.com"}
+    status, printed, errors = await run("bash", "examples/deploy.sh", "four", "web", "1.2", "echo", **wrong)
+    assert (status, printed) == (1, "")
+    assert "Nobody in the Slack workspace has this email" in errors
+
+
+@pytest.mark.parametrize(("error", "told"), [(TimeoutError, "approved"), (approvals.NotDone, "failed")])
+async def test_the_examples_report_a_failure_only_when_it_is_certain(world, env, monkeypatch, error, told):
+    monkeypatch.setenv("SIGNOFF_API_URL", world.api_url)
+    case = await propose(world)
+
+    async def fail(*_):
+        raise error
+
+    with pytest.raises(error):
+        await approvals.carry_out(case.number, await released(case), fail)
+    assert (await outcome(case))["outcome"] == told
 
 
 async def test_another_projects_workflow_waits_for_the_verdict(world, env):
