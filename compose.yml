@@ -8,6 +8,11 @@ x-signoff: &signoff
   environment:
     DATABASE_URL: postgresql://signoff:${POSTGRES_PASSWORD:?}@postgres/signoff
     TEMPORAL_ADDRESS: temporal:7233
+    # These win over signoff.env, which may have been written for the host.
+    SIGNOFF_PLAYBOOKS: /playbooks
+    SIGNOFF_HOST: 0.0.0.0
+    SIGNOFF_PORT: "3000"
+    SIGNOFF_WORKER_PORT: "3000"
   volumes:
     - ${PLAYBOOKS:?}:/playbooks
   depends_on:
