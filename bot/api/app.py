@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from activities.review.outcomes import Outcome
 from activities.slack.client import SlackError
+from bot.api.inputs import problems_of
 from bot.api.limits import read_json
 from bot.api.openapi import document
 from bot.api.routes import ROUTES, Call, Route
@@ -74,8 +75,7 @@ async def _tell_errors(request: web.Request, handler: Handler) -> web.StreamResp
     try:
         return await handler(request)
     except ValidationError as error:
-        problems = {".".join(map(str, one["loc"]))[:200] or "body": one["msg"] for one in error.errors()[:20]}
-        return _error(400, "The request is not valid.", problems)
+        return _error(400, "The request is not valid.", problems_of(error))
     except errors.InputError as error:
         return _error(400, "The input is not valid.", error.problems)
     except tuple(_FAULTS) as error:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
 from activities.playbook.schema import Part
 from activities.review.outcomes import Result
@@ -10,10 +10,28 @@ from activities.review.records import Status, Values
 
 MAX_WAIT_SECONDS = 60
 
-Key = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
-Person = Annotated[str, Field(max_length=254, pattern=r"^([UW][A-Z0-9]+|[^@\s\x00]+@[^@\s\x00]+)$")]
-EvidenceName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
+_KEY = r"^[^\x00-\x1f]*$"
+_PERSON = r"^([UW][A-Z0-9]+|[^@\s\x00]+@[^@\s\x00]+)$"
+_EVIDENCE_NAME = r"^[a-z][a-z0-9_]{0,63}$"
+_IN_WORDS = {
+    _KEY: "Remove its control characters.",
+    _PERSON: "Give a Slack user id or an email.",
+    _EVIDENCE_NAME: "Give a snake_case name of up to 64 characters.",
+}
+
+Key = Annotated[str, Field(min_length=1, max_length=200, pattern=_KEY)]
+Person = Annotated[str, Field(max_length=254, pattern=_PERSON)]
+EvidenceName = Annotated[str, Field(pattern=_EVIDENCE_NAME)]
 Note = Annotated[str, Field(max_length=3000)]
+
+
+def problems_of(error: ValidationError) -> dict[str, str]:
+    problems = {}
+    for one in error.errors()[:20]:
+        field = ".".join(str(part) for part in one["loc"] if part != "[key]")[:200] or "body"
+        message = "Send a JSON object." if one["type"] == "model_type" else one["msg"]
+        problems[field] = _IN_WORDS.get(one.get("ctx", {}).get("pattern", ""), message)
+    return problems
 
 
 class Input(BaseModel):
@@ -86,7 +104,7 @@ class Reading(Input):
 
 class Listing(Input):
     playbook: Key | None = None
-    status: Literal["all", "open", "closed"] | Status = "all"
+    status: Literal["all", "open", "closed", Status] = "all"
     requester: Person | None = None
     after: Key | None = Field(None, description="The `next` of the page before.")
     limit: int = Field(50, ge=1, le=200)

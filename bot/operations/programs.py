@@ -9,7 +9,7 @@ from activities.review.casefile import CaseFile
 from activities.review.outcomes import Outcome
 from activities.review.proposals import digest
 from activities.review.records import Command, CommandKind, Details
-from activities.store import programs, restores
+from activities.store import commands, programs, restores
 from activities.store.programs import Metrics
 from bot.operations import queries
 from bot.operations.access import Program
@@ -40,7 +40,9 @@ async def outcome_of(signoff: Signoff, file: CaseFile) -> Outcome:
 async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str, facts: Details) -> Command:
     if file.case.erased_at:
         return await send(signoff, program, file, "facts", key, Details(operation_id=facts.operation_id))
-    if problems := supplied.problems(file.spec, facts.supplied, file.case.supplied):
+    problems = supplied.problems(file.spec, facts.supplied, file.case.supplied)
+    # A repeat gets the first answer, even if the evidence that it cites has been replaced since.
+    if problems and not await commands.find(signoff.database, command_id(file.case.id, "facts", key)):
         raise InputError(problems)
     revised = forms.clean(file.spec.form, file.case.request | facts.changes)
     facts = facts.model_copy(update={"changes": {name: revised.get(name) for name in facts.changes}})

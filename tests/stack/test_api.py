@@ -5,7 +5,15 @@ import json
 import sys
 
 from bot.operations import tokens, waiting
-from tests.stack.agent_support import listening, make_token, outcome, proposal, propose, use_agent_playbook
+from tests.stack.agent_support import (
+    ADVICE,
+    listening,
+    make_token,
+    outcome,
+    proposal,
+    propose,
+    use_agent_playbook,
+)
 from tests.world import ROOT, TOKEN
 
 
@@ -166,3 +174,26 @@ async def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(wor
 
     assert "Tested: 7" in printed, printed
     assert await world.rows("select from commands where kind <> 'start'")
+
+
+async def test_a_problem_is_told_in_words_under_its_fields_name(world):
+    await world.start()
+    for body, problems in [
+        (proposal(requester="alice"), {"requester": "Give a Slack user id or an email."}),
+        (proposal(evidence={"A-b": 1}), {"evidence.A-b": "Give a snake_case name of up to 64 characters."}),
+        ([], {"body": "Send a JSON object."}),
+    ]:
+        assert (await world.api("POST", "/v1/cases", body))[1]["problems"] == problems
+    assert list((await world.api("GET", "/v1/cases?status=late"))[1]["problems"]) == ["status"]
+
+
+async def test_repeated_facts_get_their_first_answer_after_the_case_has_changed(world):
+    use_agent_playbook(world)
+    await world.start()
+    case = await propose(world, evidence={"checks": 1})
+    await case.add_facts("advice", recommendation=ADVICE)
+    await case.add_facts(evidence={"other": 1})
+    await world.quiet()
+
+    assert (await case.add_facts("advice", recommendation=ADVICE))[0] == 200
+    assert (await case.add_facts("new", recommendation=ADVICE))[0] == 400
