@@ -54,7 +54,9 @@ from (
     union all
     -- A person's deeds make sense only with the rest of their cases.
     select * from chosen where :person::text is not null and case_id in (
-        select case_id from events where actor = :person union select id from cases where requester = :person
+        select case_id from events where actor = :person
+        union select case_id from events where kind = 'case_filed' and data ->> 'filed_by' = :person
+        union select id from cases where requester = :person
     )
     union all
     select * from chosen where actor = :person and case_id is null

@@ -6,6 +6,7 @@ from contextlib import suppress
 import psycopg
 
 from activities.calls.connections import variables
+from activities.calls.errors import NotSent
 from activities.claude import Claude
 from activities.playbook.load import Playbook, load_all
 from activities.store import restores
@@ -14,6 +15,7 @@ from bot.connect import connect_temporal, database_for, naming_database_faults, 
 from bot.doctor import slack
 from bot.doctor.report import Problem, Report
 from bot.loops.watcher import worker_polls
+from bot.loops.webhooks import signer
 from bot.settings import Settings, read_settings, usable_settings
 
 OLDEST_POSTGRES = 15
@@ -48,8 +50,17 @@ def _playbooks(report: Report, settings: Settings) -> list[Playbook]:
             names = variables(playbook.spec)
             if unset := [name for name in names if not os.environ.get(name, "").strip()]:
                 raise Problem(f"Not set: {', '.join(unset)}.")
+            _webhook_secrets(playbook)
             check.found = f"Set: {', '.join(names)}." if names else "It needs no variables."
     return playbooks
+
+
+def _webhook_secrets(playbook: Playbook) -> None:
+    try:
+        for name in playbook.spec.webhooks:
+            signer(playbook.spec.connections[name])
+    except NotSent as error:
+        raise Problem(error.message, 'Make one with: echo "whsec_$(openssl rand -base64 32)"') from None
 
 
 async def _database(report: Report, settings: Settings) -> None:

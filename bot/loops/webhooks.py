@@ -10,6 +10,7 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError
 from activities.calls.connections import setting
 from activities.calls.errors import NotSent
 from activities.calls.http import open_session
+from activities.playbook.schema import Connection
 from activities.review.casefile import CaseFile
 from activities.review.records import Event, Message, Webhook
 from activities.store import events, outbox, webhooks
@@ -52,20 +53,25 @@ async def _still_wanted(signoff: Signoff, file: CaseFile, webhook: Webhook) -> b
     return not spent and webhook.connection in file.today.spec.webhooks
 
 
+def signer(connection: Connection) -> Signer:
+    try:
+        return Signer(setting(connection.token_env))
+    except (ValueError, EmptyWebhookSecretError):
+        raise NotSent(f"{connection.token_env} is not whsec_ followed by base64.") from None
+
+
 async def _post(session: aiohttp.ClientSession, file: CaseFile, webhook: Webhook) -> str | None:
     """What went wrong, in words that quote neither the address nor the secret."""
     connection, now = file.today.spec.connections[webhook.connection], clock()
     try:
-        url, signer = setting(connection.url_env), Signer(setting(connection.token_env))
+        url, signature = setting(connection.url_env), signer(connection).sign(webhook.id, now, webhook.body)
     except NotSent as error:
         return error.message
-    except (ValueError, EmptyWebhookSecretError):
-        return f"{connection.token_env} is not whsec_ followed by base64."
     headers = {
         "Content-Type": "application/json",
         "webhook-id": webhook.id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": signer.sign(webhook.id, now, webhook.body),
+        "webhook-signature": signature,
     }
     try:
         async with session.post(

@@ -66,3 +66,11 @@ async def test_a_test_message_whose_reply_is_lost_is_deleted_too(world):
     await world.slack.fault("chat.postMessage", "drop_after")
     assert "Metadata" in await failures()
     assert await world.slack.messages("UADMIN", "CREFUNDS") == []
+
+
+async def test_a_webhook_secret_that_cannot_sign_is_named(world):
+    world.playbook["connections"]["ci"] = {"url_env": "SHOP_URL", "token_env": "HOOK_SECRET"}
+    world.playbook["webhooks"] = ["ci"]
+    world.env["HOOK_SECRET"] = "hunter2!!!!x9"
+    await world.configure()
+    assert "HOOK_SECRET is not whsec_" in (await failures())["Connections of refund"]

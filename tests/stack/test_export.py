@@ -5,6 +5,7 @@ import json
 
 import rfc8785
 
+from tests.stack.agent_support import propose, use_agent_playbook
 from tests.stack.operating_support import signoff
 
 FORMULA = '=HYPERLINK("x")\n\\n "é", \u2028 end'
@@ -60,3 +61,14 @@ async def test_an_auditor_needs_nothing_but_the_export(world):
 
     code, output, errors = await signoff("export", "--playbook", "refnud")
     assert (code, output) == (1, "") and "refund" in errors
+
+
+async def test_a_persons_export_has_what_they_filed_for_another(world):
+    use_agent_playbook(world)
+    await world.start()
+    case = await propose(world, filed_by="UBYSTANDER")
+    await propose(world)
+
+    assert {line["case"] for line in await exported("--person", "UBYSTANDER")} == {case.number}
+    code, _, errors = await signoff("export", "--person", "")
+    assert code == 1 and "not a person" in errors

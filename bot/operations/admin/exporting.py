@@ -27,8 +27,8 @@ async def checked(signoff: Signoff, selection: Selection) -> Selection:
     if selection.playbook is not None and selection.playbook not in known:
         raise Refused(f"There is no such playbook. {nearest(selection.playbook, known)}")
     # A name with a colon is a token's or a terminal user's, as the log has it.
-    if selection.person and selection.person != PROGRAM and ":" not in selection.person:
-        return replace(selection, person=await person_called(signoff, selection.person))
+    if (person := selection.person) is not None and person != PROGRAM and ":" not in person:
+        return replace(selection, person=await person_called(signoff, person))
     return selection
 
 
