@@ -230,3 +230,19 @@ async def test_a_look_up_that_reads_a_state_denies_no_case(world):
     assert (await untouched.read())["status"] == "awaiting_review"
     assert (await changed.read())["status"] != "denied"
     assert told == (True, {changed.number: "uncertain"})
+
+
+async def test_a_send_that_can_still_land_is_not_taken_for_none(world):
+    del world.playbook["action"]["run"]["idempotency_header"]
+    world.shop.faults = ["late"]
+    await world.start()
+    case = await world.in_review()
+    await back_up(world)
+    await case.approve()
+    await until(lambda: world.shop.late, "the send")
+    await restore(world)
+
+    assert await reconcile() == (True, {case.number: "uncertain"})
+    await world.start()
+    await case.reaches(health="uncertain")
+    assert world.shop.posts == 1

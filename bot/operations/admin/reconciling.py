@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, timedelta
 from typing import Literal
 from uuid import UUID
 
@@ -13,7 +13,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
 from activities.calls.run import Caller, CallError
-from activities.review import recovery
+from activities.review import effects, recovery
 from activities.review.casefile import CaseFile
 from activities.review.records import Event
 from activities.store import cases, events, incidents, restores
@@ -46,6 +46,7 @@ class Witness:
 
     completed: bool = False
     acted: bool = False
+    acted_since_backup: bool = False
     whole: bool = False
 
 
@@ -116,6 +117,9 @@ class Reconciliation:
         explained = file.operation is not None and file.operation.unresolved
         # A caller may hold a release that it has not used yet.
         went_out = witness.acted and (witness.completed or file.spec.caller_acts)
+        # A call can still land. The look-ups of a watched operation are the same step, and tell nothing.
+        if not (file.operation and effects.is_watched(file, file.operation)):
+            went_out = went_out or witness.acted_since_backup
         if finding is None and possible and went_out and not explained:
             return Finding(
                 possible[0], "unknown", "Its workflow came to the action, but no look-up finds it."
@@ -149,14 +153,16 @@ class Reconciliation:
             if error.status != RPCStatusCode.NOT_FOUND:
                 raise
             return Witness()
-        steps = {
-            event.activity_task_scheduled_event_attributes.activity_type.name
+        acted_at = [
+            event.event_time.ToDatetime(UTC)
             async for event in handle.fetch_history_events(rpc_timeout=TIMEOUT)
-        }
+            if event.activity_task_scheduled_event_attributes.activity_type.name == "act"
+        ]
         is_first = run.start_time < file.case.created_at + FIRST_RUN_WITHIN
         return Witness(
             completed=run.status == WorkflowExecutionStatus.COMPLETED,
-            acted="act" in steps,
+            acted=bool(acted_at),
+            acted_since_backup=any(time > file.case.progress_at for time in acted_at),
             whole=is_first and run.status == WorkflowExecutionStatus.RUNNING,
         )
 
