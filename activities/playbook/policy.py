@@ -18,7 +18,7 @@ Result = Literal["approve", "refer", "decline"]
 ShowNumber = Callable[[Decimal], str]
 
 _WORST_FIRST: tuple[Result, ...] = ("decline", "refer", "approve")
-_WORDING = {"below": "at least", "above": "at most", "if_in": "none of", "unless_in": "one of"}
+_WORDING = {"below": "at least", "above": "at most", "if_in": "not allowed:", "unless_in": "one of"}
 
 
 class RuleResult(BaseModel):

@@ -86,7 +86,7 @@ review:
   expire_after: 3d
 
 action:
-  label: Book a loan of ${request.amount} for ${request.applicant_id}
+  label: Book a loan of ${request.amount} for applicant ${request.applicant_id}
   with:                              # shown, frozen, sent as the JSON body
     applicant_id: ${request.applicant_id}
     amount: ${request.amount}

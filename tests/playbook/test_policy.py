@@ -41,7 +41,11 @@ def rule(name, **changes):
         ("Debt to income", {"ratio": None}, ("refer", "unknown", "at most 45%")),
         ("Number of flags", {}, ("approve", "0", "at most 0")),
         ("Income check", {"verification": "partial"}, ("refer", "partial", "must be verified")),
-        ("Employment", {"employment": "Unemployed"}, ("refer", "Unemployed", "none of unemployed, unknown")),
+        (
+            "Employment",
+            {"employment": "Unemployed"},
+            ("refer", "Unemployed", "not allowed: unemployed, unknown"),
+        ),
     ],
 )
 def test_boundaries_and_their_wording(name, change, expected):
