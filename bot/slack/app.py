@@ -1,5 +1,6 @@
 """The Bolt app: which payload goes to which handler."""
 
+import logging
 import re
 from typing import Any
 
@@ -36,6 +37,8 @@ def build_app(signoff: Signoff) -> AsyncApp:
 
     app = AsyncApp(
         name="signoff",
+        # Without a logger of its own, Bolt resets the level that ours was given.
+        logger=logging.getLogger("slack_bolt.AsyncApp"),
         client=signoff.slack,
         authorize=authorize,
         signing_secret=secret.get_secret_value() if secret else None,
