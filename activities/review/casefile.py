@@ -34,10 +34,12 @@ class Today:
     paused: bool
     # The thresholds come from another system, which has not confirmed them in the last minute.
     unconfirmed: bool = False
+    # The database may lack an action that has run, so the case may neither act nor end without one.
+    restored: bool = False
 
     @property
     def holds_actions(self) -> bool:
-        return self.paused or self.unconfirmed
+        return self.paused or self.unconfirmed or self.restored
 
 
 @dataclass

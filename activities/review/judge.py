@@ -30,6 +30,17 @@ class Standing:
 
 def refuse_by_state(file: CaseFile, command: Command) -> str | None:
     """The refusals that no later command can undo, so the bot may give them early."""
+    return _refuse_by_case(file, command) or _refuse_after_restore(file, command)
+
+
+def _refuse_after_restore(file: CaseFile, command: Command) -> str | None:
+    """Ending the case would say that nothing was done. Its expiry waits too, which gives no more time."""
+    ends_it = command.kind in ("deny", "withdraw", "cancel")
+    late = command.kind in DECISIONS and file.round and command.received_at >= file.round.expires_at
+    return "restored" if file.today.restored and (ends_it or late) else None
+
+
+def _refuse_by_case(file: CaseFile, command: Command) -> str | None:
     case, operation = file.case, file.operation
     if command.kind in (*DECISIONS, "claim"):
         return _refuse_by_round(file, command)

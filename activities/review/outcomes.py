@@ -49,13 +49,10 @@ def outcome(file: CaseFile) -> Outcome:
     """While an answer or a report waits for its turn, what it replies to is no longer news."""
     told = _outcome(file)
     replies_to = {"question": "facts", "approved": "report"}.get(told.outcome)
-    if any(command.kind == replies_to for command in file.pending):
-        return withheld(told)
+    # A release in a restored database may have been used since its backup.
+    if any(command.kind == replies_to for command in file.pending) or (told.release and file.today.restored):
+        return told.model_copy(update={"outcome": "pending", "release": None, "question": None})
     return told
-
-
-def withheld(told: Outcome) -> Outcome:
-    return told.model_copy(update={"outcome": "pending", "release": None, "question": None})
 
 
 def announce(file: CaseFile) -> None:

@@ -1,10 +1,12 @@
 """What happens to a case when nobody does anything: time passes, and policy and reviewers change."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from activities.review import effects, outcomes, proposals, waits
 from activities.review.casefile import CaseFile
 from activities.review.records import FINAL_STATUSES, TIDYING, Round
+
+WAIT_FOR_RECONCILING = timedelta(minutes=1)
 
 
 def tick(file: CaseFile, at: datetime) -> None:
@@ -19,7 +21,7 @@ def tick(file: CaseFile, at: datetime) -> None:
     if case.status in FINAL_STATUSES or (operation and operation.unresolved):
         return
     if case.status == "failed":
-        if at >= case.deadline:
+        if at >= _ends_at(file):
             file.close()
     elif at >= _ends_at(file):
         expire(file)
@@ -35,7 +37,7 @@ def wake_at(file: CaseFile) -> datetime | None:
     case, round, operation = file.case, file.round, file.operation
     times = [operation.check_at if operation else None]
     if case.status == "failed":
-        times.append(case.deadline)
+        times.append(_ends_at(file))
     elif case.status not in FINAL_STATUSES and not (operation and operation.unresolved):
         times += [_ends_at(file), case.quiet_until]
         if round and round.state in ("open", "questioned"):
@@ -64,6 +66,11 @@ def _due(time: datetime | None, at: datetime) -> bool:
 
 
 def _ends_at(file: CaseFile) -> datetime:
+    deadline = _deadline(file)
+    return max(deadline, file.now + WAIT_FOR_RECONCILING) if file.today.restored else deadline
+
+
+def _deadline(file: CaseFile) -> datetime:
     round = file.round
     if round and round.state in ("open", "questioned"):
         return round.expires_at

@@ -29,6 +29,7 @@ class _Stored(BaseModel):
     policy_version: int
     paused: bool
     unconfirmed: bool
+    restored: bool
 
 
 class Cases:
@@ -67,6 +68,7 @@ class Cases:
             stored.policy_version,
             stored.paused,
             stored.unconfirmed,
+            stored.restored,
         )
         return CaseFile(
             stored.case,

@@ -11,9 +11,8 @@ select json_build_object(
     'pending', array(select k from commands k where k.case_id = c.id and k.outcome is null order by k.seq),
     'policy_version', s.policy_version,
     'unconfirmed', s.confirmed_until <= clock_timestamp(),
-    -- Finding out about a restore is slow, and only matters to a case that could act.
-    'paused', s.paused
-        or (c.step = 'act' or c.held or c.operation_id is not null) and c.closed_at is null and restored()
+    'paused', s.paused,
+    'restored', c.closed_at is null and restored()
 )::text as file
 from cases c join playbook_states s using (playbook)
 where c.id = :id;

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from activities.review import outcomes
 from activities.review.casefile import CaseFile
 from activities.review.outcomes import Outcome
 from activities.review.records import Command, Details
@@ -96,7 +97,7 @@ async def wait_for_outcome(call: Call, query: Polling) -> Answer:
     """Wait for an outcome, a question or a released action. When the time is up, tell the present one."""
     file = await call.case()
     if query.wait == 0:
-        return 200, await programs.outcome_of(call.signoff, file)
+        return 200, outcomes.outcome(file)
     return 200, await call.waiting.outcome(file.case.id, query.wait, query.known)
 
 

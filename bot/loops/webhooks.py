@@ -11,11 +11,12 @@ from activities.calls.connections import setting
 from activities.calls.errors import NotSent
 from activities.calls.http import open_session
 from activities.playbook.schema import Connection
+from activities.review import outcomes
 from activities.review.casefile import CaseFile
 from activities.review.records import Event, Message, Webhook
 from activities.store import events, outbox, webhooks
 from activities.store.cases import clock
-from bot.operations import access, programs
+from bot.operations import access
 from bot.operations.signoff import Signoff
 from bot.slack.views import notices
 
@@ -48,7 +49,7 @@ async def _attempt(signoff: Signoff, session: aiohttp.ClientSession, webhook: We
 
 async def _still_wanted(signoff: Signoff, file: CaseFile, webhook: Webhook) -> bool:
     """Permission to act must not arrive after it has been used, or has lapsed."""
-    now = await programs.outcome_of(signoff, file)
+    now = outcomes.outcome(file)
     spent = webhook.outcome == "approved" and (now.outcome, now.round) != ("approved", webhook.round)
     return not spent and webhook.connection in file.today.spec.webhooks
 

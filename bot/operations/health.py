@@ -23,7 +23,6 @@ class Observed:
     back_off_until: datetime | None = None
     card_error: str | None = None
     enough_reviewers: bool | None = None
-    restored: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def health(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health
     case = file.case
     if case.closed_at:
         return _of_effect(file) or _of_closed(file)
-    if observed.restored:
+    if file.today.restored:
         evidence = "The database was restored, and the case may have moved on since its backup."
         return Health("waiting", "restored", evidence, "Run `signoff reconcile` on the server.")
     if observed.workflow == "completed":

@@ -4,12 +4,11 @@ from contextlib import suppress
 from uuid import UUID
 
 from activities.playbook import forms
-from activities.review import outcomes, supplied
+from activities.review import supplied
 from activities.review.casefile import CaseFile
-from activities.review.outcomes import Outcome
 from activities.review.proposals import digest
 from activities.review.records import Command, CommandKind, Details
-from activities.store import commands, programs, restores
+from activities.store import commands, programs
 from activities.store.programs import Metrics
 from bot.operations import queries
 from bot.operations.access import Program
@@ -27,14 +26,6 @@ async def case_for(signoff: Signoff, program: Program, name: str) -> CaseFile:
     if not program.reaches(file.case.playbook):
         raise NoSuchCase
     return file
-
-
-async def outcome_of(signoff: Signoff, file: CaseFile) -> Outcome:
-    """A release in a restored database may have been used since its backup."""
-    told = outcomes.outcome(file)
-    if told.release and await restores.is_unreconciled(signoff.database):
-        return outcomes.withheld(told)
-    return told
 
 
 async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str, facts: Details) -> Command:

@@ -12,7 +12,7 @@ from activities.review.casefile import CaseFile
 from activities.review.records import Command, Evidence, Note, Round, Values, case_id_of
 from activities.review.screen import Screen, revisions
 from activities.slack.client import SlackError
-from activities.store import cases, commands, evidence, incidents, outbox, restores
+from activities.store import cases, commands, evidence, incidents, outbox
 from bot.operations import access, people
 from bot.operations.errors import NoSuchCase
 from bot.operations.health import Health, Observed, health
@@ -90,10 +90,6 @@ async def _observe(signoff: Signoff, file: CaseFile) -> Observed:
     round = file.round
     progress = await incidents.progress(signoff.database, file.case.id, round.review_id if round else None)
     observed = replace(await _observe_workflow(signoff, file), **dict(progress))
-    # Finding out is slow, so it is asked only where a restore would change the advice.
-    halted = file.today.paused or observed.workflow in ("completed", "stopped", "missing")
-    if halted and await restores.is_unreconciled(signoff.database):
-        return replace(observed, restored=True)
     if round and round.state == "open":
         with contextlib.suppress(SlackError):
             return replace(observed, enough_reviewers=await people.enough_reviewers(signoff, file, round))

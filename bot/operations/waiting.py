@@ -7,10 +7,9 @@ from uuid import UUID
 
 import structlog
 
-from activities.review.outcomes import Outcome, Result
+from activities.review.outcomes import Outcome, Result, outcome
 from activities.store import leader, programs
 from bot.operations.errors import Unavailable
-from bot.operations.programs import outcome_of
 from bot.operations.signoff import Signoff
 
 log = structlog.get_logger()
@@ -34,7 +33,7 @@ class Waiting:
         with self._woken_by(case_id) as woken:
             while True:
                 woken.clear()
-                told = await outcome_of(self._signoff, await self._signoff.cases.read(case_id))
+                told = outcome(await self._signoff.cases.read(case_id))
                 over = self._closed or asyncio.get_running_loop().time() >= deadline
                 if over or told.outcome not in ("pending", known):
                     return told

@@ -92,6 +92,29 @@ async def test_a_restore_holds_actions_even_if_nobody_remembers_to(world):
     assert world.shop.posts == 1
 
 
+async def test_no_case_ends_without_its_action_before_it_is_reconciled(world):
+    await world.start()
+    paid, overdue = await world.in_review(), await world.in_review()
+    await back_up(world)
+    await paid.approve()
+    await paid.reaches(status="approved")
+    await restore(world)
+    await world.rows("update rounds set expires_at = now()")
+    await world.start()
+
+    await overdue.approve()
+    await world.told("UREVIEWER1", f"{overdue.number} may have been carried out already")
+    code, _, errors = await signoff("cancel", paid.number, "--yes", "--reason", "Looks stuck")
+    assert code != 0 and "signoff reconcile" in errors
+    await overdue.add_facts(note="This wakes its workflow")
+    await overdue.reaches(status="awaiting_review", round=2)
+
+    assert await reconcile() == (True, {paid.number: "adopted"})
+    await paid.reaches(status="approved", health="healthy")
+    assert (await signoff("cancel", overdue.number, "--yes", "--reason", "Not needed"))[0] == 0
+    assert world.shop.posts == 1
+
+
 async def test_what_cannot_be_looked_up_is_left_to_an_admin(world):
     del world.playbook["action"]["look_up"], world.playbook["action"]["delivered_when"]
     await world.start()

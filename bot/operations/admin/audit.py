@@ -59,6 +59,7 @@ _REFUSALS = {
     "needs_override": "only the override group could approve",
     "closed": "the case or round was closed",
     "too_late": "the action had been sent",
+    "restored": "the database had been restored, and not yet reconciled",
 }
 Told = tuple[str, list[str]]
 

@@ -49,6 +49,8 @@ _REFUSED = {
     "invalid": "Those values don't fit the form of {case}, so nothing was changed.",
     "duplicate": "That change would make {case} the same as another case, so nothing was changed.",
     "too_late": "It is too late to change {case}: its action has already been sent. {effect}",
+    "restored": "My database was restored, and {case} may have been carried out already. "
+    "Nothing was changed. Try again once an admin has run `signoff reconcile`.",
     "not_in_review": "{case} isn't waiting for reviewers just now. It is {status}.",
     "too_soon": "The reviewers of {case} were nudged less than a day ago.",
     "needs_resolving": "Nobody knows whether the action of {case} happened. Resolve that first.",

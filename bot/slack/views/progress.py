@@ -41,10 +41,6 @@ VOIDED = {
     "restored": "Signoff was restored from a backup, and the case had moved on since",
 }
 ERASED = "The content of this case has been erased, because its time to be kept is over."
-HELD = (
-    "⏸️ It will be carried out when an admin resumes this playbook or, "
-    "if the database was restored, runs `signoff reconcile`."
-)
 EFFECTS = {
     "none": "⏳ It is being carried out.",
     "attempted": "⏳ It is being carried out.",
@@ -190,9 +186,13 @@ def _carried_out(file: CaseFile, round: Round) -> str:
     operation = file.operation
     if operation and operation.review_id == round.review_id:
         return effect(operation)
-    if file.case.held and file.today.unconfirmed:
+    if not file.case.held:
+        return EFFECTS["none"]
+    if file.today.restored:
+        return "⏸️ The database was restored, so it waits until an admin has run `signoff reconcile`."
+    if file.today.unconfirmed:
         return "⏸️ It will be carried out when the policy's thresholds can be read again."
-    return HELD if file.case.held else EFFECTS["none"]
+    return "⏸️ It will be carried out when an admin resumes this playbook."
 
 
 def _follow_up(file: CaseFile) -> list[Block]:
