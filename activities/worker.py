@@ -9,8 +9,7 @@ import structlog
 from temporalio import activity
 from temporalio.client import Client
 from temporalio.exceptions import ApplicationError
-from temporalio.worker import Worker
-from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from activities import metrics
 from activities.act import act
@@ -39,15 +38,13 @@ def build_worker(client: Client, task_queue: str, resources: Resources) -> Worke
 def tuned_worker(
     client: Client, task_queue: str, workflows: list[type], activities: Sequence[Callable[..., object]]
 ) -> Worker:
-    # The workflows' modules hold no state, and importing them again for each case is slow.
-    packages = {workflow.__module__.rpartition(".")[0] for workflow in workflows}
-    restrictions = SandboxRestrictions.default.with_passthrough_modules(*packages)
     return Worker(
         client,
         task_queue=task_queue,
         workflows=workflows,
         activities=activities,
-        workflow_runner=SandboxedWorkflowRunner(restrictions=restrictions),
+        # The sandbox is slow to set up for each case. The replay tests run every path inside it instead.
+        workflow_runner=UnsandboxedWorkflowRunner(),
         graceful_shutdown_timeout=DRAIN_TIME,
         # How long a case waits for a worker that has died before another takes it.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
