@@ -1,6 +1,5 @@
 """`signoff backtest`: what a policy makes of past requests."""
 
-import asyncio
 import json
 import sys
 from collections import Counter
@@ -32,6 +31,8 @@ def backtest(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list, in the file's order.")] = False,
 ) -> None:
     """Show each request's policy result, and what new thresholds would flip. Needs no running service."""
+    import uvloop
+
     from activities import trial
     from activities.playbook.errors import PlaybookError
     from activities.playbook.requestfile import read_requests
@@ -47,7 +48,7 @@ def backtest(
         # A first pass, so that a broken file stops before any tool is called.
         total = sum(1 for _ in read_requests(loaded.spec, file))
         tested = trial.backtest(loaded, read_requests(loaded.spec, file), new_table)
-        counts = asyncio.run(_print_all(tested, total, file, as_json))
+        counts = uvloop.run(_print_all(tested, total, file, as_json))
     except PlaybookError as error:
         fail(error)
     typer.echo(_summary(counts, total, compared=policy is not None), err=as_json)

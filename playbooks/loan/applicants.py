@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import threading
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from pathlib import Path
 
 SAMPLE = Path(__file__).with_name("applicants.csv")
 HEADER_WITHIN_ROWS = 20
+# Tools run in threads, and each would parse a large file for itself.
+_READING = threading.Lock()
 COLUMNS = (
     "applicant_id",
     "credit_score",
@@ -53,7 +56,8 @@ def find(applicant_id: str) -> Applicant | None:
         status = path.stat()
     except OSError as error:
         raise ValueError(f"The applicants file {path.name} can't be read: {error.strerror}.") from None
-    return _read(path, (status.st_mtime_ns, status.st_size)).get(_key(applicant_id))
+    with _READING:
+        return _read(path, (status.st_mtime_ns, status.st_size)).get(_key(applicant_id))
 
 
 @lru_cache(maxsize=1)
