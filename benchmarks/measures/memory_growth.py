@@ -13,7 +13,7 @@ from benchmarks.sizes import Sizes
 POSTPONE_FIRST_LOOKS = """
     update cases set watch_at = watch_at + interval '1 hour' where watch_at < now() + interval '5 minutes'
 """
-REST_SECONDS = 2
+REST_SECONDS = 15
 
 
 async def measure(sizes: Sizes) -> Result:

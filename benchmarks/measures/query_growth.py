@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from benchmarks.driver import REVIEWER, Driver, repeat
 from benchmarks.figures import Failed, Json, Result, milliseconds
-from benchmarks.fill import Filler
+from benchmarks.fill import OPEN_ONE_IN, Filler
 from benchmarks.loans import SEED
 from benchmarks.rig import ADMIN, Rig, servers
 from benchmarks.sizes import Sizes
@@ -87,9 +87,11 @@ async def _ask_with(rig: Rig, filler: Filler, cases: int, samples: int) -> Json:
     seconds: dict[str, list[float]] = {name: [] for name in QUERIES}
     async with rig.serving():
         # By turns, so that a busy moment of the machine falls on all queries alike.
-        for _ in range(WARM_UP + samples):
+        for sample in range(WARM_UP + samples):
             for name in QUERIES:
-                seconds[name].append(await _time(rig, name, f"LOAN-{dice.randint(1, cases)}"))
+                # Open and closed by turns. An open case costs more, so chance would move the p95.
+                number = OPEN_ONE_IN * dice.randint(1, cases // OPEN_ONE_IN) - sample % 2
+                seconds[name].append(await _time(rig, name, f"LOAN-{number}"))
     return figures | {"ms": {name: milliseconds(taken[WARM_UP:]) for name, taken in seconds.items()}}
 
 
