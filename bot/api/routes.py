@@ -1,5 +1,6 @@
 """The routes under /v1. `ROUTES` drives both the router and the OpenAPI document."""
 
+import json
 import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from bot.api.schemas import CasePage, CaseView, Grounds, ListedCase, Receipt, ca
 from bot.operations import programs, queries
 from bot.operations.access import Program
 from bot.operations.admin import listing
+from bot.operations.commands import command_id
 from bot.operations.errors import Forbidden
 from bot.operations.filing import Filing, file_request
 from bot.operations.health import Observed, health
@@ -45,7 +47,7 @@ async def create_case(call: Call, body: NewCase) -> Answer:
     call.require_playbook(body.playbook)
     signoff, program = call.signoff, call.program
     filing = Filing(
-        uuid.uuid4().hex,
+        command_id(json.dumps(body.model_dump(), sort_keys=True)) if body.key else uuid.uuid4().hex,
         program.actor,
         body.playbook,
         body.requester,

@@ -52,6 +52,22 @@ def playbook_named(signoff: Signoff, name: str) -> Playbook:
 
 
 async def file_request(signoff: Signoff, filing: Filing) -> Filed:
+    try:
+        return await _check_and_file(signoff, filing)
+    except InputError:
+        # The form or the people may have changed since it was filed. A refusal would deny a live case.
+        if repeated := await _repeated(signoff, filing):
+            return repeated
+        raise
+
+
+async def _repeated(signoff: Signoff, filing: Filing) -> Filed | None:
+    """Slack's redelivery is answered like the first. A program is told that its case was there."""
+    start = await commands.find(signoff.database, filing.id)
+    return Filed(await signoff.cases.read(start.case_id), not is_program(filing.actor)) if start else None
+
+
+async def _check_and_file(signoff: Signoff, filing: Filing) -> Filed:
     playbook = playbook_named(signoff, filing.playbook)
     request = forms.clean(playbook.spec.form, filing.input)
     requester = await _requester(signoff, filing, playbook)
@@ -114,8 +130,8 @@ async def _file(
         None,
         False,
     )
-    if existing and (repeated := await commands.find(database, filing.id)):
-        return Filed(await signoff.cases.read(repeated.case_id), created=True)
+    if existing and (repeated := await _repeated(signoff, filing)):
+        return repeated
     # Only a person files anew. From a program, the same request is a redelivery.
     if existing and (holds_key or is_program(filing.actor)):
         await _file_again(signoff, existing, requester, asked, filers)

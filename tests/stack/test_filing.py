@@ -1,6 +1,7 @@
 """Requests, from Slack and from programs."""
 
 import asyncio
+import uuid
 
 import psycopg
 import pytest
@@ -87,6 +88,20 @@ async def test_a_key_always_gives_the_same_case(world):
     status, again = await world.api("POST", "/v1/cases", request())
     assert (status, again["id"], again["status"]) == (200, "REFUND-1", "denied")
     assert (await world.file()).number == "REFUND-2"
+
+
+async def test_a_key_gives_its_case_after_the_requester_has_left(world):
+    await world.start()
+    await world.api("POST", "/v1/cases", request())
+    await world.slack.user("UREQUESTER", deleted=True)
+
+    async def refuses_new_requests():
+        return (await world.api("POST", "/v1/cases", request(key=uuid.uuid4().hex)))[0] == 400
+
+    await until(refuses_new_requests)
+    status, again = await world.api("POST", "/v1/cases", request())
+
+    assert (status, again["id"]) == (200, "REFUND-1")
 
 
 async def test_a_key_with_another_body_is_a_conflict(world):
