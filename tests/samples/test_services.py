@@ -68,3 +68,8 @@ async def test_a_folder_in_use_is_refused(tmp_path):
         with pytest.raises(DemoError, match="in use"):
             async with locked(tmp_path, 0):
                 pass
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems hand out ports in turn")
+def test_a_port_is_not_handed_out_again_before_its_server_starts():
+    assert len({services.free_port() for _ in range(600)}) == 600
