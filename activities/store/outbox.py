@@ -1,6 +1,8 @@
 """The messages that Slack must show, and how far each has got."""
 
+import hashlib
 from datetime import datetime, timedelta
+from typing import Any
 
 from activities.review.records import Message
 from activities.store.database import Connection, Executor, queries, to_json
@@ -17,6 +19,12 @@ class Queued(Message):
     posting_since: datetime | None
     sweep_at: datetime | None
     failures: int
+
+    @property
+    def marker(self) -> dict[str, Any]:
+        """The metadata that its post is known by. Hashed, because anyone in the workspace can read it."""
+        key = hashlib.sha256(f"{self.key} {self.id}".encode()).hexdigest()[:32]
+        return {"event_type": "signoff_message", "event_payload": {"key": key}}
 
 
 async def add(executor: Executor, messages: list[Message]) -> None:
@@ -50,6 +58,11 @@ async def by_key(executor: Executor, key: str) -> Queued | None:
 
 async def in_slack(executor: Executor, channel: str, ts: str) -> Queued | None:
     return _queued(await sql.in_slack(executor, channel=channel, ts=ts))
+
+
+async def unconfirmed(executor: Executor, places: list[str]) -> list[Queued]:
+    """Posts to these channels or people that Slack may show, though it has not said so yet."""
+    return [Queued(**row) async for row in sql.unconfirmed(executor, places=places)]
 
 
 async def channel_card(executor: Executor, message: Message) -> Queued | None:

@@ -25,6 +25,9 @@ select * from messages where key = :key;
 -- name: in_slack^
 select * from messages where channel = :channel and ts = :ts;
 
+-- name: unconfirmed
+select * from messages where sweep_at is not null and ts is null and channel = any(:places);
+
 -- name: channel_card^
 select * from messages where case_id = :message.case_id and review_id = :message.review_id and kind = 'card'
 order by id limit 1;

@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from activities.review.records import ANSWER, Attachment, Message, Text
+from activities.slack.client import call
 from activities.store import outbox
 from bot.operations import queries
 from bot.operations.commands import command_id
@@ -93,6 +94,23 @@ async def is_answered(signoff: Signoff, said: Said) -> bool:
     return await outbox.by_key(signoff.database, said.key) is not None
 
 
+async def parent_of(signoff: Signoff, said: Said) -> outbox.Queued | None:
+    """Signoff's message that begins the thread. People can answer a post before Slack has confirmed it."""
+    if not (said.channel and said.thread_ts):
+        return None
+    # Read first, so that a post which is confirmed meanwhile is in one of the two.
+    unconfirmed = await outbox.unconfirmed(signoff.database, [said.channel, said.user])
+    known = await outbox.in_slack(signoff.database, said.channel, said.thread_ts)
+    if known or not unconfirmed:
+        return known
+    thread = signoff.slack.conversations_replies(
+        channel=said.channel, ts=said.thread_ts, limit=1, include_all_metadata=True
+    )
+    first, bot_id = (await call(thread))["messages"][0], (await signoff.directory.identity())["bot_id"]
+    shown = (first.get("bot_id"), first.get("metadata"))
+    return next((one for one in unconfirmed if shown == (bot_id, one.marker)), None)
+
+
 async def subject_of_thread(signoff: Signoff, said: Said) -> UUID | None:
     """The case that Signoff's public answer to the thread's first message was about."""
     if not (said.channel and said.thread_ts):
@@ -133,5 +151,5 @@ async def send_file(signoff: Signoff, request_id: str, person: str, review_id: s
 
 async def restore(signoff: Signoff, channel: str, ts: str) -> None:
     """After a message was deleted. If it is still needed, the sender posts it again."""
-    if message := await queries.message_at(signoff, channel, ts):
+    if message := await outbox.in_slack(signoff.database, channel, ts):
         await outbox.redraw(signoff.database, [message.key])

@@ -12,7 +12,7 @@ from activities.review.casefile import CaseFile
 from activities.review.records import Command, Evidence, Note, Round, Values, case_id_of
 from activities.review.screen import Screen, revisions
 from activities.slack.client import SlackError
-from activities.store import cases, commands, evidence, incidents, outbox
+from activities.store import cases, commands, evidence, incidents
 from bot.operations import access, people
 from bot.operations.errors import NoSuchCase
 from bot.operations.health import Health, Observed, health
@@ -71,11 +71,6 @@ async def request_at(signoff: Signoff, file: CaseFile, revision: int) -> Values:
 
 async def decisions_of(signoff: Signoff, file: CaseFile) -> list[Command]:
     return await commands.decisions(signoff.database, file.case.id)
-
-
-async def message_at(signoff: Signoff, channel: str, ts: str) -> outbox.Queued | None:
-    """Signoff's own message at this place in Slack."""
-    return await outbox.in_slack(signoff.database, channel, ts)
 
 
 async def health_of(signoff: Signoff, file: CaseFile) -> Health:

@@ -41,7 +41,7 @@ async def hear(signoff: Signoff, event: dict[str, Any]) -> None:
 
 
 async def _answer(signoff: Signoff, said: Said, wish: Wish, ts: str) -> list[Message]:
-    parent = await queries.message_at(signoff, said.channel or "", said.thread_ts) if said.thread_ts else None
+    parent = await messages.parent_of(signoff, said)
     case_id = parent.case_id if parent else None
     if wish.only_status and not said.files:
         return await _status(signoff, said, wish, ts, case_id)

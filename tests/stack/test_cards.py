@@ -155,6 +155,21 @@ async def test_a_click_before_the_post_has_returned_counts(world):
     assert await world.rows("select from messages where kind = 'card' and ts is null")
 
 
+async def test_an_answer_in_the_thread_of_a_post_that_has_not_returned_counts(world):
+    await world.start()
+    case = await world.in_review()
+    await world.quiet()
+    await world.slack.fault("chat.postMessage", mode="drop_after", channel="UREQUESTER")
+    await world.slack.fault("conversations.history", times=1000)
+    await case.click("UREVIEWER1", "Request info", values={"Question": "Any photos?"})
+    question = await world.told("UREQUESTER", "Any photos?")
+
+    await world.slack.say("UREQUESTER", "UBOT", "None to come", thread_ts=question["ts"])
+
+    await case.card(2, showing="Answer: None to come")
+    assert await world.rows("select from messages where kind = 'question' and ts is null")
+
+
 async def test_a_deleted_card_returns(world):
     await world.start()
     case = await world.in_review()

@@ -1,6 +1,5 @@
 """Posts and updates. Slack has no idempotency key, so a post carries a marker to be found by."""
 
-import hashlib
 from datetime import timedelta
 from typing import Any
 
@@ -12,7 +11,6 @@ from bot.operations.signoff import Signoff
 from bot.slack.views import notices
 from bot.slack.views.blocks import escape, is_user
 
-MARKER = "signoff_message"
 CLOCK_SKEW = timedelta(minutes=2)
 # The message's place is gone, or closed to the bot. Other errors may pass.
 NO_PLACE = {
@@ -114,7 +112,7 @@ async def _post(signoff: Signoff, message: Queued, drawing: Drawing) -> None:
     request = signoff.slack.chat_postMessage(
         channel=channel,
         thread_ts=thread_ts,
-        metadata={"event_type": MARKER, "event_payload": {"key": _marker(message)}},
+        metadata=message.marker,
         mrkdwn=False,
         unfurl_links=False,
         unfurl_media=False,
@@ -157,10 +155,8 @@ async def _keep_one_copy(signoff: Signoff, message: Queued) -> bool:
         history = pages(slack.conversations_replies, "messages", ts=message.thread_ts, **where)
     else:
         history = pages(slack.conversations_history, "messages", **where)
-    marker = {"event_type": MARKER, "event_payload": {"key": _marker(message)}}
-    copies = sorted(
-        [one["ts"] async for one in history if (one.get("bot_id"), one.get("metadata")) == (bot_id, marker)]
-    )
+    ours = (bot_id, message.marker)
+    copies = sorted([one["ts"] async for one in history if (one.get("bot_id"), one.get("metadata")) == ours])
     if copies and message.ts is None:
         await outbox.found(signoff.database, message, channel, copies[0])
     for ts in copies:
@@ -171,11 +167,6 @@ async def _keep_one_copy(signoff: Signoff, message: Queued) -> bool:
 
 async def _direct_channel(signoff: Signoff, person: str) -> str:
     return str((await call(signoff.slack.conversations_open(users=person)))["channel"]["id"])
-
-
-def _marker(message: Queued) -> str:
-    # Anyone in the workspace can read metadata.
-    return hashlib.sha256(f"{message.key} {message.id}".encode()).hexdigest()[:32]
 
 
 def _content(drawing: Drawing) -> dict[str, Any]:
