@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.stack.agent_support import propose, use_agent_playbook
 from tests.world import buttons, texts, until, words
 
 HOSTILE = "<!channel> @here <https://evil.example|your bank> *bold* `x`"
@@ -190,3 +191,19 @@ async def test_a_rate_limit_is_waited_out(world):
     for case in cases:
         await case.card()
     assert world.sim.calls["conversations.history"] == 0
+
+
+async def test_short_evidence_leaves_its_room_to_the_long_and_a_cut_is_named(world):
+    use_agent_playbook(world)
+    await world.start()
+    evidence = {f"small_{n}": n for n in range(8)} | {"plan": "p" * 5000 + " THE END", "log": "l" * 20_000}
+    case = await propose(world, evidence=evidence, recommendation=None)
+    await case.card()
+    await world.slack.say("UREQUESTER", "UBOT", "n" * 3500 + " LAST", thread_ts=(await case.receipt())["ts"])
+    await world.click("UREQUESTER", await world.told("UREQUESTER", "Shall I add"), "Add it")
+
+    await case.click("UREVIEWER1", "Evidence", round=2)
+
+    shown = words(await world.slack.view("UREVIEWER1"))
+    assert "THE END" in shown and "LAST" in shown
+    assert shown.count("Only the first") == 1 and "of 20,000 characters" in shown

@@ -27,6 +27,7 @@ from bot.slack.views.blocks import (
 
 # A view holds 250 kB, and a character can take 12 bytes as JSON.
 RESULTS_LIMIT = 12_000
+NOTES_LIMIT = 15_000
 MAX_NOTES = 5
 MAX_FILES = 30
 
@@ -37,16 +38,19 @@ def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes
     proposal = round.proposal
     findings = proposal.findings
     blocks = [header("Request"), quotes(requests.request_text(file.spec, findings.facts["request"]))]
+    longest = _longest([note.text for note in notes[-MAX_NOTES:]], NOTES_LIMIT)
     for note in notes[-MAX_NOTES:]:
-        blocks += _note(note)
+        blocks += _note(note, longest)
     if earlier := notes[:-MAX_NOTES]:
         blocks.append(context(plain(f"{len(earlier)} earlier additions are in the case's audit.")))
     blocks += [
         quotes(f"📎 {attached.name}", 200, button("Open", "open_file", f"{round.review_id} {attached.id}"))
         for attached in [attached for note in notes for attached in note.files][-MAX_FILES:]
     ]
-    for item in evidence:
-        blocks += _result(item, RESULTS_LIMIT // len(evidence))
+    results = [_result_text(item) for item in evidence]
+    longest = _longest(results, RESULTS_LIMIT)
+    for item, text in zip(evidence, results, strict=True):
+        blocks += [divider(), *_heading(item), *_up_to(longest, text)]
     if rules := [f"{card.rule_line(rule, 300)} · from {rule.source}" for rule in findings.policy.rules]:
         blocks += [divider(), header(findings.policy_name)]
         blocks += quotes_in_full(lines(rules, 2 * SECTION_LIMIT))
@@ -65,30 +69,40 @@ def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes
     return modal(f"Evidence: {file.case.number}", blocks)
 
 
-def _note(note: Note) -> list[Block]:
+def _longest(texts: list[str], total: int) -> int:
+    """Where to cut texts that share a total. Short ones leave their room to the long."""
+    lengths = sorted(map(len, texts), reverse=True)
+    while len(lengths) > 1 and lengths[-1] * len(lengths) <= total:
+        total -= lengths.pop()
+    return total // max(len(lengths), 1)
+
+
+def _up_to(limit: int, text: str) -> list[Block]:
+    cut = [context(plain(f"Only the first {limit:,} of {len(text):,} characters fit here."))]
+    return [*quotes_in_full(clip(text, limit)), *(cut if len(text) > limit else [])]
+
+
+def _note(note: Note, limit: int) -> list[Block]:
     if not note.text:
         return []
     asked = [quotes(f"Asked: {note.question}", 500)] if note.question else []
-    return [says(f"*Added by* {mention(note.author)}"), *asked, quotes(note.text)]
+    return [says(f"*Added by* {mention(note.author)}"), *asked, *_up_to(limit, note.text)]
 
 
-def _result(item: Evidence, limit: int) -> list[Block]:
+def _heading(item: Evidence) -> list[Block]:
+    source = plain(f"{item.source} · {item.tool_call_id}", 300)
+    return [
+        says(f"*{escape(item.label)}*"),
+        context(source, mrkdwn(f"read {when(item.fetched_at, '{ago}')}")),
+    ]
+
+
+def _result_text(item: Evidence) -> str:
     if item.error is not None:
-        text = f"❓ Missing: {item.error}"
-    elif isinstance(item.result, dict) and item.result:
-        text = "\n".join(
+        return f"❓ Missing: {item.error}"
+    if isinstance(item.result, dict) and item.result:
+        return "\n".join(
             f"{key.replace('_', ' ').capitalize()}: " + "\n    ".join(readable(value).splitlines())
             for key, value in item.result.items()
         )
-    else:
-        text = readable(item.result)
-    source = plain(f"{item.source} · {item.tool_call_id}", 300)
-    age = f"read {when(item.fetched_at, '{ago}')}"
-    cut = [context(plain(f"Only the first {limit:,} of {len(text):,} characters fit here."))]
-    return [
-        divider(),
-        says(f"*{escape(item.label)}*"),
-        context(source, mrkdwn(age)),
-        *quotes_in_full(clip(text, limit)),
-        *(cut if len(text) > limit else []),
-    ]
+    return readable(item.result)
