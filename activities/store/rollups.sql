@@ -11,9 +11,9 @@ with batch as (
     select b.id, r.* from batch b, lateral (
         select number = b.round and state in ('approved', 'denied') as decides,
             extract(epoch from (votes -> -1 ->> 'at')::timestamptz - b.created_at) as seconds,
-            votes::jsonb @> '[{"overrides": true}]' and state = 'approved' as overridden,
+            votes::jsonb @> '[{"overrides": true}]' and approved as overridden,
             case
-                when state = 'approved' then 'approve'
+                when approved then 'approve'
                 when state = 'denied' then 'deny'
                 when votes -> -1 ->> 'kind' = 'ask' then 'request_info'
             end as verdict,
@@ -21,7 +21,13 @@ with batch as (
                 as by_claude,
             case proposal #>> '{findings,policy,result}' when 'approve' then 'approve' when 'decline' then 'deny' end
                 as by_rules
-        from rounds where case_id = b.id offset 0
+        from rounds, lateral (
+            -- A round whose action failed is void once the case goes back to review.
+            select state = 'approved' or exists (
+                select from operations o where o.review_id = rounds.review_id and o.kind = 'action'
+            ) as approved
+        ) a
+        where case_id = b.id offset 0
     ) r
 ), measures (id, measure, amount) as (
     select id, status, 1::numeric from batch

@@ -160,6 +160,8 @@ async def test_a_failed_action_is_told_to_all_and_can_be_reopened(world, fault, 
 
     await case.reaches(status="approved", health="healthy")
     assert len(world.shop.refunds) == 1
+    agreed = "select total from daily_stats where measure = 'agreed_with_rules'"
+    assert await until(lambda: world.rows(agreed)) == [{"total": 2}]
 
 
 async def test_a_failed_case_that_nobody_reopens_closes_as_failed(world):
