@@ -9,6 +9,7 @@ from activities.store.outbox import Queued
 from bot.operations import messages, people, queries
 from bot.operations.commands import command_id
 from bot.operations.errors import Forbidden
+from bot.operations.filing import offered_to
 from bot.operations.messages import Answer, Said
 from bot.operations.signoff import Signoff
 from bot.slack import requests, status, typed, wishes
@@ -100,8 +101,12 @@ async def _small_talk(signoff: Signoff, said: Said, wish: Wish) -> Answer:
         return chat.just(chat.NOT_A_DECISION)
     if wish.kind == "thanks":
         return chat.just("You're welcome. I changed nothing.")
+    if wish.kind == "unclear" and said.in_dm:
+        own = await people.requests_of(signoff, said.user, [], chat.MAX_CHOICES)
+        if questioned := [one for one in own if one.status == "awaiting_info"]:
+            return chat.which_case(said, questioned, "Is that your answer to a reviewer's question?")
     playbooks = []
     with contextlib.suppress(Forbidden):
         await requests.require_colleague(signoff, said.user)
-        playbooks = list(signoff.library.installed.values())
+        playbooks = list((await offered_to(signoff, said.user)).values())
     return chat.guide(said, playbooks, understood=wish.kind == "help")

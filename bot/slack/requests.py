@@ -9,7 +9,7 @@ from activities.review.records import Details, Message, ReplyTo
 from bot.operations import consulting, messages, queries
 from bot.operations.commands import command_id, new_command, submit
 from bot.operations.errors import Forbidden, InputError
-from bot.operations.filing import Filing, file_request, offered_to, playbook_named
+from bot.operations.filing import Filing, file_request, offered_to
 from bot.operations.messages import Said
 from bot.operations.signoff import Signoff
 from bot.slack import wishes
@@ -56,9 +56,8 @@ async def new_request(click: Interaction) -> Ack:
 
 async def choose_playbook(click: Interaction) -> Ack:
     """The button may also name the reply in which Claude filled in the form."""
-    await require_colleague(click.signoff, click.user)
     name, _, consultation = click.action["value"].partition("/")
-    playbook = playbook_named(click.signoff, name)
+    playbook = await _chosen(click, name)
     reply = await consulting.reply_of(click.signoff, consultation, click.user) if consultation else None
     await click.show(requests.form(playbook, form_values(playbook.spec, reply) if reply else {}))
     return None
@@ -67,13 +66,20 @@ async def choose_playbook(click: Interaction) -> Ack:
 async def choose_kind(click: Interaction) -> Ack:
     signoff = click.signoff
     name, _, said_id = click.action["value"].partition("/")
-    playbook, text = playbook_named(signoff, name), (await messages.recall(signoff, click.user, said_id)).text
-    await require_colleague(signoff, click.user)
+    playbook, text = await _chosen(click, name), (await messages.recall(signoff, click.user, said_id)).text
     if not _can_fill_in(signoff, playbook, wishes.read(text, [playbook])):
         await _open_empty(click, playbook)
         return None
     await messages.send(signoff, messages.for_the_model("fill_in", click.said(text), playbook=name))
     return await click.tell(chat.FILLING_IN)
+
+
+async def _chosen(click: Interaction, name: str) -> Playbook:
+    """Refused now, and not once the form is filled in."""
+    await require_colleague(click.signoff, click.user)
+    if playbook := (await offered_to(click.signoff, click.user)).get(name):
+        return playbook
+    raise Forbidden
 
 
 def _meant(offered: dict[str, Playbook], wish: Wish) -> Playbook | None:

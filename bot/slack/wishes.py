@@ -49,6 +49,8 @@ _NEW = re.compile(
     r"(?! to (?:know|see|check))"
 )
 _ABOUT_ONE_FILED = re.compile(r"\b(?:status|news|update on|nudge|(?:withdraw|cancel) (?:my|it|the))\b")
+# "When it is approved" is an answer, and "when is it approved" a question.
+_CLAUSE = re.compile(r"(?:when|where|what|how) (?:it|i|we|you|they|the|my|our|that|this)\b")
 _HELP = re.compile(r"\W*(?:help|hi|hello|hey|what can you do)?\W*")
 _ACKNOWLEDGEMENT = re.compile(
     r":(?:\+1|thumbsup|ok_hand|pray|eyes|skin-tone-\d):|\b(?:ok|okay|kk?|alright|cool|great|noted|understood"
@@ -84,7 +86,8 @@ def read(normalised: str, playbooks: Collection[Playbook]) -> Wish:
     known = [id for id in ids if id.partition("-")[0] in prefixes.values()]
     substance = words - _SMALL_WORDS - {word for own in names.values() for word in own}
     unexplained = {word for word in substance - _ABOUT_STATUS - _OUTCOMES if not word[-1].isdigit()}
-    asks = text.endswith("?") or text.partition(" ")[0].partition("'")[0] in _ASKING
+    opens_a_question = text.partition(" ")[0].partition("'")[0] in _ASKING and not _CLAUSE.match(text)
+    asks = text.endswith("?") or opens_a_question
     only_status = asks and not unexplained and bool(words & (_ABOUT_STATUS | _OUTCOMES))
     bare = [f"{prefixes[name]}-{n}" for n in _bare_numbers(text)[:1] for name in named or prefixes]
     numbers = known or (bare if named else ids or bare)

@@ -121,6 +121,38 @@ async def test_a_reply_to_a_question_answers_it_unless_it_only_asks_for_the_stat
     await case.card(round=2, showing="Answer: *Status* is paid & on https://example.com/a_b_")
 
 
+async def test_an_answer_that_begins_like_a_question_is_an_answer(world):
+    await world.start()
+    case = await world.in_review()
+    await case.click("UREVIEWER1", "Request info", values={"reason": "By when?"})
+    question = await world.told("UREQUESTER", "By when?")
+
+    await world.slack.say("UREQUESTER", "UBOT", "When it is approved", thread_ts=question["ts"])
+
+    await case.card(round=2, showing="Answer: When it is approved")
+
+
+async def test_an_answer_outside_the_thread_is_offered_to_the_open_question(world):
+    await world.start()
+    case = await world.in_review()
+    await case.click("UREVIEWER1", "Request info", values={"reason": "By when?"})
+    await world.told("UREQUESTER", "By when?")
+
+    [offer] = await replies(world, "UREQUESTER", "UBOT", "By next Friday at the latest")
+    await world.click("UREQUESTER", offer, "Add it")
+
+    await case.card(round=2, showing="Answer: By next Friday at the latest")
+
+
+async def test_help_offers_only_the_forms_that_the_person_may_file(world):
+    world.playbook["requesters"] = ["UREQUESTER"]
+    await world.start()
+
+    [allowed], [other] = [await replies(world, user, "UBOT", "help") for user in ("UREQUESTER", "UBYSTANDER")]
+
+    assert "Customer refund" in words(allowed) and "Customer refund" not in words(other)
+
+
 async def test_text_under_a_receipt_costs_no_votes_until_the_requester_says_so(world):
     world.playbook["review"]["stages"][0]["quorum"] = 2
     await world.start()

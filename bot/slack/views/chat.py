@@ -79,11 +79,10 @@ def add_or_ask(said: Said, file: CaseFile) -> Answer:
     return Answer(text, [says(f"{text} {_LAPSE}"), actions(adding, asking)], case.id, keeps_words=True)
 
 
-def which_case(said: Said, cases: list[Requested]) -> Answer:
+def which_case(said: Said, cases: list[Requested], text: str = "Which request is that for?") -> Answer:
     if not cases:
         text = "You have no open request to add a file to. File one, and then send me the file again."
         return Answer(text, [says(text), actions(button("New request", "new_request", "new"))])
-    text = "Which request is that for?"
     rows = [
         says(
             f"*{one.number}* is {STATUSES[one.status]}",
@@ -91,7 +90,7 @@ def which_case(said: Said, cases: list[Requested]) -> Answer:
         )
         for one in cases
     ]
-    tip = f"{_LAPSE} For a request that isn't listed, send the file in the thread of its receipt."
+    tip = f"{_LAPSE} For a request that isn't listed, send it in the thread of its receipt."
     return Answer(text, [says(text), *rows, context(mrkdwn(tip))], keeps_words=True)
 
 
