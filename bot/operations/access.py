@@ -8,7 +8,7 @@ from activities.review.judge import Standing, identities_of
 from activities.review.records import Event, Round
 from activities.store import events
 from activities.store.cases import clock
-from bot.operations.errors import Forbidden, NoSuchCase
+from bot.operations.errors import Forbidden, NoSuchCase, OwnCase
 from bot.operations.signoff import Signoff
 
 Role = Literal["requester", "reviewer", "onlooker", "admin", "auditor", "program"]
@@ -78,6 +78,8 @@ async def require(
         data={"to": ability},
     )
     await events.add(signoff.database, denial)
+    if "requester" in roles:
+        raise OwnCase
     raise NoSuchCase if file and not roles else Forbidden
 
 

@@ -6,11 +6,23 @@ from activities.playbook.forms import InputError
 from activities.store.cases import NoSuchCase
 from activities.store.database import UncertainCommit
 
-__all__ = ["Forbidden", "InputError", "KeyConflict", "NoSuchCase", "Unavailable", "UncertainCommit"]
+__all__ = [
+    "Forbidden",
+    "InputError",
+    "KeyConflict",
+    "NoSuchCase",
+    "OwnCase",
+    "Unavailable",
+    "UncertainCommit",
+]
 
 
 class Forbidden(Exception):
     pass
+
+
+class OwnCase(Forbidden):
+    """In their own case, even an admin is only its requester."""
 
 
 class KeyConflict(Exception):

@@ -148,6 +148,7 @@ def is_outage(error: Exception) -> bool:
 def explain(error: Exception) -> str:
     known = {
         errors.NoSuchCase: answers.NO_SUCH_CASE,
+        errors.OwnCase: answers.OWN_CASE,
         errors.Forbidden: answers.FORBIDDEN,
         errors.UncertainCommit: answers.MAYBE_STORED,
         errors.Unavailable: answers.NOT_STORED,

@@ -185,7 +185,7 @@ async def test_every_button_and_form_against_every_role(office):
     forms = [
         ("admin_pause", {"playbook": "refund", "paused": True}, "are paused"),
         ("admin_policy", {"edit": {"playbook": "refund", "back_to": 1}, "based_on": 2}, "Version 3"),
-        ("admin_step", {"step": step | {"kind": "retry"}}, "running again"),
+        ("admin_step", {"step": step | {"kind": "retry"}}, "Your retry"),
         ("admin_step", {"step": step | {"kind": "reassign", "reviewers": ["USENIOR"]}}, "REFUND-2"),
         ("admin_step", {"step": step | {"kind": "cancel"}}, "REFUND-2"),
         ("admin_step", {"step": resolve}, "REFUND-"),
@@ -222,6 +222,7 @@ async def test_in_their_own_case_an_admin_or_auditor_is_only_its_requester(offic
         await clicked(office, user, "evidence", round["review_id"]),
     ]
     assert all(any(phrase in answer for phrase in REFUSALS) for answer in refused), refused
+    assert "a case that you requested" in refused[0]
     shown = [await typed(office, user, text) for text in ("list all", "health", "status REFUND-1")]
     assert "REFUND-1" in shown[0] and "your own request" in shown[1]
     everything = "".join([*refused, *shown, json.dumps(await office.slack.messages(user, "UBOT"))])

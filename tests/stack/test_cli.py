@@ -66,7 +66,7 @@ async def test_a_change_asks_first_and_is_logged_under_the_operators_name(world,
     assert "Set SLACK_BOT_TOKEN" in await cli("reassign", "REFUND-1", "USENIOR", *SURE, status=1)
     slack = ("SLACK_BOT_TOKEN", "SLACK_API_URL")
     assert "is reassigned" in await cli("reassign", "REFUND-1", "senior@example.com", *SURE, keep=slack)
-    assert "no longer in doubt" in await cli("resolve", "REFUND-1", "--happened", *SURE, status=1)
+    assert "has no action in doubt" in await cli("resolve", "REFUND-1", "--happened", *SURE, status=1)
     assert "You cancelled REFUND-1" in await cli("cancel", "REFUND-1", typing="Filed twice\ny\n")
 
     assert (await case.read())["status"] == "cancelled"

@@ -7,6 +7,7 @@ from bot.slack.views.requests import STATUSES
 
 NO_SUCH_CASE = "I can't find that case among those that you have a part in."
 FORBIDDEN = "You aren't allowed to do that, so nothing was changed."
+OWN_CASE = "You aren't allowed to do that in a case that you requested, so nothing was changed."
 NOT_STORED = "I can't reach my database, so nothing was recorded. Please try again in a moment."
 MAYBE_STORED = (
     "I lost my database while saving that, so it may not be recorded. Please try again: it counts once."
@@ -25,7 +26,7 @@ _ACCEPTED = {
     "withdraw": "You withdrew {case}.",
     "cancel": "You cancelled {case}.",
     "reassign": "{case} is reassigned.",
-    "retry": "{case} is running again. It is {status}.",
+    "retry": "Your retry of {case} is recorded. It is {status}.",
     "resolve": "Your finding on {case} is recorded. It is {status}.",
 }
 _REFUSED = {
@@ -69,6 +70,8 @@ def answer(file: CaseFile, round: Round | None, command: str, outcome: str) -> s
     case = file.case
     if (command, outcome) == ("reassign", "own_request"):
         return f"{case.number} can't be reassigned to someone who requested it."
+    if outcome == "not_uncertain" and file.operation is None:
+        return f"{case.number} has no action in doubt. It is {STATUSES[case.status]}."
     decided = ""
     if round and round.votes:
         decided = _DECIDED.get(round.votes[-1].kind, "{} edited it").format(progress.deciders(round))
