@@ -26,6 +26,10 @@ class Queued(Message):
         key = hashlib.sha256(f"{self.key} {self.id}".encode()).hexdigest()[:32]
         return {"event_type": "signoff_message", "event_payload": {"key": key}}
 
+    def was_posted_as(self, shown: dict[str, Any], bot_id: str) -> bool:
+        """Another app could copy the marker, so the author counts too."""
+        return (shown.get("bot_id"), shown.get("metadata")) == (bot_id, self.marker)
+
 
 async def add(executor: Executor, messages: list[Message]) -> None:
     await sql.add(executor, messages=to_json(messages))

@@ -47,6 +47,7 @@ async def create_case(call: Call, body: NewCase) -> Answer:
     call.require_playbook(body.playbook)
     signoff, program = call.signoff, call.program
     filing = Filing(
+        # Without a key, the same body can be another case once the playbook's key fields change.
         command_id(json.dumps(body.model_dump(), sort_keys=True)) if body.key else uuid.uuid4().hex,
         program.actor,
         body.playbook,

@@ -107,8 +107,7 @@ async def parent_of(signoff: Signoff, said: Said) -> outbox.Queued | None:
         channel=said.channel, ts=said.thread_ts, limit=1, include_all_metadata=True
     )
     first, bot_id = (await call(thread))["messages"][0], (await signoff.directory.identity())["bot_id"]
-    shown = (first.get("bot_id"), first.get("metadata"))
-    return next((one for one in unconfirmed if shown == (bot_id, one.marker)), None)
+    return next((one for one in unconfirmed if one.was_posted_as(first, bot_id)), None)
 
 
 async def subject_of_thread(signoff: Signoff, said: Said) -> UUID | None:

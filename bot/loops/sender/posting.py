@@ -155,8 +155,7 @@ async def _keep_one_copy(signoff: Signoff, message: Queued) -> bool:
         history = pages(slack.conversations_replies, "messages", ts=message.thread_ts, **where)
     else:
         history = pages(slack.conversations_history, "messages", **where)
-    ours = (bot_id, message.marker)
-    copies = sorted([one["ts"] async for one in history if (one.get("bot_id"), one.get("metadata")) == ours])
+    copies = sorted([one["ts"] async for one in history if message.was_posted_as(one, bot_id)])
     if copies and message.ts is None:
         await outbox.found(signoff.database, message, channel, copies[0])
     for ts in copies:

@@ -38,19 +38,20 @@ def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes
     proposal = round.proposal
     findings = proposal.findings
     blocks = [header("Request"), quotes(requests.request_text(file.spec, findings.facts["request"]))]
-    longest = _longest([note.text for note in notes[-MAX_NOTES:]], NOTES_LIMIT)
-    for note in notes[-MAX_NOTES:]:
-        blocks += _note(note, longest)
-    if earlier := notes[:-MAX_NOTES]:
+    earlier, latest = notes[:-MAX_NOTES], notes[-MAX_NOTES:]
+    longest_note = _longest([note.text for note in latest], NOTES_LIMIT)
+    for note in latest:
+        blocks += _note(note, longest_note)
+    if earlier:
         blocks.append(context(plain(f"{len(earlier)} earlier additions are in the case's audit.")))
     blocks += [
         quotes(f"📎 {attached.name}", 200, button("Open", "open_file", f"{round.review_id} {attached.id}"))
         for attached in [attached for note in notes for attached in note.files][-MAX_FILES:]
     ]
     results = [_result_text(item) for item in evidence]
-    longest = _longest(results, RESULTS_LIMIT)
+    longest_result = _longest(results, RESULTS_LIMIT)
     for item, text in zip(evidence, results, strict=True):
-        blocks += [divider(), *_heading(item), *_up_to(longest, text)]
+        blocks += [divider(), *_heading(item), *_up_to(longest_result, text)]
     if rules := [f"{card.rule_line(rule, 300)} · from {rule.source}" for rule in findings.policy.rules]:
         blocks += [divider(), header(findings.policy_name)]
         blocks += quotes_in_full(lines(rules, 2 * SECTION_LIMIT))
