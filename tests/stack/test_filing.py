@@ -104,6 +104,18 @@ async def test_a_key_gives_its_case_after_the_requester_has_left(world):
     assert (status, again["id"]) == (200, "REFUND-1")
 
 
+async def test_a_key_gives_its_case_after_the_form_has_changed(world):
+    await world.start()
+    await world.api("POST", "/v1/cases", request())
+    world.playbook["form"]["amount"]["max"] = 50
+    await world.restart()
+
+    assert (await world.api("POST", "/v1/cases", request(key="k2")))[0] == 400
+    status, again = await world.api("POST", "/v1/cases", request())
+
+    assert (status, again["id"]) == (200, "REFUND-1")
+
+
 async def test_a_key_with_another_body_is_a_conflict(world):
     await world.start()
     await world.api("POST", "/v1/cases", request())
