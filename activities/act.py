@@ -1,11 +1,9 @@
 """The step that runs an operation: recheck, send, look up, verify."""
 
-from activities.calls.run import CallError, Sent
-from activities.playbook import plans
 from activities.review import effects, settle
 from activities.review.casefile import CaseFile
-from activities.review.effects import Seen
-from activities.review.records import Effect, Operation
+from activities.review.effects import LookedUp, Sent
+from activities.review.records import Operation
 from activities.stepping import BackOff, StepRun
 from activities.store import cases
 from activities.store.cases import clock
@@ -16,10 +14,10 @@ LOOK_AGAIN_SECONDS = 10
 
 async def act(run: StepRun, file: CaseFile) -> Position:
     operation = file.operation
-    if operation and effects.is_watched(file, operation):
+    if operation and operation.unresolved:
         return await _reconcile(run, file, operation)
-    if operation and (arrived := await _late_arrival(run, file)):
-        return await run.finish(file, lambda current: effects.adopt_late_arrival(current, *arrived))
+    if operation and (earlier := await _earlier_in_the_way(run, file)):
+        return await run.finish(file, lambda current: effects.return_to_earlier(current, *earlier))
     return await _first_attempt(run, file)
 
 
@@ -42,13 +40,13 @@ async def _first_attempt(run: StepRun, file: CaseFile) -> Position:
 
 
 async def _reconcile(run: StepRun, file: CaseFile, operation: Operation) -> Position:
-    seen, looked_at = await _look_up(run, file, operation), operation.model_copy()
-    if not effects.may_resend(file, operation, seen):
-        return await _observe(run, file, operation.id, None, seen)
+    looked_up, looked_at = await _look_up(run, file, operation), operation.model_copy()
+    if not effects.may_resend(file, operation, looked_up.seen):
+        return await _observe(run, file, operation.id, None, looked_up)
 
     def claim_resend(current: CaseFile) -> Operation | None:
         latest = current.operation
-        if latest is None or latest != looked_at or not effects.may_resend(current, latest, seen):
+        if latest is None or latest != looked_at or not effects.may_resend(current, latest, looked_up.seen):
             return None
         effects.note_resend(current, latest)
         return latest
@@ -58,48 +56,33 @@ async def _reconcile(run: StepRun, file: CaseFile, operation: Operation) -> Posi
 
 
 async def _send(run: StepRun, file: CaseFile, operation: Operation) -> Position:
-    action, arguments = effects.action_of(file, operation), operation.action.arguments
-    sent = await run.resources.caller.send(
-        file.playbook, action, arguments, operation.id, operation.approvers
-    )
-    return await _observe(run, file, operation.id, sent, await _look_up(run, file, operation))
+    sent = await run.resources.caller.send(file.playbook, effects.action_of(file, operation), operation)
+    looked_up = None if effects.is_final(operation, sent) else await _look_up(run, file, operation)
+    return await _observe(run, file, operation.id, sent, looked_up)
 
 
 async def _observe(
-    run: StepRun, file: CaseFile, operation_id: str, sent: Sent | None, seen: Seen
+    run: StepRun, file: CaseFile, operation_id: str, sent: Sent | None, looked_up: LookedUp | None
 ) -> Position:
     def observe(current: CaseFile) -> None:
         operation = current.operation
-        if operation and operation.id == operation_id and effects.is_watched(current, operation):
-            effects.observe(
-                current, operation, sent.outcome if sent else None, sent.detail if sent else "", seen
-            )
+        if operation and operation.id == operation_id and operation.unresolved:
+            effects.observe(current, operation, sent, looked_up)
 
     return await run.conclude(file, observe)
 
 
-async def _look_up(run: StepRun, file: CaseFile, operation: Operation) -> Seen:
-    action, arguments = effects.action_of(file, operation), operation.action.arguments
-    if action.look_up is None:
-        return "no_look_up"
-    try:
-        found = await run.resources.caller.look_up(file.playbook, action, arguments, operation.id)
-    except CallError:
-        return "unreadable"
-    if found is None:
-        return "not_found"
-    delivered = plans.delivered(action, arguments, found)
-    return "undecided" if delivered is None else "delivered" if delivered else "different"
+async def _look_up(run: StepRun, file: CaseFile, operation: Operation) -> LookedUp:
+    return await run.resources.caller.look_up(file.playbook, effects.action_of(file, operation), operation)
 
 
-async def _late_arrival(run: StepRun, file: CaseFile) -> tuple[Operation, Effect] | None:
-    """A call that was given up for lost can still have landed, and then another would double it."""
+async def _earlier_in_the_way(run: StepRun, file: CaseFile) -> tuple[Operation, LookedUp] | None:
+    """A call that was written off can still have landed, and then another would double it."""
     earlier = await cases.operations(run.resources.database, file.case.id) if file.live_round else []
-    for operation in earlier:
-        if operation.effect in ("absent", "missing"):
-            seen = await _look_up(run, file, operation)
-            if seen == "unreadable":
+    for operation in filter(effects.was_written_off, earlier):
+        looked_up = await _look_up(run, file, operation)
+        if effects.stands_in_the_way(operation, looked_up.seen):
+            if looked_up.seen == "unreadable":
                 raise BackOff(LOOK_AGAIN_SECONDS)
-            if effect := effects.late_effect(operation, seen):
-                return operation, effect
+            return operation, looked_up
     return None

@@ -12,7 +12,7 @@ from activities.calls.run import Caller
 from activities.claude import Claude
 from activities.review import settle
 from activities.review.casefile import CaseFile
-from activities.review.records import Event
+from activities.review.records import WITHOUT_EFFECT, Event
 from activities.slack.directory import Directory
 from activities.store import cases, events
 from activities.store.cases import Cases, clock
@@ -118,6 +118,6 @@ class StepRun:
 
     def _watch_at(self, file: CaseFile) -> datetime | None:
         operation = file.operation
-        if operation and operation.effect in ("unknown", "missing", "refused", "conflict", "absent"):
+        if operation and operation.effect in ("unknown", *WITHOUT_EFFECT):
             return clock()
         return None if file.case.closed_at else clock() + self.resources.watch_after

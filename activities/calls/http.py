@@ -1,5 +1,6 @@
 """HTTP calls. A value can fill its own place in a URL and change nothing else."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -13,6 +14,8 @@ from activities.calls.errors import CallError, NotFound, NotSent
 from activities.playbook.expressions import Expression, Facts, parts
 from activities.playbook.schema import Call, Connection
 from activities.playbook.values import MAX_BYTES, TOO_LARGE, Json, NotPlain, as_text
+
+EXPLANATION_SECONDS = 2
 
 
 def open_session() -> aiohttp.ClientSession:
@@ -40,7 +43,8 @@ async def get(
     async with _request(session, connection, call, url, headers={}, body=None) as response:
         status = response.status
         if not 200 <= status < 300:
-            message = await _describe(call, response)
+            reason = await _explanation(response)
+            message = f"{call.http} answered {status}" + (f": {reason}" if reason else ".")
             if status == 404:
                 raise NotFound(message)
             raise CallError(message, permanent=status not in (408, 429) and status < 500)
@@ -61,9 +65,9 @@ async def write(
     headers: dict[str, str],
     body: Json,
 ) -> tuple[int, str]:
-    """Sends one request. Returns the status, and the answer in words."""
+    """Sends one request. Returns the status, and the start of the body."""
     async with _request(session, connection, call, _url(connection, call, scope), headers, body) as response:
-        return response.status, await _describe(call, response)
+        return response.status, await _explanation(response)
 
 
 async def _never_resend(
@@ -93,15 +97,17 @@ async def _request(
         if not token.isprintable() or url.user:
             raise NotSent(f"{connection.token_env} must be one line, and its URL must hold no user name.")
         headers["Authorization"] = f"Bearer {token}"
+    # Before the call's own timeout, which can't tell whether the request had left.
+    timeout = aiohttp.ClientTimeout(connect=call.timeout.total_seconds() * 0.8)
     try:
         async with session.request(
-            call.method, url, headers=headers, json=body, allow_redirects=False
+            call.method, url, headers=headers, json=body, allow_redirects=False, timeout=timeout
         ) as response:
             yield response
     except aiohttp.ClientSSLError:
-        raise CallError(f"The TLS connection to {call.http} failed.", permanent=False) from None
-    except aiohttp.ClientConnectorError:
-        raise CallError(f"{call.http} can't be reached.", permanent=False) from None
+        raise NotSent(f"The TLS connection to {call.http} failed.", permanent=False) from None
+    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+        raise NotSent(f"{call.http} can't be reached.", permanent=False) from None
     except aiohttp.ClientError:
         raise CallError(f"{call.http} gave no complete answer.", permanent=False) from None
 
@@ -142,9 +148,10 @@ async def _start_of_body(response: aiohttp.ClientResponse) -> bytes:
     return body
 
 
-async def _describe(call: Call, response: aiohttp.ClientResponse) -> str:
-    reason = ""
-    if response.status >= 400 and response.content_type != "text/html":
-        with suppress(aiohttp.ClientError):  # the status stands without its explanation
-            reason = (await _start_of_body(response)).decode(errors="replace").strip()
-    return f"{call.http} answered {response.status}" + (f": {reason}" if reason else ".")
+async def _explanation(response: aiohttp.ClientResponse) -> str:
+    """The status stands without it."""
+    if response.content_type != "text/html":
+        with suppress(aiohttp.ClientError, TimeoutError):
+            async with asyncio.timeout(EXPLANATION_SECONDS):
+                return (await _start_of_body(response)).decode(errors="replace").strip()
+    return ""

@@ -3,9 +3,8 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from typing import Literal, Self
+from contextlib import asynccontextmanager, suppress
+from typing import Self
 
 from activities.calls import http
 from activities.calls.connections import Redact, redactor
@@ -15,19 +14,17 @@ from activities.calls.sql import Databases
 from activities.playbook import plans
 from activities.playbook.expressions import Facts
 from activities.playbook.playbook import Playbook
-from activities.playbook.schema import Action, Call
-from activities.playbook.values import Json, plain, storable
+from activities.playbook.schema import Action, Call, Connection
+from activities.playbook.values import Json, NotPlain, as_text, plain, storable
+from activities.review import destination
+from activities.review.effects import LookedUp, Sent
+from activities.review.records import Operation, Reply
 
-__all__ = ["CallError", "Caller", "Sent"]
+__all__ = ["CallError", "Caller"]
 
 MAX_MESSAGE = 300
-Outcome = Literal["accepted", "conflict", "refused", "unknown"]
-
-
-@dataclass(frozen=True)
-class Sent:
-    outcome: Outcome
-    detail: str
+# How much of a destination's reply or answer is kept.
+MAX_QUOTE = 1000
 
 
 class Caller:
@@ -64,55 +61,59 @@ class Caller:
                 result = mcp.value_of(answer)
             return plain(result, redact)
 
-    async def send(
-        self,
-        playbook: Playbook,
-        action: Action,
-        arguments: Mapping[str, Json],
-        operation_id: str,
-        approvers: list[str],
-    ) -> Sent:
-        """Runs an action. A failure is an outcome, and "refused" means that it certainly had no effect."""
+    async def send(self, playbook: Playbook, action: Action, operation: Operation) -> Sent:
+        """Runs an action once. A failure is a kind of reply, and is not raised."""
         call, redact = action.run, self._redactor(playbook)
         assert call is not None, "An action that the caller runs is released, never sent"
-        # A destination's own words go to Slack, and could quote a field that is kept from there.
-        may_quote = not playbook.spec.keep_from.slack
-        scope = _action_scope(arguments, operation_id)
-        headers = {"Signoff-Operation-Id": operation_id, "Signoff-Approvers": ",".join(approvers)}
-        if call.idempotency_header:
-            headers[call.idempotency_header] = operation_id
         try:
             async with _guarded(call, redact):
-                body = _known(arguments)
                 if call.http:
-                    connection = playbook.spec.connections[call.http]
-                    status, answer = await http.write(self._session, connection, call, scope, headers, body)
-                    detail = _for_card(redact, answer) if may_quote else f"{call.http} answered {status}."
-                    return Sent(_outcome(status), detail)
-                given = _known(_step_arguments(call, scope))
-                if call.mcp:
-                    from activities.calls import mcp
-
-                    await mcp.call_tool(playbook.folder, playbook.spec.connections[call.mcp], call, given)
-                else:
-                    await call_function(playbook.folder, call.source, given)
-                return Sent("accepted", f"{call.source} finished.")
+                    status, body = await self._write(playbook.spec.connections[call.http], call, operation)
+                    return Sent(
+                        _reply(status), self._quoting(playbook, f"{call.http} answered {status}", body)
+                    )
+                result, returned = await _call(playbook, call, operation), ""
+                with suppress(NotPlain):
+                    returned = "" if result is None else as_text(plain(result, redact))
+                return Sent("accepted", self._quoting(playbook, f"{call.source} finished", returned))
         except NotSent as error:
-            return Sent("refused", error.message)
+            return Sent("unsendable" if error.permanent else "unreachable", error.message)
         except CallError as error:
-            return Sent("unknown", error.message if may_quote else f"{call.source} failed.")
+            return Sent("silence", _failure(playbook, call, error))
 
-    async def look_up(
-        self, playbook: Playbook, action: Action, arguments: Mapping[str, Json], operation_id: str
-    ) -> Json | None:
-        """What the destination holds for the operation, or None. Raises CallError."""
+    async def look_up(self, playbook: Playbook, action: Action, operation: Operation) -> LookedUp:
+        """What the destination shows of the operation."""
         if action.look_up is None:
-            raise NotSent("The playbook has no look_up for this action.")
-        scope = _action_scope(arguments, operation_id)
+            return LookedUp("no_look_up")
         try:
-            return await self.read(playbook, action.look_up, _step_arguments(action.look_up, scope), scope)
+            found = await self.fetch(playbook, action.look_up, operation)
+        except CallError as error:
+            return LookedUp("unreadable", _failure(playbook, action.look_up, error))
+        answer = "" if found is None else self._quoting(playbook, "It answered", as_text(found))
+        return LookedUp(destination.read_answer(action, operation, found), answer)
+
+    async def fetch(self, playbook: Playbook, look_up: Call, operation: Operation) -> Json | None:
+        """The look-up's own answer, or None for a 404 or no row. Raises CallError."""
+        scope = _action_scope(operation)
+        try:
+            return await self.read(playbook, look_up, _step_arguments(look_up, scope), scope)
         except NotFound:
             return None
+
+    async def _write(self, connection: Connection, call: Call, operation: Operation) -> tuple[int, str]:
+        headers = {"Signoff-Operation-Id": operation.id, "Signoff-Approvers": ",".join(operation.approvers)}
+        if operation.on_behalf_of:
+            headers["Signoff-On-Behalf-Of"] = ",".join(operation.on_behalf_of)
+        if call.idempotency_header:
+            headers[call.idempotency_header] = operation.id
+        body = _known(operation.action.arguments)
+        return await http.write(self._session, connection, call, _action_scope(operation), headers, body)
+
+    def _quoting(self, playbook: Playbook, lead: str, words: str) -> str:
+        """A destination's own words go to Slack, and could quote a field that is kept from there."""
+        if not words or playbook.spec.keep_from.slack:
+            return f"{lead}."
+        return _for_card(self._redactor(playbook), f"{lead}: {words}", MAX_QUOTE)
 
     def _redactor(self, playbook: Playbook) -> Redact:
         if playbook.hash not in self._redactors:
@@ -147,10 +148,27 @@ async def _guarded(call: Call, redact: Redact) -> AsyncIterator[None]:
         raise CallError(_for_card(redact, message), permanent) from None
 
 
-def _for_card(redact: Redact, message: str) -> str:
+async def _call(playbook: Playbook, call: Call, operation: Operation) -> object:
+    _known(operation.action.arguments)
+    given = _known(_step_arguments(call, _action_scope(operation)))
+    if call.mcp:
+        from activities.calls import mcp
+
+        answer = await mcp.call_tool(playbook.folder, playbook.spec.connections[call.mcp], call, given)
+        with suppress(NotPlain):
+            return mcp.value_of(answer)
+        return None
+    return await call_function(playbook.folder, call.source, given)
+
+
+def _failure(playbook: Playbook, call: Call, error: CallError) -> str:
+    return f"{call.source} failed." if playbook.spec.keep_from.slack else error.message
+
+
+def _for_card(redact: Redact, message: str, limit: int = MAX_MESSAGE) -> str:
     # Redacted before it is cut, since half a secret would no longer be recognised.
     text = " ".join(redact(storable(message)).split())
-    return text if len(text) <= MAX_MESSAGE else text[: MAX_MESSAGE - 1] + "…"
+    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _known(arguments: Mapping[str, Json]) -> dict[str, Json]:
@@ -161,8 +179,8 @@ def _known(arguments: Mapping[str, Json]) -> dict[str, Json]:
     return dict(arguments)
 
 
-def _action_scope(arguments: Mapping[str, Json], operation_id: str) -> dict[str, Json]:
-    return {"action": dict(arguments), "operation_id": operation_id}
+def _action_scope(operation: Operation) -> dict[str, Json]:
+    return {"action": dict(operation.action.arguments), "operation_id": operation.id}
 
 
 def _step_arguments(call: Call, scope: dict[str, Json]) -> dict[str, Json]:
@@ -172,9 +190,9 @@ def _step_arguments(call: Call, scope: dict[str, Json]) -> dict[str, Json]:
     return dict(scope["action"]) if call.mcp else scope
 
 
-def _outcome(status: int) -> Outcome:
+def _reply(status: int) -> Reply:
     if 200 <= status < 300:
         return "accepted"
     if status in (409, 412):
         return "conflict"
-    return "refused" if 400 <= status < 500 and status not in (408, 425, 429) else "unknown"
+    return "refused" if 400 <= status < 500 and status not in (408, 425, 429) else "silence"

@@ -192,8 +192,9 @@ def _check_action(key: str, action: Action) -> Iterator[Mistake]:
     if action.run and action.run.http and action.run.with_:
         remedy = f"Move them to {key}.with, which the reviewer sees."
         yield Mistake((key, "run", "with"), "An http action takes no arguments of its own.", remedy)
-    if action.delivered_when and not action.look_up:
-        yield Mistake((key, "delivered_when"), "There is nothing to check.", "Add a look_up.")
+    for name in ("delivered_when", "failed_when", "settles_within"):
+        if getattr(action, name) and name in action.model_fields_set and not action.look_up:
+            yield Mistake((key, name), "There is nothing to check.", "Add a look_up.")
     for name, value in action.with_.items():
         if value is None:
             yield Mistake((key, "with", name), "It has no value.", "Give it one or remove it.")

@@ -50,9 +50,13 @@ class Expression:
     source: str
     program: cel.Expression
 
+    @property
+    def names(self) -> frozenset[str]:
+        return _references(self.source)
+
     @cached_property
     def _path(self) -> list[str]:
-        return self.source.split(".") if _references(self.source) == {self.source} else []
+        return self.source.split(".") if self.names == {self.source} else []
 
     def value(self, facts: Facts) -> Json:
         # Most expressions only name a single value, and looking that up takes a fraction of CEL's time.
@@ -63,7 +67,7 @@ class Expression:
             return found
         if is_number(found):
             return plain_number(found)
-        scope = _for_cel({name: facts.get(name) for name in roots(_references(self.source))})
+        scope = _for_cel({name: facts.get(name) for name in roots(self.names)})
         result = self.program.eval(data=scope)
         if result.type() == cel.Type.ERROR:
             return None
@@ -109,7 +113,7 @@ def evaluate(template: Json, facts: Facts) -> Json:
 
 def references(template: Json) -> set[str]:
     """The dotted names that a template uses, such as "request.amount". Raises ExpressionError."""
-    return {name for expression in _expressions(template) for name in _references(expression.source)}
+    return {name for expression in _expressions(template) for name in expression.names}
 
 
 def roots(names: set[str] | frozenset[str]) -> set[str]:

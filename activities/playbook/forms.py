@@ -58,7 +58,7 @@ def clean_request(spec: Spec, raw: Mapping[str, object], requester: str) -> dict
 
 
 def beneficiaries(spec: Spec, request: Mapping[str, Json]) -> list[str]:
-    return [request[spec.beneficiary]] if spec.beneficiary else []
+    return [request[spec.beneficiary]] if spec.beneficiary and spec.beneficiary in request else []
 
 
 def show(field: Field | None, value: Json) -> str:

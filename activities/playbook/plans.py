@@ -1,10 +1,10 @@
 """What a playbook asks for, given the facts: arguments, reviewers, drafts and the action."""
 
 import json
-from collections.abc import Mapping
 
 from pydantic import BaseModel
 
+from activities.playbook import queries
 from activities.playbook.expressions import Expression, Facts, evaluate, parts, references, roots, whole
 from activities.playbook.forms import InputError, clean, show
 from activities.playbook.scalars import as_reviewer
@@ -93,13 +93,18 @@ def drafts_without_model(spec: Spec, facts: Facts) -> dict[str, Json]:
     return drafts
 
 
-def delivered(action: Action, arguments: Mapping[str, Json], found: Json) -> bool | None:
-    if found is None:
-        return None
-    if action.delivered_when is None:
-        return True
-    verdict = evaluate(action.delivered_when, {"action": dict(arguments), "found": found})
-    return verdict if isinstance(verdict, bool) else None
+def fetches_by_operation_id(look_up: Call) -> bool:
+    """A query string doesn't count: a service ignores a filter that it doesn't know."""
+    if look_up.http:
+        for part in parts(look_up.path):
+            if isinstance(part, Expression) and "operation_id" in part.names:
+                return True
+            if isinstance(part, str) and "?" in part:
+                break
+        return False
+    if look_up.with_:
+        return "operation_id" in references(look_up.with_)
+    return bool(look_up.python) or "operation_id" in queries.parameters(look_up.query)
 
 
 def field_of(spec: Spec, expression: Expression | None) -> Field | None:

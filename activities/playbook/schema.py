@@ -238,6 +238,8 @@ class Action(Section):
     report_within: Wait = timedelta(hours=1)
     look_up: Call | None = None
     delivered_when: Condition | None = None
+    failed_when: Condition | None = None
+    settles_within: Wait = timedelta(minutes=15)
 
     @property
     def deduplicates(self) -> bool:

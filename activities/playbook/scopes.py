@@ -73,4 +73,5 @@ def _of_action(key: str, action: Action, scope: Scope) -> Iterator[Template]:
         yield from _of_call((key, "run"), action.run, approved)
     if action.look_up:
         yield from _of_call((key, "look_up"), action.look_up, approved)
-    yield Template((key, "delivered_when"), action.delivered_when, {"action": arguments, "found": None})
+    for name in ("delivered_when", "failed_when"):
+        yield Template((key, name), getattr(action, name), {"action": arguments, "found": None})

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from activities.playbook import queries
 from activities.playbook.errors import Mistake, nearest
 from activities.playbook.expressions import ExpressionError, parts, references, whole
-from activities.playbook.plans import field_of
+from activities.playbook.plans import fetches_by_operation_id, field_of
 from activities.playbook.schema import Spec
 from activities.playbook.scopes import Scope, Template, calls, templates
 from activities.playbook.values import Json, as_text, slug
@@ -43,6 +43,15 @@ def remarks(spec: Spec) -> Iterator[str]:
     for key, wait in waits.items():
         if wait and wait >= review.expire_after:
             yield f"review.{key} is never reached: the round expires first. Set it below expire_after."
+    for key, action in spec.actions.items():
+        look_up = action.look_up
+        if look_up is None and action.run:
+            yield f"{key} can never be verified, and a lost reply needs an admin. Give it a look_up."
+        elif look_up and look_up.http and not (action.delivered_when or fetches_by_operation_id(look_up)):
+            yield (
+                f"{key} can never be verified unless its look_up's answer holds the operation's id. "
+                "Put ${operation_id} in the path, or add delivered_when."
+            )
 
 
 def _texts(value: Json) -> Iterator[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from activities.playbook import forms
 from activities.playbook.load import Playbook
 from activities.playbook.schema import Spec
 from activities.playbook.thresholds import Table
@@ -73,10 +74,17 @@ class CaseFile:
     @property
     def live_round(self) -> Round | None:
         """The round that is collecting votes, or has them all and has not been acted on."""
-        if self.round is None or self.case.status not in ("awaiting_review", "acting"):
+        round, operation = self.round, self.operation
+        if round is None or round.state not in ("open", "approved"):
             return None
-        operation = self.operation
-        return None if operation and operation.review_id == self.round.review_id else self.round
+        acted_on = operation and operation.review_id == round.review_id and not operation.still_to_send
+        return round if self.case.status in ("awaiting_review", "acting") and not acted_on else None
+
+    @property
+    def followers(self) -> list[str]:
+        """Those who hear how the case ends: its requester, and whom it is for."""
+        case = self.case
+        return list(dict.fromkeys([case.requester, *forms.beneficiaries(self.spec, case.request)]))
 
     def log(self, kind: str, actor: str | None = None, **data: Any) -> None:
         case = self.case
@@ -96,6 +104,13 @@ class CaseFile:
                 data=data,
             )
         )
+
+    def tell_followers(self, kind: str, topic: str, **data: Any) -> None:
+        for person in self.followers:
+            self.show(kind, person, topic, **data)
+
+    def redraw_receipt(self) -> None:
+        self.redraw(f"receipt:{self.case.id}:{self.case.requester}", TIDYING)
 
     def redraw(self, subject: str, priority: int = ANSWER) -> None:
         """Marks the messages about a review id, or the case's receipt, as out of date."""
@@ -137,6 +152,9 @@ class CaseFile:
             return
         round.state, round.ended_because, round.awaiting = state, because, []
         self.touch(round, priority)
+        if (operation := self.operation) and operation.effect == "unsent":
+            operation.check_at = None
+            self.changes.operations[operation.id] = operation
         self.log("round_ended", review_id=round.review_id, state=state, because=because)
 
     def look_again(self, because: str, *, fresh_evidence: bool = False) -> None:
@@ -149,19 +167,15 @@ class CaseFile:
             case.fresh_from_look = case.look
 
     def conclude(self, status: Status, **told: Any) -> None:
-        """Gives the case its final status, and tells the requester."""
+        """Gives the case its final status, and tells its followers."""
         case = self.case
         case.status, case.step, case.held, case.quiet_until = status, "wait", False, None
         self.log("case_concluded", status=status)
-        self.show("outcome", case.requester, str(case.id), status=status, **told)
-        self.redraw(receipt_key(case), TIDYING)
+        self.tell_followers("outcome", str(case.id), status=status, **told)
+        self.redraw_receipt()
 
     def close(self) -> None:
         self.case.step, self.case.closed_at = "closed", self.now
-
-
-def receipt_key(case: Case) -> str:
-    return f"receipt:{case.id}:{case.requester}"
 
 
 def answer_message(command: Command, outcome: str) -> Message:

@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from activities.playbook import forms, plans
 from activities.review import effects, judge, outcomes, supplied, waits
-from activities.review.casefile import CaseFile, receipt_key
+from activities.review.casefile import CaseFile
 from activities.review.judge import Standing
-from activities.review.records import DECISIONS, TIDYING, Command, Note, PendingEdit, Round, Values, Vote
+from activities.review.records import DECISIONS, Command, Note, PendingEdit, Round, Values, Vote
 
 NUDGE_INTERVAL = timedelta(days=1)
 
@@ -132,7 +132,7 @@ def _add_facts(file: CaseFile, command: Command, checked: Checked) -> str | None
 def _revise(file: CaseFile, command: Command, request: Values, question: str | None = None) -> None:
     case, details = file.case, command.details
     if request != case.request:
-        file.redraw(receipt_key(case), TIDYING)
+        file.redraw_receipt()
     case.request, case.revision = request, case.revision + 1
     case.barred = list(dict.fromkeys([*case.barred, *forms.beneficiaries(file.spec, request)]))
     if not case.keyed_by_caller and case.key != forms.case_key(file.spec, request):
@@ -198,11 +198,9 @@ def _retry(file: CaseFile, command: Command) -> str | None:
     if operation and operation.effect == "unknown":
         return "needs_resolving"
     if operation and case.status == "failed":
-        operation.check_at = None
-        file.changes.operations[operation.id] = operation
         case.deadline = file.now + file.spec.review.deadline
         file.look_again("reopened", fresh_evidence=True)
-        file.redraw(receipt_key(case), TIDYING)
+        file.redraw_receipt()
     elif round and round.state == "open" and not round.votes and _incomplete(round):
         file.look_again("retried", fresh_evidence=True)
     elif round:

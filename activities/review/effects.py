@@ -1,23 +1,34 @@
 """The life of an operation, from the point of no return to what is known of its effect."""
 
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Literal
 
 from activities.playbook import plans
 from activities.playbook.schema import Action
-from activities.review import judge, outcomes, proposals, waits
-from activities.review.casefile import CaseFile, receipt_key
+from activities.review import destination, judge, outcomes, proposals, waits
+from activities.review.casefile import CaseFile
 from activities.review.judge import Standing
-from activities.review.records import NEWS, TIDYING, Effect, Operation, OperationKind, Round
-
-# What a look-up showed. "undecided" means found, with a delivery check that has no answer.
-Seen = Literal["delivered", "different", "undecided", "not_found", "unreadable", "no_look_up"]
+from activities.review.records import NEWS, Effect, Operation, OperationKind, Reply, Round, Seen
 
 MAX_STANDING_AGE = timedelta(seconds=60)
-# Look-ups 1, 2, 4 and 8 seconds apart allow for a destination whose reads lag its writes.
-PATIENT_CHECKS = 5
+# This many look-ups take 13 seconds, which allows for a destination whose reads lag its writes.
+A_FEW_LOOKS = 6
+# This many tries take about five minutes.
+MAX_FAILED_CONNECTS = 14
 MAX_CHECK_INTERVAL = timedelta(minutes=30)
 TIME_TO_REOPEN = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Sent:
+    reply: Reply
+    detail: str
+
+
+@dataclass(frozen=True)
+class LookedUp:
+    seen: Seen
+    answer: str = ""
 
 
 def action_of(file: CaseFile, operation: Operation) -> Action:
@@ -49,8 +60,11 @@ def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
     case, operation, round = file.case, file.operation, file.live_round
     if case.step != "act" or file.pending:
         return None
-    if round is None and (operation is None or operation.effect != "none"):
+    if round is None and (operation is None or not operation.still_to_send):
         return None
+    if operation and operation.effect == "unsent":
+        operation.check_at = None
+        _keep(file, operation)
     if file.today.holds_actions:
         case.step, case.held = "wait", True
         file.log("action_held")
@@ -85,7 +99,7 @@ def takes_report(operation: Operation) -> bool:
 def take_report(file: CaseFile, operation: Operation, actor: str, happened: bool, detail: str) -> None:
     operation.vouched_by, operation.detail = actor, detail
     if happened and file.spec.action.look_up:
-        operation.effect, operation.checks = "attempted", 0
+        operation.effect, operation.checks, operation.settle_by = "attempted", 0, None
         operation.check_at, file.case.step = file.now, "act"
         _keep(file, operation)
     else:
@@ -109,6 +123,8 @@ def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Stand
     if any(vote.digest != current for vote in round.approvals):
         file.look_again("digest_changed")
         return None
+    if file.operation and file.operation.review_id == round.review_id:
+        return file.operation
     return Operation(
         id=f"{case.id}-{round.number}",
         case_id=case.id,
@@ -116,22 +132,24 @@ def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Stand
         kind="action",
         action=action,
         approvers=[vote.user for vote in round.approvals],
+        on_behalf_of=[vote.on_behalf_of for vote in round.approvals if vote.on_behalf_of],
     )
-
-
-def is_watched(file: CaseFile, operation: Operation) -> bool:
-    """Whether news from the destination can still change the case."""
-    return operation.unresolved or (operation.effect == "missing" and file.case.status == "failed")
 
 
 def may_resend(file: CaseFile, operation: Operation, seen: Seen) -> bool:
     return (
+        seen not in ("delivered", "failed", "unreadable")
+        and not file.today.holds_actions
+        and _will_resend(file, operation, timedelta(0))
+    )
+
+
+def _will_resend(file: CaseFile, operation: Operation, after: timedelta) -> bool:
+    return (
         operation.effect == "attempted"
         and operation.reply is None
-        and seen in ("not_found", "no_look_up")
         and action_of(file, operation).deduplicates
-        and not file.today.holds_actions
-        and _time_for_an_attempt(file, operation, timedelta(0))
+        and _time_for_an_attempt(file, operation, after)
     )
 
 
@@ -147,67 +165,91 @@ def note_resend(file: CaseFile, operation: Operation) -> None:
     file.log("action_resent", operation_id=operation.id, sends=operation.sends)
 
 
-def observe(file: CaseFile, operation: Operation, reply: str | None, detail: str, seen: Seen) -> None:
-    """Takes in the destination's reply to a send, if there was one, and the look-up that followed."""
-    if reply == "accepted" or seen in ("delivered", "different", "undecided"):
-        if operation.reply != "accepted":
-            operation.checks = 0
-        operation.reply = "accepted"
-    elif reply in ("conflict", "refused"):
-        operation.reply, operation.checks = "conflict" if reply == "conflict" else "refused", 0
-    operation.detail = detail or operation.detail
-    operation.checks += 1
-    wait = min(timedelta(seconds=2 ** min(operation.checks - 1, 20)), MAX_CHECK_INTERVAL)
-    effect = _effect(file, operation, seen, wait)
-    # A late arrival can still settle what is unknown or missing, so the look-ups go on.
-    goes_on = effect == "attempted" or (effect in ("unknown", "missing") and seen != "no_look_up")
-    operation.check_at = file.now + wait if goes_on else None
+def is_final(operation: Operation, sent: Sent) -> bool:
+    """Whether the reply settles the operation, so that no look-up is needed or heeded."""
+    return operation.sends == 1 and sent.reply in destination.FIRST_REPLIES
+
+
+def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: LookedUp | None) -> None:
+    """Takes in the reply to a send, if there was one, and the look-up that followed, if one did."""
     file.case.step = "wait"
+    if sent and is_final(operation, sent):
+        _take_final_reply(file, operation, sent)
+        return
+    if sent and operation.reply != "accepted":
+        operation.detail = sent.detail
+        if sent.reply in ("accepted", "conflict", "refused"):
+            operation.reply, operation.checks = sent.reply, 0
+    looked_up = looked_up or LookedUp("unreadable")
+    _note_answer(operation, looked_up)
+    operation.checks += 1
+    operation.settle_by = operation.settle_by or file.now + action_of(file, operation).settles_within
+    wait = _interval(operation.checks)
+    effect = _effect(file, operation, looked_up.seen, wait)
+    # Once an admin is asked, only the destination's own word takes the question back.
+    if operation.effect == "unknown" and effect not in ("verified", "failed") and not sent:
+        effect = "unknown"
+    operation.check_at = file.now + wait
+    if effect == "unknown" and looked_up.seen == "no_look_up":
+        operation.check_at = None
+    elif file.now < operation.settle_by:
+        operation.check_at = min(operation.check_at, operation.settle_by)
     _keep(file, operation)
     if effect != operation.effect:
         record(file, operation, effect, operation.vouched_by if effect == "vouched" else None)
 
 
+def _take_final_reply(file: CaseFile, operation: Operation, sent: Sent) -> None:
+    effect, operation.detail = destination.FIRST_REPLIES[sent.reply], sent.detail
+    if sent.reply in ("unreachable", "unsendable"):
+        operation.sends, operation.checks, operation.settle_by = 0, 0, None
+        operation.failed_connects += sent.reply == "unreachable"
+        operation.check_at = file.now + _interval(operation.failed_connects)
+    else:
+        operation.reply = sent.reply
+    record(file, operation, "refused" if operation.failed_connects >= MAX_FAILED_CONNECTS else effect)
+
+
+def _note_answer(operation: Operation, looked_up: LookedUp) -> None:
+    """A look-up that fails doesn't replace what an earlier one showed."""
+    if looked_up.seen != "unreadable" or operation.seen in (None, "unreadable"):
+        operation.seen, operation.answer = looked_up.seen, looked_up.answer
+
+
+def _interval(tries: int) -> timedelta:
+    return min(timedelta(seconds=1.5 ** min(tries - 1, 20)), MAX_CHECK_INTERVAL)
+
+
 def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -> Effect:
-    if seen == "delivered":
-        return "verified"
-    if operation.effect == "missing" or (operation.effect == "unknown" and operation.reply != "accepted"):
-        return operation.effect
-    patient = operation.checks < PATIENT_CHECKS and seen != "no_look_up"
-    if operation.action.by_caller:
-        return _effect_of_release(operation, seen, patient)
-    in_time = _time_for_an_attempt(file, operation, wait)
-    if operation.reply == "accepted":
-        if seen in ("no_look_up", "undecided") or (seen == "unreadable" and not in_time):
-            return "unverified"
-        return operation.effect if patient or seen == "unreadable" else "missing"
-    # After a send that got no reply, a rejection proves nothing: that send may be its cause, and yet land.
-    if operation.reply and operation.sends == 1:
-        return operation.reply
-    resends = operation.reply is None and action_of(file, operation).deduplicates and in_time
-    return "attempted" if patient or resends else "unknown"
-
-
-def _effect_of_release(operation: Operation, seen: Seen, patient: bool) -> Effect:
-    """The caller has reported success or has run out of time, and no look-up has confirmed the action."""
-    if operation.vouched_by is None:
-        return "unverified"
-    if patient and seen != "undecided":
+    rule = destination.rule_for(operation, seen)
+    if rule.effect == "unknown" and _will_resend(file, operation, wait):
         return "attempted"
-    return "missing" if seen in ("not_found", "different") else "vouched"
+    early = operation.effect == "attempted" and operation.checks < A_FEW_LOOKS
+    if rule.after == "settles_within" and operation.settle_by and file.now < operation.settle_by:
+        return "attempted" if early and seen != "in_progress" else "pending"
+    return "attempted" if rule.after == "a_few_looks" and early else rule.effect
 
 
-def late_effect(operation: Operation, seen: Seen) -> Effect | None:
-    """What a look-up adds to the story of an operation that was given up for lost."""
-    if seen == "different":
-        return None if operation.effect == "missing" else "missing"
-    return "verified" if seen == "delivered" else "unverified" if seen == "undecided" else None
+def was_written_off(operation: Operation) -> bool:
+    """Given up on without the destination's word, so it could still land."""
+    return operation.effect in ("absent", "missing")
 
 
-def adopt_late_arrival(file: CaseFile, operation: Operation, effect: Effect) -> None:
-    """An earlier operation is at the destination after all, so nothing more is sent."""
-    file.end_round("void", "earlier_action_arrived")
-    record(file, operation, effect)
+def stands_in_the_way(operation: Operation, seen: Seen) -> bool:
+    """Whether an operation that was written off keeps another from being sent."""
+    if operation.effect == "missing":
+        return seen != "failed"
+    return seen not in ("failed", "not_found", "no_look_up", operation.seen)
+
+
+def return_to_earlier(file: CaseFile, operation: Operation, looked_up: LookedUp) -> None:
+    """An earlier operation is at the destination after all, or may be, so nothing more is sent."""
+    arrived = looked_up.seen == "delivered"
+    file.end_round("void", "earlier_action_arrived" if arrived else "earlier_action_in_doubt")
+    _note_answer(operation, looked_up)
+    operation.vouched_by, operation.check_at = None, file.now + _interval(operation.checks)
+    file.case.step = "wait"
+    record(file, operation, "verified" if arrived else "unknown")
 
 
 def _keep(file: CaseFile, operation: Operation) -> None:
@@ -222,14 +264,14 @@ def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | No
     file.log("effect", actor, operation_id=operation.id, effect=effect)
     if effect == "attempted":
         return
-    if effect not in ("unknown", "missing"):
-        operation.check_at = None
     if subject := operation.review_id or (file.round and file.round.review_id):
         file.redraw(subject, NEWS)
-    if effect == "unknown":
+    if effect == "pending" and operation.kind == "action":
+        file.tell_followers("pending", operation.id)
+    if operation.unresolved or effect == "unsent":
         return
+    operation.check_at = None
     if operation.kind != "action":
-        operation.check_at = None
         file.close()
     elif effect == "conflict":
         file.look_again("conflict", fresh_evidence=True)
@@ -245,7 +287,8 @@ def _fail(file: CaseFile, operation: Operation) -> None:
     """The case stays open for a while, so that an admin can send it back to review."""
     case = file.case
     case.status, case.step, case.deadline = "failed", "wait", file.now + TIME_TO_REOPEN
-    file.redraw(receipt_key(case), TIDYING)
+    file.redraw_receipt()
     outcomes.announce(file)
-    for person in (case.requester, *operation.approvers):
-        file.show("failure", person, operation.id, effect=operation.effect, detail=operation.detail)
+    file.tell_followers("failure", operation.id)
+    for approver in operation.approvers:
+        file.show("failure", approver, operation.id)

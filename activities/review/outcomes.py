@@ -30,6 +30,7 @@ class Release(BaseModel):
     operation_id: str
     arguments: Values
     approvers: list[str]
+    on_behalf_of: list[str] = Field(description="The absent reviewers whom approvers stood in for.")
     report_by: datetime
 
 
@@ -111,5 +112,6 @@ def _release(file: CaseFile) -> Release | None:
         operation_id=operation.id,
         arguments=operation.action.arguments,
         approvers=operation.approvers,
+        on_behalf_of=operation.on_behalf_of,
         report_by=report_by,
     )

@@ -16,7 +16,7 @@ def tick(file: CaseFile, at: datetime) -> None:
         return
     if case.held:
         _resume(file)
-    if operation and _due(operation.check_at, at):
+    if operation and _due(operation.check_at, at) and case.step == "wait":
         case.step = "act"
     if case.status in FINAL_STATUSES or (operation and operation.unresolved):
         return

@@ -44,7 +44,9 @@ select e.id, e.at, e.kind, e.actor, c.number as "case", e.case_id, e.playbook,
         when e.kind = 'effect' then (
             select json_build_object(
                 'kind', kind, 'review_id', review_id, 'action', action, 'approvers', approvers,
-                'detail', case when effect = e.data ->> 'effect' then detail end
+                'on_behalf_of', on_behalf_of,
+                'detail', case when effect = e.data ->> 'effect' then detail end,
+                'answer', case when effect = e.data ->> 'effect' then answer end
             )
             from operations where id = e.data ->> 'operation_id'
         )

@@ -48,7 +48,7 @@ order by e.id desc;
 select c.playbook_hash, c.request, (
     select r.proposal #> '{findings,facts,threshold}' from rounds r
     where r.case_id = c.id and r.number = c.round
-        and not exists (select from operations o where o.review_id = r.review_id)
+        and not exists (select from operations o where o.review_id = r.review_id and o.effect <> 'unsent')
 ) as applied
 from unnest(array['acting', 'awaiting_review']) wanted (status), lateral (
     select id, round, playbook_hash, request from cases

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from activities.review.casefile import CaseFile
-from activities.review.records import Operation
+from activities.review.destination import destination_says
+from activities.review.records import WITHOUT_EFFECT, Operation
 
 Verdict = Literal[
     "working", "waiting", "stuck", "uncertain", "false_success", "unverified", "healthy", "failed"
@@ -64,18 +65,19 @@ def _of_effect(file: CaseFile) -> Health | None:
         return None
     sent = f"“{operation.action.label}” (operation {operation.id})"
     if operation.effect == "unknown":
-        evidence = f"{sent} was sent, and the destination has not confirmed it. {operation.detail}"
-        return Health(
-            "uncertain", f"unknown {operation.id}", evidence, "Check the destination, and say what you find."
-        )
+        evidence = f"{sent} was sent, and the destination has not confirmed it. {destination_says(operation)}"
+        # A new kind of answer is a new incident, so that admins hear of it.
+        cause = f"unknown {operation.id} {operation.seen or ''}".strip()
+        return Health("uncertain", cause, evidence, "Check the destination, and say what you find.")
     if operation.kind == "action" and file.case.status != "failed":
         return None
     cause, step = _remedy(file, operation)
     if operation.effect == "missing":
-        evidence = f"The destination accepted {sent}, but the delivery check doesn't find it as approved."
+        evidence = f"The destination accepted {sent}, but the delivery check didn't find it as approved."
         return Health("false_success", cause, evidence, f"Check the destination. {step}")
-    if operation.effect in ("refused", "conflict", "absent"):
-        return Health("failed", cause, f"{sent} took no effect. {operation.detail}", f"Fix the cause. {step}")
+    if operation.effect in WITHOUT_EFFECT:
+        evidence = f"{sent} took no effect. {destination_says(operation)}"
+        return Health("failed", cause, evidence, f"Fix the cause. {step}")
     return None
 
 
@@ -115,7 +117,15 @@ def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Heal
         return Health(
             "waiting", "paused", "The playbook's actions are paused.", "Resume the playbook.", good_until
         )
-    if file.operation and file.operation.awaits_report:
+    if (operation := file.operation) and operation.effect == "pending":
+        evidence = f"The destination has until {_time(operation.settle_by)} to finish the action."
+        return Health(
+            "waiting", "pending", f"{evidence} {destination_says(operation)}", good_until=good_until
+        )
+    if operation and operation.effect == "unsent" and operation.check_at:
+        evidence = f"{operation.detail} Nothing was sent, and the next try is at {_time(operation.check_at)}."
+        return Health("working", "back_off", evidence, good_until=good_until)
+    if operation and operation.awaits_report:
         evidence = f"The action is released, and its caller has until {_time(case.wake_at)} to report."
         return Health("waiting", "report", evidence, good_until=good_until)
     if round is None or round.state not in ("open", "questioned"):

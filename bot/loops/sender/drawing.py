@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from activities.review.casefile import CaseFile
+from activities.review.records import WITHOUT_EFFECT
 from activities.store import inbox, incidents
 from activities.store.absences import Absence
 from activities.store.outbox import Queued
@@ -57,8 +58,14 @@ async def _about_a_case(signoff: Signoff, message: Queued, file: CaseFile) -> Dr
         return Drawing(f"Your request {number}", requests.receipt(file))
     if kind == "outcome":
         return Drawing(*requests.outcome(file, told))
-    if kind == "failure":
-        return Drawing(*requests.failure(file, told, with_detail=message.recipient not in file.case.barred))
+    if kind in ("pending", "failure") and (operation := file.operation):
+        if kind == "pending":
+            return Drawing(*requests.pending(file, operation), worth_posting=operation.effect == "pending")
+        with_detail = message.recipient not in file.case.barred
+        return Drawing(
+            *requests.failure(file, operation, with_detail=with_detail),
+            worth_posting=operation.effect in WITHOUT_EFFECT,
+        )
     round = await queries.round_of(signoff, file, message.review_id or told.get("review_id"))
     if kind == "answer":
         text = answers.answer(file, round, told["command"], told["outcome"])

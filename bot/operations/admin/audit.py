@@ -11,6 +11,7 @@ from activities.playbook import forms
 from activities.playbook.plans import PlannedAction
 from activities.playbook.schema import Spec
 from activities.playbook.values import as_text
+from activities.review.destination import destination_says
 from activities.review.proposals import readable
 from activities.review.records import Event, Round, Status, Values
 from activities.review.screen import Screen
@@ -31,7 +32,10 @@ _COMMANDS = {
     "claim": "changed their claim on the review",
 }
 _EFFECTS = {
-    "attempted": "sent the action",
+    "attempted": "began to send the action",
+    "unsent": "could not reach the destination, so nothing was sent",
+    "pending": "found that the destination has not finished the action",
+    "failed": "was told by the destination that the action failed",
     "unknown": "could not find out whether the action took effect",
     "verified": "verified the action at the destination",
     "unverified": "had the action accepted, with no check to confirm it",
@@ -45,7 +49,7 @@ _RELEASE_EFFECTS = {
     "attempted": "released the action to its caller",
     "unverified": "got no report of the action in time, so nobody vouched for it",
     "absent": "reported that the action failed",
-    "missing": "was told that the action succeeded, but the destination doesn't show it",
+    "missing": "was told that the action succeeded, but the destination didn't show it",
 }
 _REFUSALS = {
     "stale": "the card was from an earlier round",
@@ -234,12 +238,17 @@ class _Teller:
 
     def _effect(self, data: Values) -> Told:
         operation, effect = self._operations[data["operation_id"]], data["effect"]
-        did = _EFFECTS[effect] + ("" if operation.kind == "action" else f" ({_words(operation.kind)})")
+        did = (
+            "gave up sending the action" if effect == "refused" and not operation.sends else _EFFECTS[effect]
+        )
+        did += "" if operation.kind == "action" else f" ({_words(operation.kind)})"
         if operation.action.by_caller:
             did = _RELEASE_EFFECTS.get(effect, did)
         if effect == "attempted":
-            return did, [*_action("Sent", operation.action), f"Operation: {operation.id}"]
-        return did, _labelled({"Last reply": operation.detail if effect == operation.effect else ""})
+            return did, [*_action("Action", operation.action), f"Operation: {operation.id}"]
+        return did, _labelled(
+            {"Last reply": destination_says(operation) if effect == operation.effect else ""}
+        )
 
     def _other(self, event: Event) -> Told | None:
         data = event.data

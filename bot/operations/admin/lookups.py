@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from activities.calls.run import Caller, CallError
 from activities.playbook import plans
 from activities.playbook.plans import PlannedAction
-from activities.review import effects, supplied
+from activities.review import destination, effects, supplied
 from activities.review.casefile import CaseFile
 from activities.review.records import FINAL_STATUSES, Effect, Operation, OperationKind, Round
 
@@ -29,7 +29,7 @@ def candidates(file: CaseFile, rounds: list[Round], known: set[str], later_round
     """The likeliest first. A round that the backup lacks is asked about with the latest arguments."""
     case, spec = file.case, file.spec
     if case.status in FINAL_STATUSES:
-        unsent = file.operation and file.operation.effect == "none"
+        unsent = file.operation and file.operation.still_to_send
         return [Candidate(file.operation)] if file.operation and unsent else []
     facts = supplied.facts(file) | {"request": case.request}
     if rounds:
@@ -55,14 +55,14 @@ async def search(caller: Caller, file: CaseFile, possible: list[Candidate]) -> F
     doubt = None
     for one in possible:
         operation = one.operation
-        action, arguments = effects.action_of(file, operation), operation.action.arguments
+        action = effects.action_of(file, operation)
         if action.look_up is None:
             # A follow-up has one id for good, so a destination that deduplicates takes no harm from it.
             if operation.kind == "action" or not action.deduplicates:
                 doubt = doubt or Finding(possible[0], "unknown", f"Its {operation.kind} has no look_up.")
             continue
         try:
-            found = await caller.look_up(file.playbook, action, arguments, operation.id)
+            found = await caller.fetch(file.playbook, action.look_up, operation)
         except CallError as error:
             if not (error.permanent and operation.action.unknown):
                 raise
@@ -70,17 +70,20 @@ async def search(caller: Caller, file: CaseFile, possible: list[Candidate]) -> F
                 possible[0], "unknown", "Its look-up needs values that the backup lacks."
             )
             continue
-        if found is None:
+        seen = destination.read_answer(action, operation, found)
+        if seen == "not_found":
             continue
-        delivered = plans.delivered(action, arguments, found)
-        # No round has the number 0. A look-up that finds it reads a state, which may be anyone's doing.
-        if await caller.look_up(file.playbook, action, arguments, f"{file.case.id}-0") is None:
-            if delivered:
+        # No round has the number 0. A look-up that shows the same for it reads a state, or an empty page.
+        never_sent = operation.model_copy(update={"id": f"{file.case.id}-0"})
+        control = await caller.fetch(file.playbook, action.look_up, never_sent)
+        if destination.read_answer(action, never_sent, control) != seen:
+            if seen == "delivered":
                 return Finding(one, "verified", "The destination shows it.")
             why = "The destination has this operation, but not as the backup has it."
             return Finding(one, "unknown", why)
         # So it is no proof that the case was denied or expired, and its doubt is the likeliest candidate's.
-        if operation.kind == "action" or delivered is not False:
+        shows_something = operation.kind == "action" and not destination.is_hollow(found)
+        if shows_something or seen == "delivered":
             why = f"The look-up of its {operation.kind} finds something, but can't tell who caused it."
-            return Finding(possible[0], "unknown", why)
+            doubt = doubt or Finding(possible[0], "unknown", why)
     return doubt

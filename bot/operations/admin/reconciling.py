@@ -13,7 +13,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
 from activities.calls.run import Caller, CallError
-from activities.review import effects, recovery
+from activities.review import recovery
 from activities.review.casefile import CaseFile
 from activities.review.records import Event
 from activities.store import cases, events, incidents, restores
@@ -104,7 +104,7 @@ class Reconciliation:
         if self.options.trust_temporal and witness.whole and not witness.acted:
             return None
         database, case_id = self.signoff.database, file.case.id
-        known = {operation.id for operation in await cases.operations(database, case_id)}
+        known = {one.id for one in await cases.operations(database, case_id) if not one.still_to_send}
         rounds = await restores.rounds(database, case_id)
         possible = lookups.candidates(file, rounds, known, self.options.later_rounds)
         try:
@@ -117,9 +117,8 @@ class Reconciliation:
         explained = file.operation is not None and file.operation.unresolved
         # A caller may hold a release that it has not used yet.
         went_out = witness.acted and (witness.completed or file.spec.caller_acts)
-        # A call can still land. The look-ups of a watched operation are the same step, and tell nothing.
-        if not (file.operation and effects.is_watched(file, file.operation)):
-            went_out = went_out or witness.acted_since_backup
+        # A call can still land.
+        went_out = went_out or witness.acted_since_backup
         if finding is None and possible and went_out and not explained:
             return Finding(
                 possible[0], "unknown", "Its workflow came to the action, but no look-up finds it."

@@ -49,7 +49,7 @@ _REFUSED = {
     "unchanged": "Your edit changes nothing in {case}. To approve it as it is, use Approve.",
     "invalid": "Those values don't fit the form of {case}, so nothing was changed.",
     "duplicate": "That change would make {case} the same as another case, so nothing was changed.",
-    "too_late": "It is too late to change {case}: its action has already been sent. {effect}",
+    "too_late": "It is too late to change {case}: it has been acted on. {effect}",
     "restored": "My database was restored, and {case} may have been carried out already. "
     "Nothing was changed. Try again once an admin has run `signoff reconcile`.",
     "not_in_review": "{case} isn't waiting for reviewers just now. It is {status}.",

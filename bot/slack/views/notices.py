@@ -64,7 +64,7 @@ def incident(incident: Incident) -> tuple[str, list[Block]]:
         return title, [says(f"✔️ ~{escape(title)}~ No longer so, since {when(incident.resolved_at)}.")]
     blocks = [
         says(f"🚨 *{escape(title)}*"),
-        quotes(incident.evidence, 1500),
+        quotes(incident.evidence),
         quotes(f"Next: {incident.next_step}"),
     ]
     return title, [*blocks, *remedies(incident)]

@@ -38,12 +38,16 @@ VOIDED = {
     "reopened": "an admin reopened the case after its action failed",
     "retried": "an admin asked for another try",
     "earlier_action_arrived": "an earlier attempt reached the destination after all",
+    "earlier_action_in_doubt": "an earlier attempt may still take effect, so nothing more was sent",
     "restored": "Signoff was restored from a backup, and the case had moved on since",
 }
 ERASED = "The content of this case has been erased, because its time to be kept is over."
 EFFECTS = {
     "none": "⏳ It is being carried out.",
     "attempted": "⏳ It is being carried out.",
+    "unsent": "⏳ The destination can't be reached, so nothing has been sent yet.",
+    "pending": "⏳ It was sent, and is pending: the destination doesn't show it as done yet.",
+    "failed": "⛔ The destination says that it failed, so it was not carried out.",
     "verified": "It is done, and verified at the destination.",
     "unverified": "The destination accepted it. It is unverified: no check has confirmed it.",
     "unknown": "⚠️ It was sent, but nobody knows yet whether it took effect. An admin has been asked.",
@@ -64,6 +68,8 @@ def effect(operation: Operation) -> str:
         return f"It is vouched for by {mention(operation.vouched_by)}, and unverified."
     if operation.action.by_caller and operation.effect in RELEASE_EFFECTS:
         return RELEASE_EFFECTS[operation.effect]
+    if operation.effect == "refused" and not operation.sends:
+        return "⛔ It could not be sent, so it was not carried out."
     if operation.vouched_by and operation.effect == "vouched":
         return f"{mention(operation.vouched_by)} vouches that it happened. It is unverified."
     if operation.vouched_by and operation.effect == "absent":
@@ -74,7 +80,7 @@ def effect(operation: Operation) -> str:
 def what_went_out(file: CaseFile) -> str:
     """For a case that ends without its action."""
     operation = file.operation
-    if operation and operation.kind == "action" and operation.effect in ("missing", "absent"):
+    if operation and operation.kind == "action" and operation.effect in ("missing", "absent", "failed"):
         return f"Its action had been sent once before. {effect(operation)}"
     return "Nothing was carried out." if operation is None or operation.kind == "action" else ""
 
@@ -184,10 +190,8 @@ def _awaited(seats: Seats, approvals: int, names: dict[str, str]) -> str:
 
 def _carried_out(file: CaseFile, round: Round) -> str:
     operation = file.operation
-    if operation and operation.review_id == round.review_id:
-        return effect(operation)
     if not file.case.held:
-        return EFFECTS["none"]
+        return effect(operation) if operation and operation.review_id == round.review_id else EFFECTS["none"]
     if file.today.restored:
         return "⏸️ The database was restored, so it waits until an admin has run `signoff reconcile`."
     if file.today.unconfirmed:

@@ -6,7 +6,8 @@ from activities.playbook import forms
 from activities.playbook.load import Playbook
 from activities.playbook.schema import Spec
 from activities.review.casefile import CaseFile
-from activities.review.records import FINAL_STATUSES, Case, Round, Values
+from activities.review.destination import destination_says
+from activities.review.records import FINAL_STATUSES, Case, Operation, Round, Values
 from activities.review.screen import Screen
 from bot.slack.views import fields, progress
 from bot.slack.views.blocks import (
@@ -152,11 +153,18 @@ def outcome(file: CaseFile, told: Values) -> tuple[str, list[Block]]:
     return f"{number} was {how}", [says(f"🚫 *{number} was {how}* by {mention(told['by'])}. {sent}")]
 
 
-def failure(file: CaseFile, told: Values, *, with_detail: bool) -> tuple[str, list[Block]]:
-    """The destination's own words can hold evidence, so a requester doesn't get them."""
+def pending(file: CaseFile, operation: Operation) -> tuple[str, list[Block]]:
     number = file.case.number
-    effects = progress.RELEASE_EFFECTS if file.spec.caller_acts else progress.EFFECTS
-    what = effects.get(told["effect"], "⛔ An admin found that it did not happen.")
-    blocks = [says(f"*{number} was approved, but its action failed.* {what} An admin can reopen the case.")]
-    detail = [quotes(told["detail"], 600)] if with_detail and told["detail"] else []
-    return f"{number} was approved, but its action failed", [*blocks, *detail]
+    until = (
+        f" If it isn't done {when(operation.settle_by)}, an admin is asked." if operation.settle_by else ""
+    )
+    text = f"*{number} was approved.* {progress.effect(operation)} I'll tell you when it is.{until}"
+    return f"{number} was approved, and its action is pending", [says(text)]
+
+
+def failure(file: CaseFile, operation: Operation, *, with_detail: bool) -> tuple[str, list[Block]]:
+    """The destination's own words can hold evidence."""
+    headline = f"{file.case.number} was approved, but its action failed"
+    blocks = [says(f"*{headline}.* {progress.effect(operation)} An admin can reopen the case.")]
+    detail = destination_says(operation) if with_detail else ""
+    return headline, [*blocks, *([quotes(detail)] if detail else [])]

@@ -107,8 +107,9 @@ def _standing(file: CaseFile, ids: dict[str, str], requester: str) -> str:
         return f"{headline}{stage}.\nIt waits for {_awaited(round, round.stage, ids)}, {_span(round)}."
     if case.closed_at or case.status in FINAL_STATUSES:
         return f"{headline}, since {when(case.closed_at or case.progress_at)}."
-    in_doubt = file.operation and file.operation.effect == "unknown"
-    who = "an admin" if case.held or in_doubt or case.status == "failed" else "me"
+    effect = file.operation and file.operation.effect
+    who = "the destination" if effect in ("pending", "unsent") and case.status == "acting" else "me"
+    who = "an admin" if case.held or effect == "unknown" or case.status == "failed" else who
     return f"{headline}.\nIt waits for {who}, since {when(case.progress_at)}."
 
 

@@ -65,7 +65,9 @@ async def close_ticket(request: web.Request, db: Connection) -> web.Response:
 
 async def send_reply(request: web.Request, db: Connection) -> web.Response:
     body = Reply.model_validate_json(await request.read())
-    approvers = [name.strip() for name in request.headers.get("Signoff-Approvers", "").split(",")]
+    # A stand-in has the rights of the agent whom they stand in for.
+    named = (request.headers.get(header, "") for header in ("Signoff-Approvers", "Signoff-On-Behalf-Of"))
+    approvers = [name.strip() for name in ",".join(named).split(",")]
 
     async def send(ticket: DictRow, key: str) -> DictRow:
         if not await sql.any_agent(db, ids=approvers):
