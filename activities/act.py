@@ -6,7 +6,7 @@ from activities.review.effects import LookedUp, Sent
 from activities.review.records import Operation
 from activities.stepping import BackOff, StepRun
 from activities.store import cases
-from activities.store.cases import clock
+from activities.store.clock import clock
 from workflows.messages import Position
 
 LOOK_AGAIN_SECONDS = 10

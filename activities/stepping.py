@@ -15,7 +15,8 @@ from activities.review.casefile import CaseFile
 from activities.review.records import WITHOUT_EFFECT, Event
 from activities.slack.directory import Directory
 from activities.store import cases, events
-from activities.store.cases import Cases, clock
+from activities.store.cases import Cases
+from activities.store.clock import clock
 from activities.store.database import Database
 from workflows.messages import Position, StepInput
 

@@ -19,6 +19,7 @@ from activities.slack.client import SlackError
 from activities.slack.directory import Directory
 from activities.store import governance
 from activities.store.cases import Cases
+from activities.store.clock import clock
 from activities.store.database import Database
 from activities.store.library import Library
 from activities.store.migrate import ReleaseTooOld, migrate, pending
@@ -97,6 +98,7 @@ async def _opened(
     settings: Settings, database: Database, library: Library, temporal: Client
 ) -> AsyncIterator[Signoff]:
     async with database, slack_for(settings) as slack:
+        await clock.read(database)
         directory = (Directory if slack.token else _NoDirectory)(slack, database)
         signoff = Signoff(settings, database, library, Cases(database, library), temporal, slack, directory)
         try:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from activities.review.judge import Account, Standing
 from activities.slack.client import SlackError, call, pages
 from activities.store import directory as cache
-from activities.store.cases import clock
+from activities.store.clock import clock
 from activities.store.database import Database
 from activities.store.directory import Entry
 
@@ -123,7 +123,7 @@ class Directory:
         return members
 
     async def forget(self, *keys: str) -> None:
-        await cache.forget(self._database, list(keys), clock())
+        await cache.forget(self._database, list(keys))
         self._memory.clear()
 
     def _keys_behind(self, reviewers: list[str]) -> list[str]:
@@ -132,7 +132,7 @@ class Directory:
         return ["groups", *groups, *(f"email:{reviewer}" for reviewer in reviewers if "@" in reviewer[1:])]
 
     async def _read(self, keys: list[str]) -> None:
-        entries = await cache.read(self._database, keys, clock() - USUAL_AGE)
+        entries = await cache.read(self._database, keys, USUAL_AGE)
         if time.monotonic() > self._memory_until:
             self._memory, self._memory_until = {}, time.monotonic() + MEMORY_SECONDS
         for key in keys:
@@ -170,11 +170,12 @@ class Directory:
             return entry
         # A burst of clicks shares one request.
         if key not in self._fetching:
-            self._fetching[key] = asyncio.create_task(self._refresh(key, started))
+            self._fetching[key] = asyncio.create_task(self._refresh(key))
             self._fetching[key].add_done_callback(lambda _: self._fetching.pop(key))
         return await asyncio.shield(self._fetching[key])
 
-    async def _refresh(self, key: str, started: datetime) -> Entry:
+    async def _refresh(self, key: str) -> Entry:
+        started = await clock.read(self._database)
         entry = Entry(await self._fetch(*key.partition(":")[::2]), started)
         await cache.write(self._database, key, entry)
         return entry

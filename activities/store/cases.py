@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from activities import metrics
 from activities.review.casefile import CaseFile, Changes, Today
 from activities.review.records import Case, Command, Note, Operation, Round
+from activities.store.clock import clock
 from activities.store.database import Connection, Database, Executor, queries, to_json
 from activities.store.library import Library
 
@@ -55,7 +56,7 @@ class Cases:
         return await self._load(connection, case_id, not_before)
 
     async def _load(self, executor: Executor, case_id: UUID, not_before: datetime | None) -> CaseFile:
-        row = await sql.load(executor, id=case_id)
+        row = await clock.set_by(sql.load(executor, id=case_id))
         if row is None:
             raise NoSuchCase(case_id)
         stored = _Stored.model_validate_json(row["file"])
@@ -80,12 +81,6 @@ class Cases:
             stored.pending,
             version=stored.version,
         )
-
-
-def clock(not_before: datetime | None = None) -> datetime:
-    """A timer fires by Temporal's clock, so a step must never think that it is earlier than that."""
-    now = datetime.now(UTC)
-    return max(now, not_before) if not_before else now
 
 
 async def save(executor: Executor, file: CaseFile, *, locked: bool = True) -> bool:

@@ -13,7 +13,7 @@ select json_build_object(
     'unconfirmed', s.confirmed_until <= clock_timestamp(),
     'paused', s.paused,
     'restored', c.closed_at is null and restored()
-)::text as file
+)::text as file, clock_timestamp() as now
 from cases c join playbook_states s using (playbook)
 where c.id = :id;
 

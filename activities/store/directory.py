@@ -1,9 +1,10 @@
 """What Slack last said of people, groups and channels, and who stands in for whom."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
+from activities.store.clock import clock
 from activities.store.database import Executor, queries, to_json
 
 sql = queries(__file__)
@@ -15,17 +16,17 @@ class Entry:
     fetched_at: datetime
 
 
-async def read(executor: Executor, keys: list[str], since: datetime) -> dict[str, Entry]:
-    rows = sql.read(executor, keys=keys, since=since)
-    return {row["key"]: Entry(row["value"], row["fetched_at"]) async for row in rows}
+async def read(executor: Executor, keys: list[str], max_age: timedelta) -> dict[str, Entry]:
+    row = await clock.set_by(sql.read(executor, keys=keys, max_age=max_age))
+    return {key: Entry(value, datetime.fromisoformat(at)) for key, (value, at) in row["entries"].items()}
 
 
 async def write(executor: Executor, key: str, entry: Entry) -> None:
     await sql.write(executor, key=key, value=to_json(entry.value), fetched_at=entry.fetched_at)
 
 
-async def forget(executor: Executor, keys: list[str], at: datetime) -> None:
-    await sql.forget(executor, keys=keys, at=at)
+async def forget(executor: Executor, keys: list[str]) -> None:
+    await sql.forget(executor, keys=keys)
 
 
 async def covered_by(executor: Executor, stand_in: str) -> list[str]:

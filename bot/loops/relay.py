@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from activities.review.casefile import answer_message
 from activities.store import commands, outbox
-from activities.store.cases import clock
+from activities.store.clock import clock
 from bot.operations.delivery import deliver
 from bot.operations.signoff import Signoff
 

@@ -12,7 +12,7 @@ from temporalio.client import Client
 
 from activities.review.records import Event, Message
 from activities.store import events, incidents, outbox, restores
-from activities.store.cases import clock
+from activities.store.clock import clock
 from activities.store.database import Connection
 from activities.store.incidents import Incident
 from bot.operations import access

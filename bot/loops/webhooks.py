@@ -15,7 +15,7 @@ from activities.review import outcomes
 from activities.review.casefile import CaseFile
 from activities.review.records import Event, Message, Webhook
 from activities.store import events, outbox, webhooks
-from activities.store.cases import clock
+from activities.store.clock import clock
 from bot.operations import access
 from bot.operations.signoff import Signoff
 from bot.slack.views import notices

@@ -6,7 +6,7 @@ from activities.review.records import ANSWER, Event, Message
 from activities.slack.client import call
 from activities.store import absences, events, outbox
 from activities.store.absences import Absence
-from activities.store.cases import clock
+from activities.store.clock import clock
 from activities.store.database import Connection
 from bot.operations.errors import Forbidden, InputError
 from bot.operations.signoff import Signoff

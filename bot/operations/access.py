@@ -7,7 +7,7 @@ from activities.review.casefile import CaseFile
 from activities.review.judge import Standing, identities_of
 from activities.review.records import Event, Round
 from activities.store import events
-from activities.store.cases import clock
+from activities.store.clock import clock
 from bot.operations.errors import Forbidden, NoSuchCase, OwnCase
 from bot.operations.signoff import Signoff
 

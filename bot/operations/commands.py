@@ -10,7 +10,7 @@ from activities.review.casefile import CaseFile
 from activities.review.records import DECISIONS, Command, CommandKind, Details, Event, ReplyTo
 from activities.slack.client import SlackError
 from activities.store import cases, commands, events
-from activities.store.cases import clock
+from activities.store.clock import clock
 from bot.operations import access, persons
 from bot.operations.delivery import deliver
 from bot.operations.errors import NoSuchCase

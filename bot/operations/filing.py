@@ -15,7 +15,7 @@ from activities.review.casefile import CaseFile, Today
 from activities.review.proposals import digest
 from activities.review.records import Case, Command, Details, Values
 from activities.store import cases, commands
-from activities.store.cases import clock
+from activities.store.clock import clock
 from bot.operations import persons
 from bot.operations.access import is_program
 from bot.operations.commands import new_command

@@ -7,7 +7,7 @@ import secrets
 
 from activities.review.records import Event
 from activities.store import events, programs
-from activities.store.cases import clock
+from activities.store.clock import clock
 from activities.store.programs import Token
 from bot.operations import access
 from bot.operations.access import PROGRAM, Program

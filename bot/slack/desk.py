@@ -1,8 +1,7 @@
 """A reviewer's desk: one modal that shows a case's card, and after a decision the next one's."""
 
-import time
-
 from activities.review.records import case_id_of
+from activities.store.clock import clock
 from activities.store.inbox import Place
 from bot.operations import messages, people, queries
 from bot.operations.errors import Forbidden, NoSuchCase
@@ -44,7 +43,8 @@ async def caught_slip(click: Interaction) -> bool:
     """Whether an Approve came too soon to be meant. If so, the person is shown that it didn't count."""
     state = desk.State(**click.metadata) if click.view.get("callback_id") == desk.CALLBACK_ID else None
     # Slack's time for the click, so that a slow delivery doesn't make it look considered.
-    if not state or min(float(click.action["action_ts"]), time.time()) >= state.swapped_at + SLIP_SECONDS:
+    clicked_at = min(float(click.action["action_ts"]), clock().timestamp())
+    if not state or clicked_at >= state.swapped_at + SLIP_SECONDS:
         return False
     await click.replace(await _case(click.signoff, click.user, click.action["value"], state, desk.TOO_SOON))
     return True
@@ -56,12 +56,13 @@ async def next_case(signoff: Signoff, person: str, after: str, notice: str = "")
         return desk.cleared(notice)
     if review.place == Place.parse(after) and not notice:
         notice = "This is the only one that is left for you."
-    return await _case_or_notice(signoff, person, review.review_id, desk.State(after, time.time()), notice)
+    state = desk.State(after, clock().timestamp())
+    return await _case_or_notice(signoff, person, review.review_id, state, notice)
 
 
 async def same_case(signoff: Signoff, person: str, review_id: str, after: str, notice: str) -> Block:
     round = (await signoff.cases.read(case_id_of(review_id))).round
-    swapped_at = 0 if round and round.review_id == review_id else time.time()
+    swapped_at = 0 if round and round.review_id == review_id else clock().timestamp()
     return await _case_or_notice(signoff, person, review_id, desk.State(after, swapped_at), notice)
 
 

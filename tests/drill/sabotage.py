@@ -7,7 +7,7 @@ from activities import act
 from activities.review.judge import Standing
 from activities.review.records import Round
 from activities.slack.directory import Directory
-from activities.store.cases import clock
+from activities.store.clock import clock
 from bot.cli.app import main
 
 

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from activities.playbook.errors import nearest
 from activities.review.records import Event
 from activities.store import events, export, governance
-from activities.store.cases import clock
+from activities.store.clock import clock
 from activities.store.export import Selection
 from bot.operations.access import PROGRAM
 from bot.operations.admin.inputs import Refused, person_called

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from activities.playbook.errors import nearest
 from activities.review.records import Status
 from activities.store import cases, governance, inbox, oversight
-from activities.store.cases import clock
+from activities.store.clock import clock
 from activities.store.oversight import Listed, Query
 from bot.operations import access
 from bot.operations.admin.inputs import Refused, person_called, playbook_called

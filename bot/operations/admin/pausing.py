@@ -2,7 +2,7 @@
 
 from activities.review.records import Event
 from activities.store import events, governance, restores
-from activities.store.cases import clock
+from activities.store.clock import clock
 from bot.operations import access
 from bot.operations.admin.inputs import Refused, checked_reason, playbook_called
 from bot.operations.signoff import Signoff

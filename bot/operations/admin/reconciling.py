@@ -17,7 +17,7 @@ from activities.review import recovery
 from activities.review.casefile import CaseFile
 from activities.review.records import Event
 from activities.store import cases, events, incidents, restores
-from activities.store.cases import clock
+from activities.store.clock import clock
 from bot.operations.admin import lookups
 from bot.operations.admin.lookups import Finding
 from bot.operations.delivery import TIMEOUT

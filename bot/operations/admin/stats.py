@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from activities.review.records import FINAL_STATUSES
 from activities.store import rollups
-from activities.store.cases import clock
+from activities.store.clock import clock
 from activities.store.rollups import DECISION_MINUTES
 from bot.operations import access
 from bot.operations.admin.inputs import MAX_AGE, Refused, playbook_called

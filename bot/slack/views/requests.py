@@ -155,10 +155,9 @@ def outcome(file: CaseFile, told: Values) -> tuple[str, list[Block]]:
 
 def pending(file: CaseFile, operation: Operation) -> tuple[str, list[Block]]:
     number = file.case.number
-    until = (
-        f" If it isn't done {when(operation.settle_by)}, an admin is asked." if operation.settle_by else ""
-    )
-    text = f"*{number} was approved.* {progress.effect(operation)} I'll tell you when it is.{until}"
+    text = f"*{number} was approved.* {progress.effect(operation)} I'll tell you when it is."
+    if operation.settle_by:
+        text += f" If it is still pending {when(operation.settle_by)}, I'll ask an admin."
     return f"{number} was approved, and its action is pending", [says(text)]
 
 

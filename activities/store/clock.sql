@@ -1,0 +1,2 @@
+-- name: now^
+select clock_timestamp() as now;
