@@ -1,5 +1,6 @@
 """Opens the connections that the bot and the worker need, and names the one that fails."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from datetime import timedelta
@@ -21,9 +22,11 @@ from activities.store import governance
 from activities.store.cases import Cases
 from activities.store.clock import clock
 from activities.store.database import Database
+from activities.store.deploys import Deploy
 from activities.store.library import Library
 from activities.store.migrate import ReleaseTooOld, migrate, pending
 from activities.store.password import NoPassword
+from bot.loops.running import every
 from bot.operations.signoff import Signoff
 from bot.settings import Settings, SettingsError
 
@@ -60,15 +63,27 @@ async def connect(settings: Settings) -> AsyncIterator[Signoff]:
     with naming_database_faults():
         await migrate(database)
     async with _opened(settings, database, library, await connect_temporal(settings)) as signoff:
-        await library.install(database)
-        hashes = {name: playbook.hash for name, playbook in library.installed.items()}
-        await governance.record_installation(database, hashes, settings.task_queue, settings.stuck_after)
+        await governance.record_installation(database, settings.task_queue, settings.stuck_after)
         try:
             await signoff.directory.identity()
         except SlackError as error:
             if not error.transient:
                 raise SettingsError(f"SLACK_BOT_TOKEN: Slack answers {error.code}.") from None
-        yield signoff
+        async with _deployed(Deploy(database, library)):
+            yield signoff
+
+
+@asynccontextmanager
+async def _deployed(deploy: Deploy) -> AsyncIterator[None]:
+    await deploy.start()
+    keeping_up = asyncio.create_task(every(2, deploy.keep_up))
+    try:
+        yield
+    finally:
+        keeping_up.cancel()
+        await asyncio.wait([keeping_up])
+        with suppress(psycopg.OperationalError):
+            await deploy.stop()
 
 
 @asynccontextmanager
@@ -84,10 +99,8 @@ async def connect_operator(settings: Settings, *, needs_temporal: bool) -> Async
                 raise SettingsError("DATABASE_URL: Signoff is not set up there. Run `signoff serve` first.")
             if await pending(connection):
                 raise SettingsError("DATABASE_URL: it is an older release's. Run this `signoff serve` first.")
-            for hash in installation.hashes:
-                playbook = await library.pinned(connection, hash)
-                library.installed[playbook.name] = playbook
-    settings = settings.model_copy(update=installation.model_dump(include={"task_queue", "stuck_after"}))
+            await library.refresh(connection)
+    settings = settings.model_copy(update=installation.model_dump())
     temporal = await connect_temporal(settings, lazy=not needs_temporal)
     async with _opened(settings, database, library, temporal) as signoff:
         yield signoff

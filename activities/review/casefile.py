@@ -37,6 +37,8 @@ class Today:
     unconfirmed: bool = False
     # The database may lack an action that has run, so the case may neither act nor end without one.
     restored: bool = False
+    # Goes up with each new version of the playbook or of its thresholds.
+    revision: int = 0
 
     @property
     def holds_actions(self) -> bool:

@@ -137,7 +137,7 @@ def open_round(
         override=list(file.today.spec.review.override),
         evidence_ids=findings.evidence_ids,
         evidence_expires_at=findings.expires_at,
-        policy_checked=findings.policy_version,
+        policy_checked=file.today.revision,
         opened_at=file.now,
         expires_at=waits.expiry(file),
     )

@@ -179,6 +179,7 @@ class Round(BaseModel):
     claimed_by: str | None = None
     evidence_ids: list[str]
     evidence_expires_at: datetime | None
+    # The `Today.revision` that it was last held against.
     policy_checked: int
     opened_at: datetime
     expires_at: datetime

@@ -96,10 +96,9 @@ def _tick_round(file: CaseFile, round: Round, at: datetime) -> None:
 
 
 def _follow_policy(file: CaseFile, round: Round) -> bool:
-    if round.policy_checked == file.today.policy_version:
-        return True
-    round.policy_checked = file.today.policy_version
-    file.touch(round, priority=None)
+    if round.policy_checked != file.today.revision:
+        round.policy_checked = file.today.revision
+        file.touch(round, priority=None)
     return bool(proposals.thresholds_today(file) == round.proposal.findings.facts["threshold"])
 
 

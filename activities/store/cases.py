@@ -27,6 +27,8 @@ class _Stored(BaseModel):
     round: Round | None
     operation: Operation | None
     pending: list[Command]
+    installed_hash: str
+    revision: int
     policy_version: int
     paused: bool
     unconfirmed: bool
@@ -64,12 +66,13 @@ class Cases:
         playbook = await library.pinned(executor, stored.case.playbook_hash)
         table = await library.thresholds(executor, name, stored.policy_version)
         today = Today(
-            library.installed.get(name, playbook).spec,
+            (await library.pinned(executor, stored.installed_hash)).spec,
             table,
             stored.policy_version,
             stored.paused,
             stored.unconfirmed,
             stored.restored,
+            stored.revision,
         )
         return CaseFile(
             stored.case,

@@ -9,6 +9,8 @@ select json_build_object(
     'round', (select r from rounds r where r.case_id = c.id and r.number = c.round),
     'operation', (select o from operations o where o.id = c.operation_id),
     'pending', array(select k from commands k where k.case_id = c.id and k.outcome is null order by k.seq),
+    'installed_hash', s.installed_hash,
+    'revision', s.revision,
     'policy_version', s.policy_version,
     'unconfirmed', s.confirmed_until <= clock_timestamp(),
     'paused', s.paused,
@@ -35,7 +37,7 @@ from json_populate_record(null::cases, :case), numbered
 returning number;
 
 -- name: save^
--- Without the lock, it writes only if the case is as it was read, and its playbook holds no more back.
+-- Without the lock, it writes only if the case is as it was read, and its playbook is too, or holds less back.
 with saved as (
     update cases set
         key = new.key, filed_key = new.filed_key,
@@ -49,7 +51,7 @@ with saved as (
     from json_populate_record(null::cases, :case) new
     where cases.id = :id and (:locked or cases.xmin::text = :version and exists (
         select from playbook_states s
-        where s.playbook = cases.playbook and s.policy_version = :today.policy_version
+        where s.playbook = cases.playbook and s.revision = :today.revision
             and (:today.paused or not s.paused) and (:today.unconfirmed or s.confirmed_until > clock_timestamp())
     ))
     returning cases.xmin::text as version

@@ -7,14 +7,14 @@ from pydantic import BaseModel
 
 from activities.playbook.thresholds import Table
 from activities.review.records import PolicyResult, Values
-from activities.store.database import Connection, Executor, queries, to_json
+from activities.store.database import Connection, Executor, queries
 
 sql = queries(__file__)
 _LAST_ID = 2**63 - 1
+_PAUSES = ["playbook_paused", "playbook_resumed"]
 
 
 class Installation(BaseModel):
-    hashes: list[str]
     task_queue: str
     stuck_after: timedelta
 
@@ -61,12 +61,8 @@ class PastResult(BaseModel):
     facts: Values
 
 
-async def record_installation(
-    executor: Executor, hashes: dict[str, str], task_queue: str, stuck_after: timedelta
-) -> None:
-    await sql.record_installation(
-        executor, hashes=to_json(hashes), task_queue=task_queue, stuck_after=stuck_after
-    )
+async def record_installation(executor: Executor, task_queue: str, stuck_after: timedelta) -> None:
+    await sql.record_installation(executor, task_queue=task_queue, stuck_after=stuck_after)
 
 
 async def installation(executor: Executor) -> Installation | None:
@@ -101,8 +97,15 @@ async def version(executor: Executor, playbook: str, number: int) -> Version:
 
 
 async def history(executor: Executor, playbook: str, before: int | None, limit: int) -> list[Logged]:
-    rows = sql.history(executor, playbook=playbook, before=min(before or _LAST_ID, _LAST_ID), limit=limit)
+    kinds, before = ["policy_changed", *_PAUSES], min(before or _LAST_ID, _LAST_ID)
+    rows = sql.history(executor, playbook=playbook, kinds=kinds, before=before, limit=limit)
     return [Logged(**row) async for row in rows]
+
+
+async def last_pause(executor: Executor, playbook: str) -> Logged | None:
+    """The latest pause, or end of one."""
+    rows = sql.history(executor, playbook=playbook, kinds=_PAUSES, before=_LAST_ID, limit=1)
+    return next(iter([Logged(**row) async for row in rows]), None)
 
 
 async def live_rounds(executor: Executor, playbook: str, limit: int) -> AsyncIterator[LiveRound]:

@@ -1,16 +1,9 @@
 -- name: record_installation!
-with hashes as (
-    update playbook_states set installed_hash = :hashes::jsonb ->> playbook
-    where installed_hash is distinct from :hashes::jsonb ->> playbook
-)
 insert into installation (task_queue, stuck_after) values (:task_queue, :stuck_after)
 on conflict (one) do update set task_queue = excluded.task_queue, stuck_after = excluded.stuck_after;
 
 -- name: installation^
-select task_queue, stuck_after, array(
-    select installed_hash from playbook_states where installed_hash is not null order by playbook
-) as hashes
-from installation;
+select task_queue, stuck_after from installation;
 
 -- name: states
 select playbook, policy_version, paused from playbook_states order by playbook;
@@ -33,15 +26,16 @@ select * from policies where playbook = :playbook and version = :version::bigint
 -- name: history
 select e.id, e.at, e.kind, e.actor, e.data ->> 'reason' as reason, p.version,
     p.thresholds, earlier.thresholds as earlier
-from (
+from unnest((select playbook || former_names from playbook_states where playbook = :playbook)) name
+cross join lateral (
     select * from events
-    where playbook = :playbook and kind in ('policy_changed', 'playbook_paused', 'playbook_resumed')
-        and id < :before::bigint
+    where playbook = name and id < :before::bigint
+        and kind in ('policy_changed', 'playbook_paused', 'playbook_resumed') and kind = any(:kinds)
     order by id desc limit :limit
 ) e
-left join policies p on p.playbook = e.playbook and p.version = (e.data ->> 'version')::int
-left join policies earlier on earlier.playbook = e.playbook and earlier.version = p.version - 1
-order by e.id desc;
+left join policies p on p.playbook = :playbook and p.version = (e.data ->> 'version')::int
+left join policies earlier on earlier.playbook = :playbook and earlier.version = p.version - 1
+order by e.id desc limit :limit;
 
 -- name: live_rounds
 -- An approval that has not been acted on is voided too.

@@ -1,38 +1,49 @@
-"""The installed playbooks, the older versions that cases pin, and each version of the thresholds."""
+"""The playbooks in force, the older versions that cases pin, and each version of the thresholds."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from activities.playbook import load, thresholds
 from activities.playbook.load import Playbook
 from activities.playbook.thresholds import Table
-from activities.store import sources
-from activities.store.database import Connection, Database, Executor, queries, to_json
+from activities.store.database import Connection, Executor, queries, to_json
 
 sql = queries(__file__)
 
 
 class Library:
-    def __init__(self, installed: dict[str, Playbook]) -> None:
-        self.installed = installed
-        self._by_hash = {playbook.hash: playbook for playbook in installed.values()}
-        self.files_at_start = {name: thresholds.read_table(playbook) for name, playbook in installed.items()}
+    """`own` is what this process's folders hold. Postgres says what is in force, as of the last `refresh`."""
+
+    def __init__(self, own: dict[str, Playbook]) -> None:
+        self.own = own
+        self.files_at_start = {name: thresholds.read_table(playbook) for name, playbook in own.items()}
+        self.installed: dict[str, Playbook] = {}
+        # Also the removed ones that have open cases, and then all that there have been.
+        self.in_use: dict[str, Playbook] = {}
+        self.known: dict[str, Playbook] = {}
+        self._by_hash = {playbook.hash: playbook for playbook in own.values()}
         self._tables: dict[str, tuple[int, Table]] = {}
 
-    async def install(self, database: Database) -> None:
-        for playbook in self.installed.values():
-            await sql.install(database, playbook=playbook)
-            sourced = thresholds.is_sourced(playbook.spec)
-            await sources.install(database, playbook.name, sourced=sourced)
-            if not sourced:
-                await import_thresholds(database, playbook, self.files_at_start[playbook.name])
+    async def refresh(self, executor: Executor) -> None:
+        states = [row async for row in sql.in_force(executor)]
+        known = {row["playbook"]: await self.pinned(executor, row["installed_hash"]) for row in states}
+        self.known = known
+        self.in_use = {row["playbook"]: known[row["playbook"]] for row in states if row["in_use"]}
+        self.installed = {row["playbook"]: known[row["playbook"]] for row in states if not row["removed"]}
+
+    def names_sharing_keys(self, playbook: Playbook) -> list[str]:
+        """The prefix identifies a playbook, so a removed one that had it was the same."""
+        same = (name for name, other in self.known.items() if other.spec.prefix == playbook.spec.prefix)
+        return list({playbook.name, *same})
 
     async def pinned(self, executor: Executor, hash: str) -> Playbook:
         if hash not in self._by_hash:
             row = await sql.playbook(executor, hash=hash)
-            # The YAML and the prompt are the case's own. Python tools are today's.
-            today = self.installed.get(row["name"])
-            folder = today.folder if today else Path("/removed-playbooks", row["name"])
-            self._by_hash[hash] = load.parse(row["name"], row["source"], row["prompt"], folder)
+            name = row["name"]
+            stored = load.parse(name, row["source"], row["prompt"], Path("/removed-playbooks", name))
+            # The YAML and the prompt are the version's own. Python tools are this process's.
+            same = (one for one in self.own.values() if one.spec.prefix == stored.spec.prefix)
+            self._by_hash[hash] = replace(stored, folder=next(same, self.own.get(name, stored)).folder)
         return self._by_hash[hash]
 
     async def thresholds(self, executor: Executor, playbook: str, version: int) -> Table:
@@ -45,11 +56,10 @@ class Library:
         return cached[1]
 
 
-async def import_thresholds(database: Database, playbook: Playbook, table: Table) -> None:
-    """Makes a new version when the playbook's own thresholds differ from those last imported."""
-    async with database.transaction() as connection:
-        if await sql.note_file(connection, playbook=playbook.name, thresholds=to_json(table)):
-            await add_policy(connection, playbook.name, table, "playbook", "Read from the playbook's folder")
+async def import_thresholds(connection: Connection, playbook: Playbook, table: Table) -> None:
+    """Makes a new version if this playbook is in force, and its thresholds are not those last imported."""
+    if await sql.note_file(connection, playbook=playbook, thresholds=to_json(table)):
+        await add_policy(connection, playbook.name, table, "playbook", "Read from the playbook's folder")
 
 
 async def add_policy(connection: Connection, playbook: str, table: Table, author: str, reason: str) -> int:

@@ -1,10 +1,8 @@
--- name: install!
-with state as (
-    insert into playbook_states (playbook) values (:playbook.name) on conflict do nothing
-)
-insert into playbooks (hash, name, source, prompt)
-values (:playbook.hash, :playbook.name, :playbook.source, :playbook.prompt)
-on conflict do nothing;
+-- name: in_force
+select playbook, installed_hash, removed, not removed or exists (
+    select from cases where playbook = s.playbook and (closed_at is null) = true
+) as in_use
+from playbook_states s order by playbook;
 
 -- name: playbook^
 select name, source, prompt from playbooks where hash = :hash;
@@ -16,11 +14,11 @@ select thresholds from policies where playbook = :playbook and version = :versio
 -- Touches the row only when the file's values are new.
 update playbook_states set file_digest = file.digest
 from (select encode(sha256(convert_to(:thresholds::text::jsonb::text, 'UTF8')), 'hex') as digest) file
-where playbook = :playbook and file_digest is distinct from file.digest;
+where playbook = :playbook.name and installed_hash = :playbook.hash and file_digest is distinct from file.digest;
 
 -- name: add_policy^
 with state as (
-    update playbook_states set policy_version = policy_version + 1 where playbook = :playbook
+    update playbook_states set policy_version = policy_version + 1, revision = revision + 1 where playbook = :playbook
     returning policy_version
 ), logged as (
     insert into events (playbook, at, kind, actor, data)

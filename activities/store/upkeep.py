@@ -1,4 +1,4 @@
-"""Finds the cases that a change of policy, or the end of a pause, has to reach."""
+"""Finds the cases that a change of policy or playbook, or the end of a pause, has to reach."""
 
 from uuid import UUID
 
@@ -10,26 +10,34 @@ from activities.store.database import Executor, queries
 sql = queries(__file__)
 
 
+class Revision(BaseModel):
+    playbook: str
+    policy_version: int
+    revision: int
+    review_revision: int
+
+
 class Unchecked(BaseModel):
     case_id: UUID
     review_id: str
+    policy_checked: int
     playbook_hash: str
     request: Values
     applied: Values
 
 
-async def policy_versions(executor: Executor) -> dict[str, int]:
-    return {row["playbook"]: row["policy_version"] async for row in sql.policy_versions(executor)}
+async def revisions(executor: Executor) -> list[Revision]:
+    return [Revision(**row) async for row in sql.revisions(executor)]
 
 
-async def unchecked_rounds(executor: Executor, playbook: str, version: int, limit: int) -> list[Unchecked]:
-    """Open rounds that haven't been held against this version, and have no command that will do so."""
-    rows = sql.unchecked_rounds(executor, playbook=playbook, version=version, limit=limit)
-    return [Unchecked(**row) async for row in rows]
+async def unchecked_rounds(executor: Executor, state: Revision, limit: int, *, held: bool) -> list[Unchecked]:
+    """Open rounds, or held approvals, that predate this revision and have no command that will check them."""
+    query = sql.unchecked_approvals if held else sql.unchecked_rounds
+    return [Unchecked(**row) async for row in query(executor, state=state, limit=limit)]
 
 
-async def mark_checked(executor: Executor, review_ids: list[str], version: int) -> None:
-    await sql.mark_checked(executor, review_ids=review_ids, version=version)
+async def mark_checked(executor: Executor, review_ids: list[str], revision: int) -> None:
+    await sql.mark_checked(executor, review_ids=review_ids, revision=revision)
 
 
 async def resumed_cases(executor: Executor, limit: int) -> list[UUID]:

@@ -28,7 +28,7 @@ class Sources:
 
     async def poll(self) -> None:
         async with asyncio.TaskGroup() as polls:
-            for name, playbook in self._signoff.library.installed.items():
+            for name, playbook in self._signoff.library.in_use.items():
                 source, now = playbook.spec.thresholds, time.monotonic()
                 if source and source.sql and now >= self._due.get(name, now):
                     self._due[name] = now + source.poll_every.total_seconds()

@@ -1,4 +1,4 @@
-"""Reads changed thresholds, and wakes the cases that a new policy or the end of a pause affects."""
+"""Reads changed thresholds, and wakes the cases that a new policy, a deploy or a resume affects."""
 
 import asyncio
 import uuid
@@ -22,14 +22,19 @@ class Upkeep:
         self._signoff = signoff
         # Compared with this process's own last read, so that two deploys don't undo each other's import.
         self._last_read: dict[str, Table | str] = dict(signoff.library.files_at_start)
+        self._spread_to_held: dict[str, int] = {}
 
     async def run(self) -> None:
         signoff = self._signoff
-        for playbook in signoff.library.installed.values():
-            if not thresholds.is_sourced(playbook.spec):
+        for playbook in signoff.library.own.values():
+            if playbook in signoff.library.installed.values() and not thresholds.is_sourced(playbook.spec):
                 await self._poll(playbook)
-        for name, version in (await upkeep.policy_versions(signoff.database)).items():
-            await self._spread(name, version)
+        for state in await upkeep.revisions(signoff.database):
+            await self._spread(state, held=False)
+            # Once a revision, because no index tells which held approvals are behind.
+            if self._spread_to_held.get(state.playbook) != state.revision:
+                await self._spread(state, held=True)
+                self._spread_to_held[state.playbook] = state.revision
         for case_id in await upkeep.resumed_cases(signoff.database, BATCH):
             await self._recheck(case_id)
 
@@ -44,20 +49,22 @@ class Upkeep:
         if isinstance(read, str):
             await report_thresholds(self._signoff, playbook, read, command_id(read))
         else:
-            await import_thresholds(self._signoff.database, playbook, read)
+            async with self._signoff.database.transaction() as connection:
+                await import_thresholds(connection, playbook, read)
         self._last_read[playbook.name] = read
 
-    async def _spread(self, name: str, version: int) -> None:
+    async def _spread(self, state: upkeep.Revision, *, held: bool) -> None:
         database, library = self._signoff.database, self._signoff.library
-        while rounds := await upkeep.unchecked_rounds(database, name, version, BATCH):
-            table, unaffected = await library.thresholds(database, name, version), []
+        while rounds := await upkeep.unchecked_rounds(database, state, BATCH, held=held):
+            table, unaffected = await library.thresholds(database, state.playbook, state.policy_version), []
             for round in rounds:
                 spec = (await library.pinned(database, round.playbook_hash)).spec
-                if thresholds.applied(spec, table, round.request) == round.applied:
+                same_reviewers = round.policy_checked >= state.review_revision
+                if same_reviewers and thresholds.applied(spec, table, round.request) == round.applied:
                     unaffected.append(round.review_id)
                 else:
                     await self._recheck(round.case_id)
-            await upkeep.mark_checked(database, unaffected, version)
+            await upkeep.mark_checked(database, unaffected, state.revision)
             if len(rounds) < BATCH:
                 return
 

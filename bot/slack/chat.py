@@ -31,7 +31,7 @@ async def hear(signoff: Signoff, event: dict[str, Any]) -> None:
     )
     if await messages.is_answered(signoff, said):
         return
-    wish = wishes.read(typed.normalise(text), signoff.library.installed.values())
+    wish = wishes.read(typed.normalise(text), signoff.library.in_use.values())
     try:
         answers = await _answer(signoff, said, wish, event["ts"])
     except Exception as error:

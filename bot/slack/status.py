@@ -25,7 +25,7 @@ class Report:
 
 
 async def slash_status(command: Interaction, text: str) -> Ack:
-    wish = wishes.read(text, command.signoff.library.installed.values())
+    wish = wishes.read(text, command.signoff.library.in_use.values())
     answer = (await report(command.signoff, command.user, wish)).private
     return {"text": answer.text, "blocks": answer.blocks}
 

@@ -28,18 +28,17 @@ def checked_reason(text: str) -> str:
 
 
 def find_playbook(signoff: Signoff, name: str) -> Playbook | None:
-    """By its name or its cases' prefix, in any letter case."""
-    installed = signoff.library.installed
-    matches = (
-        one for one in installed.values() if name.lower() in (one.name.lower(), one.spec.prefix.lower())
-    )
-    return installed.get(name) or next(matches, None)
+    """By its name or its cases' prefix, in any letter case. It may have been removed."""
+    library = signoff.library
+    playbooks = [*library.installed.values(), *library.known.values()]
+    matches = (one for one in playbooks if name.lower() in (one.name.lower(), one.spec.prefix.lower()))
+    return library.known.get(name) or next(matches, None)
 
 
 def playbook_called(signoff: Signoff, name: str) -> Playbook:
     if playbook := find_playbook(signoff, name):
         return playbook
-    raise Refused(f"There is no playbook '{name}'. {nearest(name, signoff.library.installed)}")
+    raise Refused(f"There is no playbook '{name}'. {nearest(name, signoff.library.known)}")
 
 
 def age(text: str) -> timedelta:

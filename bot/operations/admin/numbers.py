@@ -19,7 +19,9 @@ async def leading(signoff: Signoff, text: str) -> tuple[str, str]:
     if name:
         playbook = find_playbook(signoff, name)
         return f"{playbook.spec.prefix if playbook else name.upper()}-{digits}", rest
-    possible = [f"{playbook.spec.prefix}-{digits}" for playbook in signoff.library.installed.values()]
+    possible = dict.fromkeys(
+        f"{playbook.spec.prefix}-{digits}" for playbook in signoff.library.known.values()
+    )
     found = [number for number in possible if await cases.by_number(signoff.database, number)]
     if not found:
         raise NoSuchCase

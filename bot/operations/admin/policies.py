@@ -63,8 +63,6 @@ async def show(signoff: Signoff, actor: str, name: str, number: int | None = Non
     current = (await governance.states(signoff.database))[name].policy_version
     if current == 0:
         raise Refused(f"The thresholds of {name} have not been read from their source yet.")
-    if current == 0:
-        raise Refused(f"The thresholds of {name} have not been read from their source yet.")
     if number is not None and not 1 <= number <= current:
         raise Refused(f"The policy of {name} has no version {number}. Its latest is {current}.")
     return await governance.version(signoff.database, name, number or current), current
@@ -164,8 +162,6 @@ def _changeable(signoff: Signoff, name: str) -> Playbook:
         raise Refused(f"The playbook {playbook.name} has no thresholds.")
     if thresholds.is_sourced(playbook.spec):
         raise Refused(f"The thresholds of {playbook.name} come from a database table. Change them there.")
-    if thresholds.is_sourced(playbook.spec):
-        raise Refused(f"Another system keeps the thresholds of {playbook.name}. Change them there.")
     return playbook
 
 

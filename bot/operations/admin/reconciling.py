@@ -68,7 +68,7 @@ class Reconciliation:
                 cursor = batch[-1]
         await self._find_lost_cases()
         # People and programs still have the lost cases' numbers, and Temporal doesn't know their prefixes.
-        prefixes = {playbook.spec.prefix for playbook in self.signoff.library.installed.values()}
+        prefixes = {playbook.spec.prefix for playbook in self.signoff.library.known.values()}
         await restores.skip_numbers(database, sorted(prefixes), self.counts["lost"])
         if self.counts["unreadable"]:
             return False

@@ -126,7 +126,7 @@ def list_filter(signoff: Signoff, text: str, asker: str) -> listing.Filter:
         elif named := person(word):
             filter.requester, filter.reviewer = None if named.startswith("@") else named, named
         else:
-            known = [*_FILTERS, *listing.STATUSES, *signoff.library.installed]
+            known = [*_FILTERS, *listing.STATUSES, *signoff.library.known]
             raise Refused(f"I can't list by '{word}'. {nearest(word, known)} {usage.of('list')}")
     return filter
 
