@@ -137,7 +137,8 @@ class World:
         return await self.stack.enter_async_context(aiohttp.ClientSession(sample.url, headers=headers))
 
     async def configure(self):
-        (self.folder / "refund/playbook.yml").write_text(json.dumps(self.playbook, indent=1))
+        if (own := self.playbook_folders[0]).is_relative_to(self.folder):
+            (own / "playbook.yml").write_text(json.dumps(self.playbook, indent=1))
         await prepare(self.sim, self.playbook_folders)
         self.env["SIGNOFF_PLAYBOOKS"] = os.pathsep.join(map(str, self.playbook_folders))
         for name, value in self.env.items():

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from activities.playbook import forms
 from activities.playbook.load import Playbook
 from activities.playbook.schema import Spec
 from activities.playbook.thresholds import Table
@@ -82,12 +81,6 @@ class CaseFile:
         acted_on = operation and operation.review_id == round.review_id and not operation.still_to_send
         return round if self.case.status in ("awaiting_review", "acting") and not acted_on else None
 
-    @property
-    def followers(self) -> list[str]:
-        """Those who hear how the case ends: its requester, and whom it is for."""
-        case = self.case
-        return list(dict.fromkeys([case.requester, *forms.beneficiaries(self.spec, case.request)]))
-
     def log(self, kind: str, actor: str | None = None, **data: Any) -> None:
         case = self.case
         self.changes.events.append(
@@ -108,7 +101,7 @@ class CaseFile:
         )
 
     def tell_followers(self, kind: str, topic: str, **data: Any) -> None:
-        for person in self.followers:
+        for person in self.case.followers:
             self.show(kind, person, topic, **data)
 
     def redraw_receipt(self) -> None:
@@ -188,6 +181,7 @@ def answer_message(command: Command, outcome: str) -> Message:
         recipient=command.actor,
         case_id=command.case_id,
         data={
+            "command_id": command.id,
             "command": command.kind,
             "review_id": command.review_id,
             "outcome": outcome,

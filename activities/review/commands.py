@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from activities.playbook import forms, plans
-from activities.review import effects, judge, outcomes, supplied, waits
+from activities.review import effects, judge, outcomes, seating, supplied, waits
 from activities.review.casefile import CaseFile
 from activities.review.judge import Standing
 from activities.review.records import DECISIONS, Command, Note, PendingEdit, Round, Values, Vote
+from activities.review.seating import Roster
 
 NUDGE_INTERVAL = timedelta(days=1)
 
@@ -20,10 +21,12 @@ class Checked:
     command_id: str
     standing: Standing | None = None
     duplicates_a_case: bool = False
+    # For the round as a reassignment would leave it.
+    roster: Roster | None = None
 
 
 def needs_check(command: Command) -> bool:
-    return command.kind in (*DECISIONS, "claim") or (
+    return command.kind in (*DECISIONS, "claim", "reassign") or (
         command.kind == "facts" and bool(command.details.changes)
     )
 
@@ -43,14 +46,14 @@ def apply(file: CaseFile, command: Command, checked: Checked) -> str | None:
         return vote if isinstance(vote, str) else _decide(file, file.round, command, vote, checked)
     if command.kind == "facts":
         return _add_facts(file, command, checked)
+    if command.kind == "reassign":
+        return _reassign(file, command, checked)
     return _HANDLERS[command.kind](file, command)
 
 
 def _decide(file: CaseFile, round: Round, command: Command, vote: Vote, checked: Checked) -> str | None:
     if command.kind == "claim":
-        round.claimed_by = None if round.claimed_by == vote.user else vote.user
-        file.touch(round)
-        return None
+        return _claim(file, round, vote.user, command.details.shown_claim)
     if command.kind == "edit" and (refusal := _edit(file, round, command, checked)):
         return refusal
     stage = round.stage
@@ -80,6 +83,15 @@ def _decide(file: CaseFile, round: Round, command: Command, vote: Vote, checked:
 
 
 _UNLOGGED = {"user", "at", "kind", "reason", "message"}
+
+
+def _claim(file: CaseFile, round: Round, person: str, shown: str | None) -> str | None:
+    """Releases the person's own claim, or takes the one that their button showed."""
+    if round.claimed_by not in (None, shown, person):
+        return "claimed"
+    round.claimed_by = None if shown == person else person
+    file.touch(round)
+    return None
 
 
 def _edit(file: CaseFile, round: Round, command: Command, checked: Checked) -> str | None:
@@ -122,6 +134,10 @@ def _add_facts(file: CaseFile, command: Command, checked: Checked) -> str | None
     question = round.votes[-1].reason if answers and round and round.state == "questioned" else None
     _revise(file, command, request, question)
     supplied.take(file, command)
+    if round and command.actor == case.requester:
+        # Reviewers get their full time for what the requester adds. Other news doesn't put off the expiry.
+        round.expires_at = waits.expiry(file)
+        file.touch(round, priority=None)
     file.look_again("answered" if question else "new_facts", fresh_evidence=True)
     case.draft_edits, case.pending_edit = {}, None
     # More often follows at once, and a burst should give one round.
@@ -134,11 +150,12 @@ def _revise(file: CaseFile, command: Command, request: Values, question: str | N
     if request != case.request:
         file.redraw_receipt()
     case.request, case.revision = request, case.revision + 1
+    case.beneficiary = next(iter(forms.beneficiaries(file.spec, request)), None)
     case.barred = list(dict.fromkeys([*case.barred, *forms.beneficiaries(file.spec, request)]))
-    if not case.keyed_by_caller and case.key != forms.case_key(file.spec, request):
+    if case.request_key != (key := forms.case_key(file.spec, request)):
         # What a reviewer or a program changed is still the request that was filed, and may be sent again.
-        case.filed_key = None if command.actor == case.requester else case.filed_key or case.key
-        case.key = forms.case_key(file.spec, request)
+        case.filed_key = None if command.actor == case.requester else case.filed_key or case.request_key
+        case.request_key, case.key = key, case.key if case.keyed_by_caller else key
     file.changes.notes.append(
         Note(
             case_id=case.id,
@@ -175,15 +192,25 @@ def _nudge(file: CaseFile, command: Command) -> str | None:
     return None
 
 
-def _reassign(file: CaseFile, command: Command) -> str | None:
-    round, reviewers = file.round, command.details.reviewers
-    if round is None or round.state != "open" or round.stage is None:
+def reassigned(round: Round, reviewers: list[str]) -> Round:
+    """A copy in which they have the current stage."""
+    round = round.model_copy(deep=True)
+    seats = round.stages[round.stage or 0]
+    seats.replaced = list(dict.fromkeys([*seats.replaced, *seats.reassigned_to, *seats.escalated_to]))
+    seats.reassigned_to, seats.escalated_to = reviewers, []
+    return round
+
+
+def _reassign(file: CaseFile, command: Command, checked: Checked) -> str | None:
+    reviewers = command.details.reviewers
+    if file.round is None or file.round.state != "open":
         return "not_in_review"
     if set(reviewers).intersection(file.case.barred):
         return "own_request"
-    seats = round.stages[round.stage]
-    seats.replaced = list(dict.fromkeys([*seats.replaced, *seats.reassigned_to, *seats.escalated_to]))
-    seats.reassigned_to, seats.escalated_to = reviewers, []
+    round = reassigned(file.round, reviewers)
+    if checked.roster and seating.is_dead_end(round, checked.roster):
+        return "dead_end"
+    file.round = round
     file.touch(round)
     waits.summon(file, round, "reassigned")
     return None
@@ -239,7 +266,6 @@ _HANDLERS: dict[str, Callable[[CaseFile, Command], str | None]] = {
     "withdraw": _cancel,
     "cancel": _cancel,
     "nudge": _nudge,
-    "reassign": _reassign,
     "retry": _retry,
     "resolve": _resolve,
     "report": _report,

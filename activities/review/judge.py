@@ -1,11 +1,14 @@
 """Whether a command counts. Each refusal is a code that the clicker gets an explanation for."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from activities.review import seating
 from activities.review.casefile import CaseFile
-from activities.review.records import DECISIONS, FINAL_STATUSES, Command, Round, Vote
+from activities.review.records import DECISIONS, FINAL_STATUSES, Command, Round, Status, Vote
+from activities.review.seating import Roster
 
 Account = Literal["member", "guest", "external", "deactivated", "unchecked"]
 
@@ -26,11 +29,44 @@ class Standing:
     checked_at: datetime
     incomplete: bool = False
     stands_in_for: list["Standing"] = field(default_factory=list)
+    # Who else could approve. It is there when this person could be needed at a later stage.
+    roster: Roster | None = None
+
+
+class Seat(NamedTuple):
+    identity: Standing
+    entitled_by: str
+    stage: int
 
 
 def refuse_by_state(file: CaseFile, command: Command) -> str | None:
     """The refusals that no later command can undo, so the bot may give them early."""
-    return _refuse_by_case(file, command) or _refuse_after_restore(file, command)
+    return _refuse_by_case(file, command) or _refuse_after_restore(file, command) or _moved_on(file, command)
+
+
+def state_of(file: CaseFile) -> str:
+    """Stands for all that an admin's dialog shows of a case."""
+    case, round, operation = file.case, file.round, file.operation
+    state = (
+        (case.status, case.round),
+        round and (round.stage, round.awaiting),
+        operation and (operation.id, operation.effect, operation.seen),
+    )
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+
+
+def _moved_on(file: CaseFile, command: Command) -> str | None:
+    case, details = file.case, command.details
+    if details.shown_question is not None and details.shown_question != open_question(
+        case.status, case.round
+    ):
+        return "question_changed"
+    return "moved_on" if details.shown_state is not None and details.shown_state != state_of(file) else None
+
+
+def open_question(status: Status, round_number: int) -> int:
+    """The round whose question waits for an answer, or 0."""
+    return round_number if status == "awaiting_info" else 0
 
 
 def _refuse_after_restore(file: CaseFile, command: Command) -> str | None:
@@ -77,15 +113,23 @@ def judge(file: CaseFile, round: Round, command: Command, standing: Standing) ->
         return "own_request"
     identities = identities_of(file, standing, exclude=round.voters)
     overriding = command.kind == "approve" and round.needs_override
-    seat = _find_seat(round, identities, overriding)
-    if seat is None:
+    seats = _seats(round, identities, overriding)
+    if not seats:
         return _why_no_seat(round, standing, identities, overriding)
     if command.kind == "approve" and not can_be_approved(round):
         return "cannot_approve"
+    if command.kind == "approve" and (roster := standing.roster):
+        seats = [
+            seat
+            for seat in seats
+            if not seating.strands_a_place(round, roster, seat.stage, (standing.user, seat.identity.user))
+        ]
+        if not seats:
+            return "needed_later"
     details = command.details
     if (overriding or command.kind in ("deny", "ask")) and not details.reason.strip():
         return "needs_reason"
-    identity, entitled_by, stage = seat
+    identity, entitled_by, stage = seats[0]
     return Vote(
         decision_id=command.id,
         kind=command.kind,
@@ -126,26 +170,33 @@ def identities_of(file: CaseFile, standing: Standing, exclude: set[str]) -> list
     ]
 
 
-def _find_seat(
-    round: Round, identities: list[Standing], overriding: bool
-) -> tuple[Standing, str, int] | None:
+def is_named_later(round: Round, standing: Standing) -> bool:
+    """Whether the person, or a colleague whom they stand in for, is named at a later stage."""
+    held = {name for one in (standing, *standing.stands_in_for) for name in one.holds}
+    return any(held.intersection(seats.awaited) for seats in round.stages[(round.stage or 0) + 1 :])
+
+
+def _seats(round: Round, identities: list[Standing], overriding: bool) -> list[Seat]:
+    """Each place that the person could fill now, their own first."""
     current = round.stage
     if current is None:
-        return None
+        return []
     admitted = [] if overriding else round.stages[current].awaited
     if round.needs_override:
         admitted = [*admitted, *round.override]
-    for identity in identities:
-        for reviewer in admitted:
-            if reviewer in identity.holds:
-                return identity, reviewer, _own_stage(round, identity) if overriding else current
-    return None
+    return [
+        Seat(identity, reviewer, stage)
+        for identity in identities
+        for reviewer in admitted
+        if reviewer in identity.holds
+        for stage in (_own_stages(round, identity) if overriding else [current])
+    ]
 
 
-def _own_stage(round: Round, identity: Standing) -> int:
-    """An override fills a place in the person's own stage, so that stage isn't left without them."""
-    stages = (index for index, seats in enumerate(round.stages) if identity.holds.intersection(seats.awaited))
-    return next(stages, 0)
+def _own_stages(round: Round, identity: Standing) -> list[int]:
+    """An override fills a place in one of the person's own stages, so that it isn't left without them."""
+    own = [index for index, seats in enumerate(round.stages) if identity.holds.intersection(seats.awaited)]
+    return own or [0]
 
 
 def _why_no_seat(round: Round, standing: Standing, identities: list[Standing], overriding: bool) -> str:

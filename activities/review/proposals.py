@@ -153,15 +153,16 @@ def open_round(
         recommendation=recommendation.verdict if recommendation else None,
     )
     file.show("card", file.today.spec.review.channel, round.review_id, round.review_id)
-    waits.await_stage(file, round)
+    waits.start(file, round, previous)
     _carry_edit(file, previous, round)
 
 
 def _with_added_reviewers(stages: list[Seats], previous: Round | None) -> list[Seats]:
-    """Whoever a stage was escalated or reassigned to has it in the next round too."""
+    """An escalation or a reassignment holds in the next round too."""
     for seats, earlier in zip(stages, previous.stages if previous else [], strict=False):
         if seats.reviewers == earlier.reviewers:
             seats.escalated_to, seats.reassigned_to = earlier.escalated_to, earlier.reassigned_to
+            seats.replaced = earlier.replaced
     return stages
 
 

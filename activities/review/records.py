@@ -213,6 +213,12 @@ class Round(BaseModel):
         return {person for vote in self.votes for person in (vote.user, vote.on_behalf_of) if person}
 
     @property
+    def readers(self) -> list[str]:
+        """Its reviewers, without those whom a reassignment took off it."""
+        awaited = (reviewer for seats in self.stages for reviewer in seats.awaited)
+        return list(dict.fromkeys([*awaited, *(self.override if self.declined else [])]))
+
+    @property
     def reviewers(self) -> list[str]:
         entitled = (reviewer for seats in self.stages for reviewer in seats.entitled)
         return list(dict.fromkeys([*entitled, *(self.override if self.declined else [])]))
@@ -305,9 +311,12 @@ class Case(BaseModel):
     playbook_hash: str
     key: str
     keyed_by_caller: bool
+    # The key that the form's fields give, now and as it was filed. Without a caller's key, it is `key` too.
+    request_key: str | None = None
     filed_key: str | None = None
     previous: str | None = None
     requester: str
+    beneficiary: str | None = None
     barred: list[str]
     request: Values
     supplied: dict[Part, HandedIn] = {}
@@ -334,6 +343,16 @@ class Case(BaseModel):
     watch_at: datetime | None = None
     closed_at: datetime | None = None
     erased_at: datetime | None = None
+
+    @property
+    def followers(self) -> list[str]:
+        """Those who may ask where the case stands, and hear how it ends."""
+        return list(dict.fromkeys(filter(None, [self.requester, self.beneficiary])))
+
+    @property
+    def stands(self) -> bool:
+        """It was carried out, or may yet be."""
+        return self.status == "approved" or not (self.closed_at or self.status in FINAL_STATUSES)
 
 
 class OpenView(BaseModel):
@@ -367,6 +386,10 @@ class Details(BaseModel):
     answers: bool = False
     happened: bool = False
     reviewers: list[str] = []
+    # What the dialog or button showed. The command counts only if that is still so.
+    shown_state: str | None = None
+    shown_question: int | None = None
+    shown_claim: str | None = None
 
 
 DECISIONS = ("approve", "deny", "ask", "edit")

@@ -3,19 +3,23 @@
 from activities.review import commands, judge, timers
 from activities.review.casefile import CaseFile
 from activities.review.commands import Checked
+from activities.review.records import DECISIONS
 from workflows.messages import Position
 
 
 def settle(file: CaseFile, checked: Checked | None = None) -> None:
     """Stops early at a command that needs a look-up which `checked` doesn't hold."""
     while file.pending:
-        command = file.pending[0]
         # A click made in time counts even if no worker ran until after the deadline.
-        timers.tick(file, command.received_at)
+        timers.tick(file, file.pending[0].received_at)
+        command = file.pending[0]
+        if _waits_for_refresh(file) and not judge.refuse_by_state(file, command):
+            # A refresh can go on failing, and nobody needs it to end the case.
+            command = next((one for one in file.pending if one.kind in ("cancel", "withdraw")), command)
+            if command.kind in DECISIONS:
+                return
         refusal = judge.refuse_by_state(file, command)
         if refusal is None:
-            if _refreshing(file):
-                return
             own = checked if checked and checked.command_id == command.id else None
             if own is None and commands.needs_check(command):
                 return
@@ -26,10 +30,11 @@ def settle(file: CaseFile, checked: Checked | None = None) -> None:
 
 def position(file: CaseFile) -> Position:
     case = file.case
-    if file.pending and not _refreshing(file):
+    if file.pending and not _waits_for_refresh(file):
         return Position("advance")
     return Position(case.step, case.last_seq, timers.wake_at(file) if case.step == "wait" else None)
 
 
-def _refreshing(file: CaseFile) -> bool:
-    return file.case.step == "gather" and file.live_round is not None
+def _waits_for_refresh(file: CaseFile) -> bool:
+    """Whether the next command is a decision on evidence that is being fetched again."""
+    return file.pending[0].kind in DECISIONS and file.case.step == "gather" and file.live_round is not None

@@ -72,7 +72,7 @@ def _ends_at(file: CaseFile) -> datetime:
 
 def _deadline(file: CaseFile) -> datetime:
     round = file.round
-    if round and round.state in ("open", "questioned"):
+    if round and (round.state in ("open", "questioned") or waits.clocks_run_on(round)):
         return round.expires_at
     # An approval in the last second still gets its time to be carried out.
     return file.case.deadline + waits.ACTION_BUDGET if file.case.status == "acting" else file.case.deadline
@@ -83,16 +83,19 @@ def _tick_round(file: CaseFile, round: Round, at: datetime) -> None:
         file.look_again("policy_changed")
     elif not _follow_reviewers(file, round):
         file.look_again("stages_changed")
-    elif _due(round.evidence_expires_at, at):
+    else:
+        _tick_standing_round(file, round, at)
+
+
+def _tick_standing_round(file: CaseFile, round: Round, at: datetime) -> None:
+    case = file.case
+    if _due(round.evidence_expires_at, at) and case.step != "gather" and not case.held:
         # The round stays for now. Decisions wait until the refresh shows whether it still holds.
-        if file.case.step != "gather" and not file.case.held:
-            file.case.step = "gather"
-            file.case.look += 1
-    elif round.state == "open":
-        if _due(round.escalate_at, at):
-            _escalate(file, round)
-        if _due(round.remind_at, at):
-            _remind(file, round, "reviewers")
+        case.step, case.look = "gather", case.look + 1
+    if round.state == "open" and _due(round.escalate_at, at):
+        _escalate(file, round)
+    if round.state == "open" and _due(round.remind_at, at):
+        _remind(file, round, "reviewers")
 
 
 def _follow_policy(file: CaseFile, round: Round) -> bool:

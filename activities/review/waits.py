@@ -7,10 +7,29 @@ from activities.review.records import Round
 
 # The time that an action has, from its first attempt, for resends, look-ups and its delivery check.
 ACTION_BUDGET = timedelta(minutes=15)
+# None of these is a step forward in the review, and each can recur without end.
+_INTERRUPTIONS = ("evidence_changed", "new_facts", "policy_changed", "stages_changed")
 
 
 def expiry(file: CaseFile) -> datetime:
     return min(file.now + file.spec.review.expire_after, file.case.deadline)
+
+
+def clocks_run_on(round: Round) -> bool:
+    """Whether the round was replaced while it waited for reviewers, so the next takes over its wait."""
+    waited = round.stage is not None and all(vote.kind == "approve" for vote in round.votes)
+    return waited and round.ended_because in _INTERRUPTIONS
+
+
+def start(file: CaseFile, round: Round, previous: Round | None) -> None:
+    """Starts the wait for a new round."""
+    if previous is None or not clocks_run_on(previous):
+        await_stage(file, round)
+        return
+    round.expires_at = previous.expires_at
+    await_stage(file, round)
+    round.remind_at = min(filter(None, (round.remind_at, previous.remind_at)), default=None)
+    round.escalate_at = min(filter(None, (round.escalate_at, previous.escalate_at)), default=None)
 
 
 def next_reminder(file: CaseFile) -> datetime | None:

@@ -20,6 +20,8 @@ from activities.store.directory import Entry
 USUAL_AGE = timedelta(seconds=45)
 # Before anyone is refused. Slack allows 20 reads of groups a minute, so it can't be zero.
 SECOND_OPINION_AGE = timedelta(seconds=5)
+# For a whole channel, whose members would use up Slack's 100 look-ups a minute.
+CHANNEL_MEMBER_AGE = timedelta(hours=1)
 # How long a process goes on with what it read from Postgres. A person's standing is always read anew.
 MEMORY_SECONDS = 1
 
@@ -30,6 +32,11 @@ class Channel:
     name: str
     private: bool
     shared: bool
+
+    @property
+    def is_open(self) -> bool:
+        """People who weren't invited by this workspace can read it."""
+        return self.shared or not self.private
 
 
 class Directory:
@@ -82,6 +89,16 @@ class Directory:
         account: Account | None = found["account"] if found else None
         return account
 
+    async def outsiders(self, people: list[str]) -> list[str]:
+        """The guests and externals among them. The workspace's own apps are neither."""
+        await self._read([f"user:{person}" for person in people], CHANNEL_MEMBER_AGE)
+        outsiders = []
+        for person in people:
+            found = (await self._get(f"user:{person}", CHANNEL_MEMBER_AGE)).value
+            if found is None or (found["account"] in ("guest", "external") and not found["own_app"]):
+                outsiders.append(person)
+        return outsiders
+
     async def names_for(self, user: str, groups: list[str]) -> dict[str, list[str]]:
         """Each way that a round can name the person, and each colleague whom they stand in for."""
         standing, names = await self.standing(user, groups), {}
@@ -131,8 +148,8 @@ class Directory:
         groups = [key for key in self._memory if key.startswith("group:")]
         return ["groups", *groups, *(f"email:{reviewer}" for reviewer in reviewers if "@" in reviewer[1:])]
 
-    async def _read(self, keys: list[str]) -> None:
-        entries = await cache.read(self._database, keys, USUAL_AGE)
+    async def _read(self, keys: list[str], max_age: timedelta = USUAL_AGE) -> None:
+        entries = await cache.read(self._database, keys, max_age)
         if time.monotonic() > self._memory_until:
             self._memory, self._memory_until = {}, time.monotonic() + MEMORY_SECONDS
         for key in keys:
@@ -164,7 +181,7 @@ class Directory:
         started = clock()
         entry = self._memory.get(key) if time.monotonic() <= self._memory_until else None
         if entry is None or entry.fetched_at < started - max_age:
-            await self._read([key])
+            await self._read([key], max(max_age, USUAL_AGE))
             entry = self._memory.get(key)
         if entry and entry.fetched_at >= started - max_age:
             return entry
@@ -187,7 +204,9 @@ class Directory:
             if user is None:
                 return None
             email = user.get("profile", {}).get("email") or ""
-            return {"account": classify(user, await self.identity()), "email": email.lower()}
+            installed = await self.identity()
+            own_app = bool(user.get("is_bot")) and _is_colleague(user, installed)
+            return {"account": classify(user, installed), "email": email.lower(), "own_app": own_app}
         if kind == "email":
             user = await self._user(slack.users_lookupByEmail(email=name))
             return [user["id"]] if user else []
@@ -224,10 +243,12 @@ class Directory:
 def classify(user: dict[str, Any], installed: dict[str, Any]) -> Account:
     if user.get("deleted"):
         return "deactivated"
-    enterprise = installed.get("enterprise_id")
-    colleague = user.get("team_id") == installed["team_id"] or (
-        enterprise and user.get("enterprise_user", {}).get("enterprise_id") == enterprise
-    )
-    if not colleague or user.get("is_stranger") or user.get("is_bot") or user["id"] == "USLACKBOT":
+    if not _is_colleague(user, installed) or user.get("is_bot") or user["id"] == "USLACKBOT":
         return "external"
     return "guest" if user.get("is_restricted") or user.get("is_ultra_restricted") else "member"
+
+
+def _is_colleague(user: dict[str, Any], installed: dict[str, Any]) -> bool:
+    enterprise = installed.get("enterprise_id")
+    in_enterprise = enterprise and user.get("enterprise_user", {}).get("enterprise_id") == enterprise
+    return bool(user.get("team_id") == installed["team_id"] or in_enterprise) and not user.get("is_stranger")

@@ -10,6 +10,7 @@ sql = queries(__file__)
 
 
 class Absence(BaseModel):
+    id: str = ""
     person: str
     stand_in: str
     until: datetime
@@ -28,7 +29,7 @@ async def save(connection: Connection, absence: Absence) -> None:
     await sql.save(connection, absence=absence)
 
 
-async def end(connection: Connection, person: str, actor: str) -> Absence | None:
-    """None unless the absence is current, and the actor is one of its two people."""
-    row = await sql.end(connection, person=person, actor=actor)
+async def end(connection: Connection, person: str, actor: str, id: str | None) -> Absence | None:
+    """None unless the absence is current, has this id if one is given, and the actor is one of its two."""
+    row = await sql.end(connection, person=person, actor=actor, id=id)
     return Absence(**row) if row else None

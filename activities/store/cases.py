@@ -15,6 +15,7 @@ from activities.store.database import Connection, Database, Executor, queries, t
 from activities.store.library import Library
 
 sql = queries(__file__)
+MAX_SAME_REQUESTS = 20
 
 
 class NoSuchCase(LookupError):
@@ -56,6 +57,33 @@ class Cases:
         # Two statements, because the second must see what the lock's last holder wrote.
         await sql.lock(connection, id=case_id)
         return await self._load(connection, case_id, not_before)
+
+    async def by_callers_key(self, playbook: str, key: str) -> Case | None:
+        names = self._library.names_sharing_keys(playbook)
+        row = await sql.by_callers_key(self._database, playbooks=names, key=key)
+        return Case(**row) if row else None
+
+    async def same_request(
+        self, playbook: str, keys: list[str], keyed_by_caller: tuple[bool, ...] = (False, True)
+    ) -> list[Case]:
+        """The latest cases whose key fields give one of the keys, or did. Those that stand come first."""
+        rows = sql.same_request(
+            self._database,
+            playbooks=self._library.names_sharing_keys(playbook),
+            keys=keys,
+            keyed_by_caller=list(keyed_by_caller),
+            limit=MAX_SAME_REQUESTS,
+        )
+        return [Case(**row) async for row in rows]
+
+    async def twins(self, file: CaseFile) -> list[Case]:
+        """The other cases of this request that stand. Two with keys of their own are meant to differ."""
+        case = file.case
+        keys = [key for key in (case.request_key, case.filed_key) if key]
+        same = await self.same_request(
+            case.playbook, keys, (False, not (case.keyed_by_caller or file.spec.takes))
+        )
+        return [other for other in same if other.stands and other.id != case.id]
 
     async def _load(self, executor: Executor, case_id: UUID, not_before: datetime | None) -> CaseFile:
         row = await clock.set_by(sql.load(executor, id=case_id))
@@ -119,14 +147,6 @@ async def touch(connection: Connection, case_id: UUID) -> None:
 async def insert(connection: Connection, case: Case, prefix: str) -> str:
     """Gives the case its number. Raises UniqueViolation when its key is taken."""
     return str((await sql.insert(connection, case=to_json(case), prefix=prefix))["number"])
-
-
-async def by_key(
-    executor: Executor, playbook: str, key: str, *, keyed_by_caller: bool
-) -> tuple[Case, bool] | None:
-    """The case that has the key or last had it, and whether it still holds it."""
-    row = await sql.by_key(executor, playbook=playbook, key=key, keyed_by_caller=keyed_by_caller)
-    return (Case(**row), row["holds_key"]) if row else None
 
 
 async def by_number(executor: Executor, number: str) -> Case | None:

@@ -26,12 +26,12 @@ with numbered as (
     returning prefix || '-' || last as number
 )
 insert into cases (
-    id, number, playbook, playbook_hash, key, keyed_by_caller, previous, requester, barred, request,
-    revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
+    id, number, playbook, playbook_hash, key, keyed_by_caller, request_key, previous, requester,
+    barred, request, revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
     deadline, progress_at
 )
-select id, numbered.number, playbook, playbook_hash, key, keyed_by_caller, previous, requester, barred, request,
-    revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
+select id, numbered.number, playbook, playbook_hash, key, keyed_by_caller, request_key, previous, requester,
+    barred, request, revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
     deadline, progress_at
 from json_populate_record(null::cases, :case), numbered
 returning number;
@@ -40,7 +40,7 @@ returning number;
 -- Without the lock, it writes only if the case is as it was read, and its playbook is too, or holds less back.
 with saved as (
     update cases set
-        key = new.key, filed_key = new.filed_key,
+        key = new.key, request_key = new.request_key, filed_key = new.filed_key, beneficiary = new.beneficiary,
         barred = new.barred, request = new.request, revision = new.revision, status = new.status,
         step = new.step, look = new.look, fresh_from_look = new.fresh_from_look, findings = new.findings,
         turns = new.turns, draft_edits = new.draft_edits, pending_edit = new.pending_edit, round = new.round,
@@ -109,10 +109,17 @@ select version from saved;
 -- name: touch!
 update cases set round = round where id = :id;
 
--- name: by_key^
-select * from cases where playbook = :playbook and keyed_by_caller = :keyed_by_caller
-    and (key in (:key, erased_key(:key)) or filed_key = :key)
-order by holds_key desc, created_at desc limit 1;
+-- name: by_callers_key^
+select * from cases where playbook = any(:playbooks) and holds_key and keyed_by_caller and key in (:key, erased_key(:key))
+order by created_at limit 1;
+
+-- name: same_request
+select * from cases
+where playbook = any(:playbooks) and keyed_by_caller = any(:keyed_by_caller)
+    and (request_key = any(:keys) or filed_key = any(:keys))
+order by status = 'approved' or (closed_at is null and status not in ('denied', 'expired', 'cancelled')) desc,
+    created_at desc
+limit :limit;
 
 -- name: by_number^
 select * from cases where number = :number;

@@ -50,7 +50,9 @@ class Waiting(BaseModel):
 class Requested(BaseModel):
     id: UUID
     number: str
+    requester: str
     status: Status
+    round: int
     created_at: datetime
     closed_at: datetime | None
 
@@ -91,11 +93,9 @@ async def questions(executor: Executor, requester: str, limit: int) -> list[str]
     return [row["number"] async for row in sql.questions(executor, requester=requester, limit=limit)]
 
 
-async def requests(executor: Executor, requester: str, playbooks: list[str], limit: int) -> list[Requested]:
-    """First those that wait for the requester, then the other open ones. No playbooks means all."""
-    rows = sql.requests(
-        executor, requester=requester, playbooks=playbooks, among=LATEST_REQUESTS, limit=limit
-    )
+async def requests(executor: Executor, person: str, playbooks: list[str], limit: int) -> list[Requested]:
+    """By or for the person: first those with a question, then other open ones. No playbooks means all."""
+    rows = sql.requests(executor, person=person, playbooks=playbooks, among=LATEST_REQUESTS, limit=limit)
     return [Requested(**row) async for row in rows]
 
 

@@ -57,13 +57,15 @@ select number from cases where requester = :requester and status = 'awaiting_inf
 order by created_at limit :limit;
 
 -- name: requests
-select id, number, playbook, status, created_at, closed_at from (
-    (select * from cases where requester = :requester and closed_at is null order by created_at desc limit :among)
+select id, number, playbook, requester, status, round, created_at, closed_at from (
+    (select * from cases where requester = :person and closed_at is null order by created_at desc limit :among)
     union all
     (
-        select * from (select * from cases where requester = :requester order by created_at desc limit :among) latest
+        select * from (select * from cases where requester = :person order by created_at desc limit :among) latest
         where closed_at is not null
     )
+    union all
+    (select * from cases where beneficiary = :person and beneficiary <> requester order by created_at desc limit :among)
 ) own
 where cardinality(:playbooks::text[]) = 0 or playbook = any(:playbooks)
 order by status = 'awaiting_info' desc, closed_at is null desc, created_at desc limit :limit;

@@ -31,10 +31,10 @@ class Library:
         self.in_use = {row["playbook"]: known[row["playbook"]] for row in states if row["in_use"]}
         self.installed = {row["playbook"]: known[row["playbook"]] for row in states if not row["removed"]}
 
-    def names_sharing_keys(self, playbook: Playbook) -> list[str]:
+    def names_sharing_keys(self, name: str) -> list[str]:
         """The prefix identifies a playbook, so a removed one that had it was the same."""
-        same = (name for name, other in self.known.items() if other.spec.prefix == playbook.spec.prefix)
-        return list({playbook.name, *same})
+        prefix = name in self.known and self.known[name].spec.prefix
+        return list({name, *(other for other, one in self.known.items() if one.spec.prefix == prefix)})
 
     async def pinned(self, executor: Executor, hash: str) -> Playbook:
         if hash not in self._by_hash:

@@ -3,6 +3,7 @@
 import hashlib
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from activities.review.records import Message
 from activities.store.database import Connection, Executor, queries, to_json
@@ -19,6 +20,7 @@ class Queued(Message):
     posting_since: datetime | None
     sweep_at: datetime | None
     failures: int
+    withheld: bool
 
     @property
     def marker(self) -> dict[str, Any]:
@@ -80,6 +82,22 @@ async def take_to_sweep(executor: Executor) -> Queued | None:
 
 async def redraw(executor: Executor, keys: list[str]) -> None:
     await sql.redraw(executor, keys=keys)
+
+
+async def redraw_shown_cards(executor: Executor, channel: str, person: str | None, limit: int) -> None:
+    await sql.redraw_shown_cards(executor, channel=channel, person=person, limit=limit)
+
+
+async def redraw_withheld_cards(executor: Executor, channel: str, limit: int) -> None:
+    await sql.redraw_withheld_cards(executor, channel=channel, limit=limit)
+
+
+async def redraw_open_cards(executor: Executor, case_ids: list[UUID]) -> None:
+    await sql.redraw_open_cards(executor, case_ids=case_ids)
+
+
+async def note_withheld(executor: Executor, message: Queued, withheld: bool) -> None:
+    await sql.note_withheld(executor, message=message, withheld=withheld)
 
 
 async def begin_post(executor: Executor, message: Queued, channel: str, thread_ts: str | None) -> bool:

@@ -46,6 +46,43 @@ returning *;
 -- name: redraw!
 update messages set wanted = wanted + 1, not_before = now() where key = any(:keys);
 
+-- name: redraw_shown_cards!
+-- Without a person, all of the latest. Otherwise those of cases that the person is barred from or may be off.
+with latest as (
+    select id, case_id from messages where channel = :channel and ts is not null and kind = 'card'
+    order by ts desc limit :limit
+), chosen as (
+    select latest.id from latest join cases c on c.id = latest.case_id
+    where :person::text is null or :person = any(c.barred) or exists (
+        select from rounds r, json_array_elements(r.stages) stage
+        where r.case_id = c.id and r.number = c.round and json_array_length(stage -> 'reassigned_to') > 0
+    )
+    union
+    select m.id from messages m where m.channel = :channel and m.kind = 'card' and m.case_id = any(array(
+        (select id from cases where requester = :person order by created_at desc limit :limit)
+        union all
+        (select id from cases where beneficiary = :person and beneficiary <> requester order by created_at desc limit :limit)
+    ))
+    union
+    -- It may have been drawn a moment ago.
+    select id from messages where sweep_at is not null and channel = :channel and kind = 'card'
+)
+update messages set wanted = wanted + 1, priority = 0 where id in (select id from chosen) and not withheld;
+
+-- name: redraw_withheld_cards!
+update messages m set wanted = wanted + 1 from (
+    select id, review_id from messages where channel = :channel and ts is not null and kind = 'card'
+    order by ts desc limit :limit
+) latest join rounds r using (review_id)
+where m.id = latest.id and m.withheld and r.state = 'open';
+
+-- name: redraw_open_cards!
+update messages m set wanted = wanted + 1 from rounds r
+where m.case_id = any(:case_ids) and m.kind = 'card' and r.review_id = m.review_id and r.state = 'open';
+
+-- name: note_withheld!
+update messages set withheld = :withheld where id = :message.id;
+
 -- name: begin_post!
 update messages set
     channel = :channel, thread_ts = :thread_ts,

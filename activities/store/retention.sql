@@ -86,6 +86,8 @@ with erased_action (action) as (
 update cases set
     request = '{}', supplied = '{}', findings = null, draft_edits = '{}', pending_edit = null,
     key = case when keyed_by_caller and erased_at is null then erased_key(key) else key end,
+    request_key = case when not keyed_by_caller then request_key end,
+    filed_key = case when not keyed_by_caller then filed_key end,
     erased_at = coalesce(erased_at, now()), erased_seq = last_seq
 where id = any(:ids);
 

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from activities.advance import duplicate_of
 from activities.review import outcomes
 from activities.review.casefile import CaseFile
 from activities.review.outcomes import Outcome
-from activities.review.records import Command, Details
+from activities.review.records import Case, Command, Details
 from bot.api.inputs import Cancellation, Input, Listing, NewCase, NewFacts, Polling, Reading, Report
 from bot.api.schemas import CasePage, CaseView, Grounds, ListedCase, Receipt, case_view
 from bot.operations import programs, queries
@@ -113,7 +114,11 @@ async def add_facts(call: Call, body: NewFacts) -> Answer:
         supplied=body.supplied,
         answers=body.answers,
     )
-    return _receipt(await programs.add_facts(call.signoff, call.program, await call.case(), body.key, facts))
+    signoff, file = call.signoff, await call.case()
+    command = await programs.add_facts(signoff, call.program, file, body.key, facts)
+    return _receipt(
+        command, await duplicate_of(signoff.cases, file, command) if command.outcome == "duplicate" else None
+    )
 
 
 async def cancel_case(call: Call, body: Cancellation) -> Answer:
@@ -133,9 +138,10 @@ async def _view(call: Call, file: CaseFile) -> CaseView:
     return case_view(file, found, await queries.decisions_of(call.signoff, file), call.program)
 
 
-def _receipt(command: Command) -> Answer:
+def _receipt(command: Command, duplicated: Case | None = None) -> Answer:
     status = {None: 202, "accepted": 200, "echo": 200}.get(command.outcome, 409)
-    return status, Receipt(command_id=command.id, outcome=command.outcome or "pending")
+    other = duplicated.number if duplicated else None
+    return status, Receipt(command_id=command.id, outcome=command.outcome or "pending", duplicate_of=other)
 
 
 class Route(NamedTuple):

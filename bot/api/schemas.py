@@ -84,6 +84,7 @@ class CasePage(BaseModel):
 class Receipt(BaseModel):
     command_id: str
     outcome: str = Field(description='"pending", "accepted", or why it was refused.')
+    duplicate_of: str | None = Field(None, description='The other case, if the outcome is "duplicate".')
 
 
 class Error(BaseModel):

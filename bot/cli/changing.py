@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from activities.review.casefile import CaseFile
+from activities.review.destination import destination_says
 from bot.cli import output
 from bot.cli.common import fail
 from bot.cli.operator import confirm, run
@@ -43,7 +44,9 @@ def step(kind: steps.Kind, case: str, consent: Consent, people: list[str], happe
     if refusal:
         fail(_answer(file, kind, refusal))
     whom = f" to {', '.join(step.reviewers)}" if step.reviewers else ""
-    output.say(step.consequence, err=True)
+    said = destination_says(file.operation) if file.operation else ""
+    shown = [f"{number} is {_without_mentions(answers.state(file))}.", said, step.consequence]
+    output.say("\n".join(filter(None, shown)), err=True)
     reason, id = consent.ask(f"{kind.capitalize()} {number}{whom}?"), uuid.uuid4().hex
 
     async def take(signoff: Signoff, actor: str) -> tuple[str | None, CaseFile]:
@@ -60,10 +63,13 @@ def step(kind: steps.Kind, case: str, consent: Consent, people: list[str], happe
 
 
 def pause(playbook: str, paused: bool, consent: Consent) -> None:
-    name = run(lambda signoff, actor: pausing.propose(signoff, actor, playbook, paused))
+    proposal = run(lambda signoff, actor: pausing.propose(signoff, actor, playbook, paused))
+    if not paused and (last := proposal.last):
+        output.say(f"{last.actor} paused them at {last.at:%Y-%m-%d %H:%M %Z}: {last.reason}", err=True)
     output.say(pausing.CONSEQUENCES[paused], err=True)
+    name, id = proposal.playbook, uuid.uuid4().hex
     reason = consent.ask(f"{'Pause' if paused else 'Resume'} the actions of {name}?")
-    run(lambda signoff, actor: pausing.set_paused(signoff, uuid.uuid4().hex, actor, name, paused, reason))
+    run(lambda signoff, actor: pausing.set_paused(signoff, id, actor, name, paused, proposal.after, reason))
     consent.tell(pausing.outcome(name, paused), playbook=name, paused=paused)
 
 
@@ -98,5 +104,9 @@ def policy(edit: Edit, based_on: int | None, dry_run: bool, consent: Consent) ->
 
 
 def _answer(file: CaseFile, kind: str, outcome: str) -> str:
-    """What Slack would say, with ids in place of its mentions."""
-    return re.sub(r"<@(\w+)>", r"\1", answers.answer(file, None, kind, outcome))
+    return _without_mentions(answers.answer(file, None, kind, outcome))
+
+
+def _without_mentions(text: str) -> str:
+    """What Slack would say, with ids in their place."""
+    return re.sub(r"<@(\w+)>", r"\1", text)

@@ -30,12 +30,13 @@ async def hand_over(signoff: Signoff, id: str, person: str, stand_in: str, last_
         raise InputError({"stand_in": "You can't stand in for yourself."})
     if await signoff.directory.account(stand_in) != "member":
         raise InputError({"stand_in": "A stand-in must be an active, full member of this workspace."})
-    absence = Absence(person=person, stand_in=stand_in, until=await _end_of(signoff, person, last_day))
+    absence = Absence(id=id, person=person, stand_in=stand_in, until=await _end_of(signoff, person, last_day))
     async with signoff.database.transaction() as connection:
         await absences.lock(connection)
         earlier = await absences.involving(connection, person)
-        if absence in earlier:
-            return absence
+        for one in earlier:
+            if (one.person, one.stand_in, one.until) == (person, stand_in, absence.until):
+                return one
         if any(one.stand_in == person for one in earlier):
             problem = "You stand in for someone, and can't pass that on. Hand their reviews back first."
             raise InputError({"stand_in": problem})
@@ -49,10 +50,10 @@ async def hand_over(signoff: Signoff, id: str, person: str, stand_in: str, last_
     return absence
 
 
-async def end(signoff: Signoff, id: str, actor: str, person: str) -> bool:
-    """Either of the two can end it. False when there is nothing of the actor's to end."""
+async def end(signoff: Signoff, id: str, actor: str, person: str, shown: str | None = None) -> bool:
+    """Either of the two can end it. `shown` is the one that a button names. False if none was ended."""
     async with signoff.database.transaction() as connection:
-        if absence := await absences.end(connection, person, actor):
+        if absence := await absences.end(connection, person, actor, shown):
             await _record(connection, id, "absence_ended", actor, absence)
     return absence is not None
 

@@ -5,13 +5,13 @@ from typing import Literal
 
 from activities.review.casefile import CaseFile
 from activities.review.judge import Standing, identities_of
-from activities.review.records import Event, Round
+from activities.review.records import Event
 from activities.store import events
 from activities.store.clock import clock
 from bot.operations.errors import Forbidden, NoSuchCase, OwnCase
 from bot.operations.signoff import Signoff
 
-Role = Literal["requester", "reviewer", "onlooker", "admin", "auditor", "program"]
+Role = Literal["requester", "beneficiary", "reviewer", "onlooker", "admin", "auditor", "program"]
 
 # An actor is a Slack user id, or one of these.
 SIGNOFF = "signoff"
@@ -21,7 +21,7 @@ PROGRAM = "api"
 OPERATOR = "cli:"
 
 ALLOWED: dict[str, set[Role]] = {
-    "status": {"requester", "reviewer", "onlooker", "admin", "auditor", "program"},
+    "status": {"requester", "beneficiary", "reviewer", "onlooker", "admin", "auditor", "program"},
     "evidence": {"reviewer", "onlooker", "admin", "auditor"},
     "facts": {"requester", "program"},
     "withdraw": {"requester", "program"},
@@ -58,15 +58,11 @@ def is_program(actor: str) -> bool:
     return actor.partition(":")[0] == PROGRAM
 
 
-async def require(
-    signoff: Signoff, actor: str, ability: str, file: CaseFile | None = None, round: Round | None = None
-) -> None:
+async def require(signoff: Signoff, actor: str, ability: str, file: CaseFile | None = None) -> None:
     """Someone with no part in a case is told that there is no such case."""
     if file and actor == file.case.requester and "requester" in ALLOWED[ability]:
         return  # Needs no look-up, so it works while Slack's API is down.
-    roles = (
-        await roles_in(signoff, actor, file, round or file.round) if file else await roles_of(signoff, actor)
-    )
+    roles = await (roles_in(signoff, actor, file) if file else roles_of(signoff, actor))
     if roles & ALLOWED[ability]:
         return
     denial = Event(
@@ -98,24 +94,40 @@ async def admins(signoff: Signoff) -> list[str]:
     return [person for person in named if await signoff.directory.account(person) == "member"]
 
 
-async def roles_in(signoff: Signoff, actor: str, file: CaseFile, round: Round | None) -> set[Role]:
+async def may_read(signoff: Signoff, actor: str, file: CaseFile) -> bool:
+    """Whether they may see the case's evidence now."""
+    return bool(await roles_in(signoff, actor, file) & ALLOWED["evidence"])
+
+
+async def roles_in(signoff: Signoff, actor: str, file: CaseFile) -> set[Role]:
+    """By the latest round, also for what earlier ones showed."""
     if is_program(actor) or actor.startswith(OPERATOR):
         return await roles_of(signoff, actor)
+    case, round = file.case, file.round
     # In their own case, even an admin or an auditor is only its requester.
-    if actor in file.case.barred:
-        return {"requester"} if actor == file.case.requester else set()
-    directory, reviewers = signoff.directory, round.reviewers if round else []
-    standing = await _standing(signoff, actor, reviewers)
+    if actor in case.barred:
+        parts: dict[str | None, set[Role]] = {
+            case.beneficiary: {"beneficiary"},
+            case.requester: {"requester"},
+        }
+        return parts.get(actor, set())
+    standing = await _standing(signoff, actor, round.reviewers if round else [])
     roles = _appointed(signoff, standing)
     if standing.account != "member":
         return roles
-    if any(one.holds.intersection(reviewers) for one in identities_of(file, standing, exclude=set())):
-        roles.add("reviewer")
-    elif channel := await directory.channel(file.today.spec.review.channel):
-        review_channel = (channel.private and not channel.shared) or file.today.spec.review.allow_open_channel
-        if review_channel and actor in await directory.channel_members(channel.id):
-            roles.add("onlooker")
-    return roles
+    held = {name for one in identities_of(file, standing, exclude=set()) for name in one.holds}
+    if round and held.intersection(round.readers):
+        return roles | {"reviewer"}
+    taken_off = round and standing.holds.intersection(round.reviewers)
+    return roles | {"onlooker"} if not taken_off and await _in_review_channel(signoff, actor, file) else roles
+
+
+async def _in_review_channel(signoff: Signoff, person: str, file: CaseFile) -> bool:
+    directory, review = signoff.directory, file.today.spec.review
+    channel = await directory.channel(review.channel)
+    if channel is None or (channel.is_open and not review.allow_open_channel):
+        return False
+    return person in await directory.channel_members(channel.id)
 
 
 async def _standing(signoff: Signoff, actor: str, reviewers: list[str]) -> Standing:

@@ -1,37 +1,75 @@
-"""Who else reads what is posted in a review channel."""
+"""How much of a case may be shown in a place, judged by all who can read there now."""
+
+from typing import Literal
 
 from activities.review.casefile import CaseFile
 from activities.slack.client import SlackError
+from activities.store import outbox
+from bot.operations import access
 from bot.operations.signoff import Signoff
 
-# Each member costs a look-up, and Slack allows 100 a minute.
-MAX_CHECKED = 50
+# Each member costs a look-up an hour, and Slack allows 100 a minute.
+MAX_CHECKED = 100
+# How far back a channel's cards are redrawn when someone joins it. That takes Slack 20 minutes.
+MAX_REDRAWN = 1000
+
+Clearance = Literal["everything", "no_reasons", "no_content"]
 
 
-async def is_closed_to_barred(signoff: Signoff, file: CaseFile) -> bool:
-    """Whether the review channel is out of sight of the case's requester and beneficiary."""
+async def clearance_of_person(signoff: Signoff, file: CaseFile, person: str) -> Clearance:
+    return "everything" if await access.may_read(signoff, person, file) else "no_content"
+
+
+async def clearance_of_channel(signoff: Signoff, file: CaseFile, name_or_id: str) -> Clearance:
+    """Raises SlackError in an outage. What Slack refuses to tell clears nothing."""
+    directory, review = signoff.directory, file.today.spec.review
     try:
-        return bool(await _members_unless_barred(signoff, file))
-    except SlackError:
+        channel = await directory.channel(name_or_id)
+        if channel is None or channel != await directory.channel(review.channel):
+            return "no_content"
+        if channel.is_open and not review.allow_open_channel:
+            return "no_content"
+        if not await _all_may_read(signoff, file, await directory.channel_members(channel.id)):
+            return "no_content"
+    except SlackError as error:
+        if error.transient:
+            raise
+        return "no_content"
+    # The requester can look into an open channel without joining it.
+    return "no_reasons" if channel.is_open else "everything"
+
+
+async def _all_may_read(signoff: Signoff, file: CaseFile, members: list[str]) -> bool:
+    if len(members) > MAX_CHECKED or set(members).intersection(file.case.barred):
         return False
+    if await signoff.directory.outsiders(members):
+        return False
+    round = file.round
+    replaced = [name for name in round.reviewers if name not in round.readers] if round else []
+    for person in set(await signoff.directory.people(replaced)).intersection(members):
+        if await signoff.directory.account(person) == "member" and not await access.may_read(
+            signoff, person, file
+        ):
+            return False
+    return True
 
 
-async def may_all_see_evidence(signoff: Signoff, file: CaseFile, channel_id: str) -> bool:
+async def note_member(signoff: Signoff, channel_id: str, person: str) -> None:
+    """A new member can scroll back, so the cards that they may not read are redrawn."""
+    is_outsider = bool(await signoff.directory.outsiders([person]))
+    await outbox.redraw_shown_cards(
+        signoff.database, channel_id, None if is_outsider else person, MAX_REDRAWN
+    )
+
+
+async def note_leaver(signoff: Signoff, channel_id: str) -> None:
+    await outbox.redraw_withheld_cards(signoff.database, channel_id, MAX_REDRAWN)
+
+
+async def note_guest(signoff: Signoff, person: str) -> None:
+    """They may have been a full member until now."""
     directory = signoff.directory
-    try:
-        channel = await directory.channel(file.today.spec.review.channel)
-        if channel is None or channel.id != channel_id or channel.shared:
-            return False
-        members = set(await _members_unless_barred(signoff, file)) - {(await directory.identity())["user_id"]}
-        if not 0 < len(members) <= MAX_CHECKED:
-            return False
-        return {await directory.account(member) for member in members} <= {"member", "deactivated"}
-    except SlackError:
-        return False
-
-
-async def _members_unless_barred(signoff: Signoff, file: CaseFile) -> list[str]:
-    """Nobody, if a barred person is among them or can look in."""
-    channel = await signoff.directory.channel(file.today.spec.review.channel)
-    members = await signoff.directory.channel_members(channel.id) if channel and channel.private else []
-    return [] if set(members).intersection(file.case.barred) else members
+    for name in {playbook.spec.review.channel for playbook in signoff.library.in_use.values()}:
+        channel = await directory.channel(name)
+        if channel and person in await directory.channel_members(channel.id):
+            await note_member(signoff, channel.id, person)

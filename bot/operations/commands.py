@@ -82,6 +82,11 @@ async def precheck(signoff: Signoff, command: Command) -> CaseFile | None:
     if refusal is None:
         return file
     await submit(signoff, command, refusal)
+    if file.changes.events:
+        # What was due had not been applied, and the refused command won't wake the workflow for it.
+        await submit(
+            signoff, new_command(f"{command.id}:recheck", command.case_id, "recheck", access.SIGNOFF)
+        )
     return None
 
 

@@ -1,8 +1,8 @@
 """Files a request: the command that makes a case."""
 
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from uuid import UUID, uuid4
 
 from psycopg.errors import UniqueViolation
 
@@ -12,15 +12,14 @@ from activities.playbook.load import Playbook
 from activities.playbook.schema import Part
 from activities.review import supplied
 from activities.review.casefile import CaseFile, Today
-from activities.review.proposals import digest
 from activities.review.records import Case, Command, Details, Values
 from activities.store import cases, commands
 from activities.store.clock import clock
-from bot.operations import persons
+from bot.operations import persons, repeats
 from bot.operations.access import is_program
 from bot.operations.commands import new_command
 from bot.operations.delivery import deliver
-from bot.operations.errors import Forbidden, InputError, KeyConflict
+from bot.operations.errors import Forbidden, InputError
 from bot.operations.signoff import Signoff
 
 
@@ -36,12 +35,16 @@ class Filing:
     key: str | None = None
     filed_by: str | None = None
     supplied: dict[Part, Values] = field(default_factory=dict)
+    # The case that the person has been told is the same request.
+    despite: UUID | None = None
 
 
 @dataclass(frozen=True)
 class Filed:
     file: CaseFile
     created: bool
+    # The open case that has the same key fields differs in its other fields.
+    differs: bool = False
 
 
 def playbook_named(signoff: Signoff, name: str) -> Playbook:
@@ -68,6 +71,7 @@ async def _repeated(signoff: Signoff, filing: Filing) -> Filed | None:
 
 
 async def _check_and_file(signoff: Signoff, filing: Filing) -> Filed:
+    await signoff.library.refresh(signoff.database)
     playbook = playbook_named(signoff, filing.playbook)
     request = forms.clean(playbook.spec.form, filing.input)
     requester = await _requester(signoff, filing, playbook)
@@ -122,38 +126,46 @@ async def _requester(signoff: Signoff, filing: Filing, playbook: Playbook) -> st
 async def _file(
     signoff: Signoff, filing: Filing, playbook: Playbook, requester: str, request: Values
 ) -> Filed:
-    database, by_caller = signoff.database, filing.key is not None
+    spec, now = playbook.spec, clock()
     filers = [requester, *([filing.filed_by] if filing.filed_by else [])]
-    asked = Details(changes=request, supplied=filing.supplied)
-    key = filing.key or forms.case_key(playbook.spec, request)
-    existing, holds_key = await cases.by_key(database, playbook.name, key, keyed_by_caller=by_caller) or (
-        None,
-        False,
-    )
-    if existing and (repeated := await _repeated(signoff, filing)):
-        return repeated
-    # Only a person files anew. From a program, the same request is a redelivery.
-    if existing and (holds_key or is_program(filing.actor)):
-        await _file_again(signoff, existing, requester, asked, filers)
-        return Filed(await signoff.cases.read(existing.id), created=False)
-    now = clock()
+    request_key, beneficiaries = forms.case_key(spec, request), forms.beneficiaries(spec, request)
     case = Case(
-        id=uuid.uuid4(),
+        id=uuid4(),
         number="",
         playbook=playbook.name,
         playbook_hash=playbook.hash,
-        key=key,
-        keyed_by_caller=by_caller,
-        previous=existing.number if existing else None,
+        key=filing.key or request_key,
+        keyed_by_caller=filing.key is not None,
+        request_key=request_key,
         requester=requester,
-        barred=list(dict.fromkeys([*filers, *forms.beneficiaries(playbook.spec, request)])),
+        beneficiary=next(iter(beneficiaries), None),
+        barred=list(dict.fromkeys([*filers, *beneficiaries])),
         request=request,
         created_at=now,
-        deadline=now + playbook.spec.review.deadline,
+        deadline=now + spec.review.deadline,
         progress_at=now,
         watch_at=now + signoff.settings.watch_after,
     )
-    start = new_command(filing.id, case.id, "start", filing.actor, asked)
+    start = new_command(
+        filing.id, case.id, "start", filing.actor, Details(changes=request, supplied=filing.supplied)
+    )
+    if filing.key:
+        earlier = list(filter(None, [await signoff.cases.by_callers_key(playbook.name, filing.key)]))
+    else:
+        earlier = await signoff.cases.same_request(playbook.name, [request_key])
+    if earlier and (repeated := await _repeated(signoff, filing)):
+        return repeated
+    if filing.key:
+        found = await repeats.under_its_key(signoff, earlier, case, start.details)
+    elif is_program(filing.actor):
+        found = await repeats.redelivered(signoff, spec, earlier, request)
+    else:
+        found = repeats.open_already(earlier, filing.despite)
+    if found:
+        await _bar(signoff, found, filers)
+        differs = not (is_program(filing.actor) or await repeats.has_body(signoff, spec, found, request))
+        return Filed(await signoff.cases.read(found.id), created=False, differs=differs)
+    case.previous = earlier[0].number if earlier else None
     file = await _create(signoff, playbook, case, start, filing.filed_by)
     signoff.soon(deliver(signoff, start))
     return Filed(file, created=True)
@@ -180,18 +192,14 @@ async def _create(
     return file
 
 
-async def _file_again(
-    signoff: Signoff, case: Case, requester: str, asked: Details, filers: list[str]
-) -> None:
-    if case.keyed_by_caller:
-        first = await commands.start_of(signoff.database, case.id)
-        same = case.erased_at or digest(first.details.model_dump()) == digest(asked.model_dump())
-        if case.requester != requester or not same:
-            raise KeyConflict(f"This key belongs to {case.number}, which has another requester or body.")
-    if case.closed_at is None and not set(filers) <= set(case.barred):
-        # Whoever asks for the same thing can't be the one to approve it.
-        async with signoff.cases.changing(case.id) as file:
-            for person in filers:
-                if person not in file.case.barred:
-                    file.case.barred.append(person)
-                    file.log("filed_again", person)
+async def _bar(signoff: Signoff, case: Case, filers: list[str]) -> None:
+    """Whoever asks for the same thing can't be the one to approve it."""
+    if case.closed_at or set(filers) <= set(case.barred):
+        return
+    async with signoff.cases.changing(case.id) as file:
+        for person in filers:
+            if person not in file.case.barred:
+                file.case.barred.append(person)
+                file.log("filed_again", person)
+        if file.round:
+            file.redraw(file.round.review_id)

@@ -2,9 +2,11 @@
 
 import contextlib
 
+from activities.review import seating
 from activities.review.casefile import CaseFile
 from activities.review.records import Round
 from activities.slack.client import SlackError
+from activities.slack.rosters import roster_of
 from activities.store import inbox
 from bot.operations.signoff import Signoff
 
@@ -19,13 +21,7 @@ async def awaited(signoff: Signoff, file: CaseFile, round: Round) -> list[str]:
 
 
 async def enough_reviewers(signoff: Signoff, file: CaseFile, round: Round) -> bool:
-    stage = round.stage or 0
-    needed = round.stages[stage].quorum - sum(vote.stage == stage for vote in round.approvals)
-    for person in await awaited(signoff, file, round):
-        needed -= await signoff.directory.account(person) == "member"
-        if needed <= 0:
-            return True
-    return False
+    return not seating.is_dead_end(round, await roster_of(signoff.directory, round, file.case.barred))
 
 
 async def mentions(signoff: Signoff, round: Round) -> dict[str, str]:
@@ -60,6 +56,12 @@ async def requests_of(
     signoff: Signoff, person: str, playbooks: list[str], limit: int
 ) -> list[inbox.Requested]:
     return await inbox.requests(signoff.database, person, playbooks, limit)
+
+
+async def filed_by(signoff: Signoff, person: str, limit: int) -> list[inbox.Requested]:
+    """The open requests that the person can add to."""
+    followed = await requests_of(signoff, person, [], limit)
+    return [one for one in followed if one.requester == person and not one.closed_at]
 
 
 async def names_of(signoff: Signoff, person: str) -> list[str]:

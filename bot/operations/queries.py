@@ -38,7 +38,7 @@ async def round_for(signoff: Signoff, actor: str, review_id: str) -> tuple[CaseF
     round = await round_of(signoff, file, review_id)
     if round is None:
         raise NoSuchCase
-    await access.require(signoff, actor, "evidence", file, round)
+    await access.require(signoff, actor, "evidence", file)
     return file, round
 
 
@@ -67,6 +67,19 @@ async def request_at(signoff: Signoff, file: CaseFile, revision: int) -> Values:
         return (await commands.start_of(signoff.database, file.case.id)).details.changes
     notes = await cases.notes(signoff.database, file.case.id)
     return next((note.request for note in notes if note.revision == revision), file.case.request)
+
+
+async def asked_for(signoff: Signoff, file: CaseFile) -> Values:
+    """The request with its requester's own corrections, and nobody else's."""
+    case = file.case
+    notes = await cases.notes(signoff.database, case.id) if case.revision > 1 and not case.erased_at else []
+    asked = before = notes[0].first_request if notes else case.request
+    for note in notes:
+        if note.author == case.requester:
+            changed = (name for name in before | note.request if before.get(name) != note.request.get(name))
+            asked = asked | {name: note.request.get(name) for name in changed}
+        before = note.request
+    return asked
 
 
 async def decisions_of(signoff: Signoff, file: CaseFile) -> list[Command]:

@@ -57,10 +57,11 @@ async def submit_form(form: Interaction) -> Ack:
 
 
 async def end(click: Interaction) -> Ack:
-    ended = await absences.end(click.signoff, click.id, click.user, click.action["value"])
+    person, _, shown = click.action["value"].partition(" ")
+    ended = await absences.end(click.signoff, click.id, click.user, person, shown)
     if ended and click.view:
         return None  # Home redraws.
-    return await click.tell(away.ENDED if ended else away.NOT_AWAY)
+    return await click.tell(away.ENDED if ended else away.OVER)
 
 
 def last_day(text: str) -> date | None:

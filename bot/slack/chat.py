@@ -49,8 +49,8 @@ async def _answer(signoff: Signoff, said: Said, wish: Wish, ts: str) -> list[Mes
     if parent and case_id and (answers := await _in_thread(signoff, said, wish, parent, case_id)) is not None:
         return answers
     if said.files and said.in_dm:
-        own = await people.requests_of(signoff, said.user, [], chat.MAX_CHOICES)
-        return [messages.privately(said, chat.which_case(said, [one for one in own if not one.closed_at]))]
+        own = await people.filed_by(signoff, said.user, chat.MAX_CHOICES)
+        return [messages.privately(said, chat.which_case(said, own))]
     if wish.kind in ("status", "queue"):
         return await _status(signoff, said, wish, ts, case_id)
     if wish.kind == "new":
@@ -102,7 +102,7 @@ async def _small_talk(signoff: Signoff, said: Said, wish: Wish) -> Answer:
     if wish.kind == "thanks":
         return chat.just("You're welcome. I changed nothing.")
     if wish.kind == "unclear" and said.in_dm:
-        own = await people.requests_of(signoff, said.user, [], chat.MAX_CHOICES)
+        own = await people.filed_by(signoff, said.user, chat.MAX_CHOICES)
         if questioned := [one for one in own if one.status == "awaiting_info"]:
             return chat.which_case(said, questioned, "Is that your answer to a reviewer's question?")
     playbooks = []

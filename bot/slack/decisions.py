@@ -9,6 +9,7 @@ from bot.operations.commands import new_command, precheck, submit
 from bot.operations.errors import InputError
 from bot.slack import desk
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
+from bot.slack.requests import submit_unless_duplicate
 from bot.slack.views import fields
 from bot.slack.views.decisions import decision_modal
 from bot.slack.views.evidence import evidence_modal
@@ -52,11 +53,8 @@ async def submit_form(form: Interaction) -> Ack:
                 return form_errors(fields.problems(scope, error))
         details = Details(changes=edits["request"], draft=edits["draft"])
     reply_to = ReplyTo(**form.metadata["reply_to"])
-    await submit(
-        form.signoff,
-        new_command(form.id, case_id_of(review_id), kind, form.user, details, reply_to, review_id),
-    )
-    return None
+    command = new_command(form.id, case_id_of(review_id), kind, form.user, details, reply_to, review_id)
+    return await submit_unless_duplicate(form, command)
 
 
 async def show_evidence(click: Interaction) -> Ack:
@@ -72,8 +70,9 @@ async def open_file(click: Interaction) -> Ack:
 
 
 def _clicked(click: Interaction, kind: CommandKind) -> Command:
-    review_id = click.action["value"]
-    return new_command(click.id, case_id_of(review_id), kind, click.user, None, click.reply_to, review_id)
+    review_id, _, claimer = click.action["value"].partition(" ")
+    details = Details(shown_claim=claimer or None)
+    return new_command(click.id, case_id_of(review_id), kind, click.user, details, click.reply_to, review_id)
 
 
 ACTIONS: dict[str, Handler] = {

@@ -7,7 +7,7 @@ from bot.operations import messages, people, queries
 from bot.operations.errors import Forbidden, NoSuchCase
 from bot.operations.signoff import Signoff
 from bot.slack.interaction import Ack, Handler, Interaction
-from bot.slack.views import desk
+from bot.slack.views import card, desk
 from bot.slack.views.blocks import Block
 
 # An Approve this soon after a card took another's place was aimed at the one before.
@@ -80,7 +80,9 @@ async def _case(signoff: Signoff, person: str, review_id: str, state: desk.State
     file = await queries.case_for(signoff, person, "evidence", case_id_of(review_id))
     if file.round is None:
         raise NoSuchCase
-    return desk.desk(file, file.round, await people.mentions(signoff, file.round), person, state, notice)
+    round = file.round
+    shown = card.card(file, round, await people.mentions(signoff, round), await signoff.cases.twins(file))
+    return desk.desk(file.case.number, round, shown, person, state, notice)
 
 
 ACTIONS: dict[str, Handler] = {

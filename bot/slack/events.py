@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.operations import messages
+from bot.operations import audience, messages
 from bot.operations.signoff import Signoff
 from bot.slack import chat
 
@@ -17,11 +17,17 @@ async def handle(signoff: Signoff, event: Event, *, in_shared_channel: bool) -> 
         email = user.get("profile", {}).get("email") or ""
         await directory.forget(f"user:{user['id']}", f"email:{email.lower()}")
         await messages.refresh_homes(signoff, [user["id"]])
+        if user.get("is_restricted") or user.get("is_ultra_restricted"):
+            await audience.note_guest(signoff, user["id"])
     elif kind == "subteam_members_changed":
         await directory.forget(f"group:{event['subteam_id']}", "groups")
         await messages.refresh_homes(signoff, event.get("added_users", []) + event.get("removed_users", []))
-    elif kind in ("member_joined_channel", "member_left_channel"):
+    elif kind == "member_joined_channel":
         await directory.forget(f"members:{event['channel']}", "channels")
+        await audience.note_member(signoff, event["channel"], event["user"])
+    elif kind == "member_left_channel":
+        await directory.forget(f"members:{event['channel']}", "channels")
+        await audience.note_leaver(signoff, event["channel"])
     elif kind == "app_home_opened" and event.get("tab") == "home":
         await messages.show_home(signoff, event["user"])
     elif kind == "message" and event.get("subtype") == "message_deleted":

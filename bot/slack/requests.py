@@ -2,19 +2,23 @@
 
 from uuid import UUID
 
+from activities.advance import duplicate_of
 from activities.agent.chat import form_values, may_read_descriptions
 from activities.playbook import forms, privacy
 from activities.playbook.load import Playbook
-from activities.review.records import Details, Message, ReplyTo
-from bot.operations import consulting, messages, queries
+from activities.review import judge
+from activities.review.records import Command, Details, Message, ReplyTo
+from bot.operations import access, consulting, messages, queries
 from bot.operations.commands import command_id, new_command, submit
 from bot.operations.errors import Forbidden, InputError
-from bot.operations.filing import Filing, file_request, offered_to
+from bot.operations.filing import Filing, file_request, offered_to, playbook_named
 from bot.operations.messages import Said
+from bot.operations.repeats import FiledBefore
 from bot.operations.signoff import Signoff
 from bot.slack import wishes
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
-from bot.slack.views import chat, fields, requests
+from bot.slack.views import answers, chat, fields, requests
+from bot.slack.views.blocks import Block
 from bot.slack.wishes import Wish
 
 
@@ -102,18 +106,26 @@ async def _open_empty(click: Interaction, playbook: Playbook | None) -> None:
 
 
 async def submit_request(form: Interaction) -> Ack:
-    filing = Filing(
-        form.id, form.user, form.metadata["playbook"], form.user, fields.submitted(form.view, "request")
-    )
+    signoff, name, despite = form.signoff, form.metadata["playbook"], form.metadata.get("despite")
+    typed = fields.submitted(form.view, "request")
+    filing = Filing(form.id, form.user, name, form.user, typed, despite=UUID(despite) if despite else None)
     try:
-        filed = await file_request(form.signoff, filing)
+        filed = await file_request(signoff, filing)
+    except FiledBefore as before:
+        return _update(requests.form_again(playbook_named(signoff, name), typed, before.case, form.user))
     except InputError as error:
-        if not set(error.problems) <= set(filing.input):
+        if not set(error.problems) <= set(typed):
             return await form.tell(
                 "This kind of request has changed since you opened the form. Please start again."
             )
         return form_errors(fields.problems("request", error))
-    return {"response_action": "update", "view": requests.filed(filed.file.case, created=filed.created)}
+    if filed.created:
+        return _update(requests.filed(filed.file.case))
+    return _update(requests.already_filed(filed.file, form.user, typed if filed.differs else None))
+
+
+def _update(view: Block) -> Ack:
+    return {"response_action": "update", "view": view}
 
 
 async def open_information(click: Interaction) -> Ack:
@@ -135,24 +147,41 @@ async def submit_information(form: Interaction) -> Ack:
     message = (fields.submitted(form.view)["message"] or "").strip()
     if not message and not changes:
         return form_errors({"message": "Write something, or change a field."})
-    details = Details(message=message, changes=changes)
-    await submit(form.signoff, new_command(form.id, file.case.id, "facts", form.user, details, ReplyTo()))
+    details = Details(message=message, changes=changes, shown_question=form.metadata.get("question"))
+    return await submit_unless_duplicate(
+        form, new_command(form.id, file.case.id, "facts", form.user, details, ReplyTo())
+    )
+
+
+async def submit_unless_duplicate(form: Interaction, command: Command) -> Ack:
+    """The form stays open then, with what was typed."""
+    signoff, changes = form.signoff, command.details.changes
+    file = await signoff.cases.read(command.case_id) if changes else None
+    if (
+        file
+        and not judge.refuse_by_state(file, command)
+        and (other := await duplicate_of(signoff.cases, file, command))
+    ):
+        await access.require(signoff, form.user, "facts" if command.kind == "facts" else "evidence", file)
+        field = next((name for name in file.spec.key if name in changes), next(iter(changes)))
+        return form_errors({f"request.{field}": answers.answer(file, None, command.kind, "duplicate", other)})
+    await submit(signoff, command)
     return None
 
 
 async def add_message(click: Interaction) -> Ack:
     """Adds what the person wrote or attached earlier to the case that they chose."""
-    case_id, said_id = click.action["value"].split()
+    case_id, said_id, *question = click.action["value"].split()
     await queries.case_for(click.signoff, click.user, "facts", UUID(case_id))
     said = await messages.recall(click.signoff, click.user, said_id)
-    if not await add_said(click.signoff, said, UUID(case_id)):
+    if not await add_said(click.signoff, said, UUID(case_id), next(map(int, question), None)):
         return await click.tell("You have already sent that to this request.")
     return None
 
 
-async def add_said(signoff: Signoff, said: Said, case_id: UUID) -> bool:
+async def add_said(signoff: Signoff, said: Said, case_id: UUID, question: int | None = None) -> bool:
     """False when it had been sent to this case before."""
-    details = Details(message=said.text, files=said.files)
+    details = Details(message=said.text, files=said.files, shown_question=question)
     reply_to = ReplyTo(channel=said.channel, thread_ts=said.thread_ts)
     command = new_command(command_id(said.id, case_id), case_id, "facts", said.user, details, reply_to)
     return await submit(signoff, command) is command

@@ -82,8 +82,7 @@ async def _in_private(signoff: Signoff, person: str, file: CaseFile) -> Answer:
     ids = await people.mentions(signoff, round) if round else {}
     if person == file.case.requester:
         return status.for_requester(file, ids)
-    roles = await access.roles_in(signoff, person, file, round)
-    if not round or not roles & access.ALLOWED["evidence"]:
+    if not round or not await access.may_read(signoff, person, file):
         return status.for_others(file, ids, may_open=False, awaited=False)
     awaited = round.state == "open" and person in await people.awaited(signoff, file, round)
     return status.for_others(file, ids, may_open=True, awaited=awaited)

@@ -144,7 +144,8 @@ async def test_a_redelivered_confirmation_counts_once(world):
     assert await asyncio.gather(*saves) == [2, 2, 2]
 
     for id, paused in (("pause", True), ("resume", False), ("pause", True)):
-        await pausing.set_paused(signoff, id, "UADMIN", "refund", paused, "Once")
+        after = (await pausing.propose(signoff, "UADMIN", "refund", paused)).after
+        await pausing.set_paused(signoff, id, "UADMIN", "refund", paused, after, "Once")
     assert await world.rows("select policy_version, paused from playbook_states") == [
         {"policy_version": 2, "paused": False}
     ]

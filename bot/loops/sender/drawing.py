@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
+from activities.advance import duplicate_of
 from activities.review.casefile import CaseFile
-from activities.review.records import WITHOUT_EFFECT
-from activities.store import inbox, incidents
+from activities.review.records import WITHOUT_EFFECT, Round
+from activities.store import commands, inbox, incidents
 from activities.store.absences import Absence
 from activities.store.outbox import Queued
-from bot.operations import audience, people, queries
+from bot.operations import access, audience, people, queries
 from bot.operations.signoff import Signoff
-from bot.slack.views import answers, away, card, notices, progress, requests
-from bot.slack.views.blocks import Block, says
+from bot.slack.views import answers, away, card, notices, outcomes, progress, requests
+from bot.slack.views.blocks import Block, is_user, says
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Drawing:
     needed: bool = False
     worth_posting: bool = True
     allow_open_channel: bool = False
+    withheld: bool = False
 
 
 async def draw(signoff: Signoff, message: Queued) -> Drawing:
@@ -55,21 +57,14 @@ async def _about_an_absence(signoff: Signoff, message: Queued) -> Drawing:
 async def _about_a_case(signoff: Signoff, message: Queued, file: CaseFile) -> Drawing:
     kind, told, number = message.kind, message.data, file.case.number
     if kind == "receipt":
-        return Drawing(f"Your request {number}", requests.receipt(file))
-    if kind == "outcome":
-        return Drawing(*requests.outcome(file, told))
-    if kind in ("pending", "failure") and (operation := file.operation):
-        if kind == "pending":
-            return Drawing(*requests.pending(file, operation), worth_posting=operation.effect == "pending")
-        with_detail = message.recipient not in file.case.barred
         return Drawing(
-            *requests.failure(file, operation, with_detail=with_detail),
-            worth_posting=operation.effect in WITHOUT_EFFECT,
+            f"Your request {number}", requests.receipt(file, await queries.asked_for(signoff, file))
         )
+    if kind in ("outcome", "pending", "failure"):
+        return await _about_the_outcome(signoff, message, file)
     round = await queries.round_of(signoff, file, message.review_id or told.get("review_id"))
     if kind == "answer":
-        text = answers.answer(file, round, told["command"], told["outcome"])
-        return Drawing(text, [says(text)])
+        return await _answer(signoff, message, file, round)
     if round is None:
         raise LookupError(f"A {kind} message has no round")
     if kind == "question":
@@ -77,12 +72,52 @@ async def _about_a_case(signoff: Signoff, message: Queued, file: CaseFile) -> Dr
         return Drawing(f"A question about {number}", requests.question(file, round), waits, waits)
     if kind == "summons":
         return Drawing(*notices.summons(file, round, told), worth_posting=round.state == "open")
-    if progress.reasoned(round) and not await audience.is_closed_to_barred(signoff, file):
-        round = progress.without_reasons(round)
+    return await _card(signoff, message, file, round)
+
+
+async def _about_the_outcome(signoff: Signoff, message: Queued, file: CaseFile) -> Drawing:
+    reader, operation, still_so = message.recipient, file.operation, True
+    if message.kind == "outcome" or operation is None:
+        text, blocks = outcomes.outcome(file, message.data, reader)
+    elif message.kind == "pending":
+        (text, blocks), still_so = outcomes.pending(file, operation), operation.effect == "pending"
+    else:
+        text, blocks = outcomes.failure(
+            file, operation, with_detail=await access.may_read(signoff, reader, file)
+        )
+        still_so = operation.effect in WITHOUT_EFFECT
+    blocks += outcomes.about_the_request(file, await queries.asked_for(signoff, file), reader)
+    return Drawing(text, blocks, worth_posting=still_so)
+
+
+async def _answer(signoff: Signoff, message: Queued, file: CaseFile, round: Round | None) -> Drawing:
+    told, command, other = message.data, None, None
+    if told["command"] in ("facts", "edit") and told["outcome"] not in ("accepted", "waiting"):
+        command = await commands.find(signoff.database, told.get("command_id", ""))
+    if command and told["outcome"] == "duplicate":
+        other = await duplicate_of(signoff.cases, file, command)
+    text = answers.answer(file, round, told["command"], told["outcome"], other)
+    return Drawing(text, [says(text), *(answers.what_was_typed(file, command.details) if command else [])])
+
+
+async def _card(signoff: Signoff, message: Queued, file: CaseFile, round: Round) -> Drawing:
+    if is_user(message.recipient):
+        clearance = await audience.clearance_of_person(signoff, file, message.recipient)
+    else:
+        place = message.channel if message.ts and message.channel else message.recipient
+        clearance = await audience.clearance_of_channel(signoff, file, place)
+    ids = await people.mentions(signoff, round)
+    if clearance == "no_content":
+        text, blocks = card.brief(file, round, ids)
+    else:
+        shown = round if clearance == "everything" else progress.without_reasons(round)
+        twins = await signoff.cases.twins(file) if round.state == "open" else []
+        text, blocks = card.notification(file, round), card.card(file, shown, ids, twins)
     return Drawing(
-        card.notification(file, round),
-        card.card(file, round, await people.mentions(signoff, round)),
+        text,
+        blocks,
         needed=round.state == "open",
         worth_posting=round.state == "open" or (round.state != "void" and bool(round.votes)),
         allow_open_channel=file.today.spec.review.allow_open_channel,
+        withheld=clearance == "no_content",
     )

@@ -31,6 +31,8 @@ NO_PLACE = {
 
 async def show(signoff: Signoff, message: Queued) -> None:
     drawing = await draw(signoff, message)
+    if drawing.withheld != message.withheld:
+        await outbox.note_withheld(signoff.database, message, drawing.withheld)
     try:
         if message.ts:
             await _update(signoff, message, drawing)
@@ -138,7 +140,7 @@ async def _place(signoff: Signoff, message: Queued, drawing: Drawing) -> tuple[s
     if message.kind == "summons":
         card = await outbox.channel_card(signoff.database, message)
         return channel.id, card.ts if card and card.channel == channel.id else None
-    if (channel.shared or not channel.private) and not drawing.allow_open_channel:
+    if channel.is_open and not drawing.allow_open_channel:
         raise SlackError("channel_is_public_or_shared")
     return channel.id, None
 

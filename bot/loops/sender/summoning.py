@@ -26,6 +26,8 @@ async def summon(signoff: Signoff, message: Queued) -> None:
     outside = [one for one in awaited if one not in inside and await directory.account(one) == "member"]
     mentioned_by_card = await directory.people(round.awaiting) if message.data["first"] else []
     because = message.data["because"]
+    if message.data["first"] and (twins := await signoff.cases.twins(file)):
+        await outbox.redraw_open_cards(signoff.database, [twin.id for twin in twins])
     async with signoff.database.transaction() as connection:
         new = await outbox.first_summons(connection, round.review_id, awaited)
         told = awaited if because == "nudged" else new

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from activities.agent import chat as replies
 from activities.agent import prompt
 from activities.claude import Claude
 from activities.review.records import Message
+from activities.slack.client import SlackError
 from activities.store import outbox
 from activities.store.outbox import Queued
 from bot.operations import audience, messages, queries
@@ -85,6 +86,8 @@ async def _explain(signoff: Signoff, claude: Claude | None, said: Said, review_i
         answer = explanations.by_claude(file, round, evidence, points)
     else:
         answer = explanations.by_matching(file, round, evidence, said.text, because)
-    if said.channel and said.thread_ts and await audience.may_all_see_evidence(signoff, file, said.channel):
-        return messages.in_thread(said, answer, said.channel, said.thread_ts)
+    if said.channel and said.thread_ts and not said.in_dm:
+        with suppress(SlackError):
+            if await audience.clearance_of_channel(signoff, file, said.channel) == "everything":
+                return messages.in_thread(said, answer, said.channel, said.thread_ts)
     return messages.privately(said, answer)

@@ -1,5 +1,7 @@
 """Holds a playbook's actions, and lets them run again. Requests and reviews go on meanwhile."""
 
+from dataclasses import dataclass
+
 from activities.review.records import Event
 from activities.store import events, governance, restores
 from activities.store.clock import clock
@@ -13,18 +15,32 @@ CONSEQUENCES = {
 }
 
 
-async def propose(signoff: Signoff, actor: str, name: str, paused: bool) -> str:
-    """The playbook's name, if the change can be made."""
+@dataclass(frozen=True)
+class Proposal:
+    """`last` is the latest pause or end of one. The change counts only while that stays so."""
+
+    playbook: str
+    paused: bool
+    last: governance.Logged | None
+
+    @property
+    def after(self) -> int:
+        return self.last.id if self.last else 0
+
+
+async def propose(signoff: Signoff, actor: str, name: str, paused: bool) -> Proposal:
     await access.require(signoff, actor, "pause")
     name = playbook_called(signoff, name).name
     state = (await governance.states(signoff.database))[name]
     if not (paused or state.paused) and await restores.is_unreconciled(signoff.database):
         raise Refused("The database was restored, which holds all actions. Run `signoff reconcile`.")
     _check(state, paused)
-    return name
+    return Proposal(name, paused, await governance.last_pause(signoff.database, name))
 
 
-async def set_paused(signoff: Signoff, id: str, actor: str, name: str, paused: bool, reason: str) -> None:
+async def set_paused(
+    signoff: Signoff, id: str, actor: str, name: str, paused: bool, after: int, reason: str
+) -> None:
     await access.require(signoff, actor, "pause")
     name, data = playbook_called(signoff, name).name, {"reason": checked_reason(reason)}
     async with signoff.database.transaction() as connection:
@@ -32,6 +48,9 @@ async def set_paused(signoff: Signoff, id: str, actor: str, name: str, paused: b
         if await governance.confirmed(connection, id) is not None:
             return
         _check(state, paused)
+        last = await governance.last_pause(connection, name)
+        if last and last.id != after:
+            raise Refused(f"The actions of {name} were paused and resumed meanwhile. Start again.")
         await governance.set_paused(connection, name, paused)
         await governance.confirm(connection, id, state.policy_version)
         kind = "playbook_paused" if paused else "playbook_resumed"

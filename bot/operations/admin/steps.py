@@ -6,6 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from activities.advance import check
 from activities.review import commands as rules
 from activities.review import judge
 from activities.review.casefile import CaseFile
@@ -26,6 +27,7 @@ class Step(BaseModel):
     reviewers: list[str] = []
     happened: bool = False
     operation_id: str | None = None
+    shown_state: str = ""
 
     @property
     def consequence(self) -> str:
@@ -50,12 +52,13 @@ async def propose(
     """The case, the step to confirm, and any refusal that it would get now. Changes nothing."""
     file = await queries.case_for(signoff, actor, kind, case)
     step = Step(kind=kind, case_id=file.case.id, happened=happened, operation_id=file.case.operation_id)
+    step.shown_state = judge.state_of(file)
     if kind == "reassign":
         step.reviewers = await _new_reviewers(signoff, actor, people)
     trial, command = await signoff.cases.read(file.case.id), _command("trial", actor, step, "", None)
-    refusal = judge.refuse_by_state(trial, command) or rules.apply(trial, command, rules.Checked(command.id))
-    if kind == "reassign" and refusal is None:
-        _check_quorum(file, step.reviewers)
+    refusal = judge.refuse_by_state(trial, command) or rules.apply(
+        trial, command, await check(signoff.cases, signoff.directory, trial, command)
+    )
     return file, step, refusal
 
 
@@ -80,7 +83,11 @@ async def outcome_of(signoff: Signoff, command: Command, seconds: float) -> str 
 
 def _command(id: str, actor: str, step: Step, reason: str, reply_to: ReplyTo | None) -> Command:
     details = Details(
-        reason=reason, reviewers=step.reviewers, happened=step.happened, operation_id=step.operation_id
+        reason=reason,
+        reviewers=step.reviewers,
+        happened=step.happened,
+        operation_id=step.operation_id,
+        shown_state=step.shown_state,
     )
     return new_command(id, step.case_id, step.kind, actor, details, reply_to)
 
@@ -100,16 +107,3 @@ async def _new_reviewers(signoff: Signoff, actor: str, names: list[str]) -> list
             found = f"a{'n' * (account == 'external')} {account} account" if account else "unknown to Slack"
             raise Refused(f"{person} is {found}. Only active full members can review.")
     return people
-
-
-def _check_quorum(file: CaseFile, people: list[str]) -> None:
-    round = file.round
-    if round is None or round.stage is None:
-        return
-    needed = round.stages[round.stage].quorum - sum(vote.stage == round.stage for vote in round.approvals)
-    able = len(set(people) - round.voters)
-    if able < needed:
-        raise Refused(
-            f"This stage of {file.case.number} needs {needed} more to approve, "
-            f"and {able} of those named can: nobody decides twice on one round."
-        )

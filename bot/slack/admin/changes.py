@@ -39,7 +39,7 @@ async def _typed_step(kind: steps.Kind, command: Interaction, text: str) -> Ack:
     file, step, refusal = await steps.propose(command.signoff, command.user, kind, number, people, happened)
     if refusal:
         return reply([says(answers.answer(file, None, kind, refusal))])
-    await command.open(confirmations.step(file.case.number, step, _typed_reason(reason)))
+    await command.open(confirmations.step(file, step, _typed_reason(reason)))
     return None
 
 
@@ -50,8 +50,9 @@ async def _clicked_step(click: Interaction) -> Ack:
     if refusal:
         return await click.tell(answers.answer(file, None, kind, refusal))
     # A finding is about the operation that the message named, which may not be the latest.
-    step.operation_id = operation_id or None
-    await click.open(confirmations.step(file.case.number, step, ""))
+    if kind == "resolve" and operation_id != step.operation_id:
+        return await click.tell(answers.answer(file, None, kind, "moved_on"))
+    await click.open(confirmations.step(file, step, ""))
     return None
 
 
@@ -64,14 +65,16 @@ async def _submit_step(form: Interaction) -> Ack:
 
 async def _pause(paused: bool, command: Interaction, text: str) -> Ack:
     name, reason = words.first(text, "pause" if paused else "resume")
-    name = await pausing.propose(command.signoff, command.user, name, paused)
-    await command.open(confirmations.pause(name, paused, _typed_reason(reason)))
+    proposal = await pausing.propose(command.signoff, command.user, name, paused)
+    await command.open(confirmations.pause(proposal, _typed_reason(reason)))
     return None
 
 
 async def _submit_pause(form: Interaction) -> Ack:
     name, paused = form.metadata["playbook"], form.metadata["paused"]
-    await pausing.set_paused(form.signoff, form.id, form.user, name, paused, _reason(form))
+    await pausing.set_paused(
+        form.signoff, form.id, form.user, name, paused, form.metadata.get("after", 0), _reason(form)
+    )
     return _done(pausing.outcome(name, paused))
 
 

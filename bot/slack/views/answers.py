@@ -1,9 +1,11 @@
 """What the sender of a command is told in private. All of it is mrkdwn."""
 
 from activities.review.casefile import CaseFile
-from activities.review.records import Round
+from activities.review.records import Case, Details, Round
+from activities.review.screen import Screen
 from bot.slack.views import progress
-from bot.slack.views.requests import STATUSES
+from bot.slack.views.blocks import Block, listed, mention, quotes, says
+from bot.slack.views.requests import STATUSES, request_text
 
 NO_SUCH_CASE = "I can't find that case among those that you have a part in."
 FORBIDDEN = "You aren't allowed to do that, so nothing was changed."
@@ -43,12 +45,20 @@ _REFUSED = {
     "already_decided": "{case} is already decided: {decided}. Your click changed nothing.",
     "closed": "{case} is already closed: it is {status}. Nothing was changed.",
     "needs_override": "The policy declines {case}. Only its override group can approve it, with a reason.",
+    "needed_later": "Nobody else can fill a place at another stage of {case}, and each person approves once. "
+    "So your approval was not counted: you'll be asked at that stage.",
+    "dead_end": "That would leave too few people to approve {case}: nobody approves twice in one round, "
+    "and a later stage may need them. Nothing was changed.",
+    "claimed": "Someone else has claimed {case} since that button was drawn, so nothing was changed.",
+    "moved_on": "{case} has moved on since that was opened, so nothing was changed. It is now {state}.",
+    "question_changed": "A reviewer's question about {case} has come or gone since you began, "
+    "so nothing was added. It is now {status}.",
     "needs_reason": "Your decision on {case} needs a reason, so it was not counted.",
     "cannot_approve": "{case} can't be approved as it stands. Its card says why.",
     "edit_needs_review": "Your edit of {case} changed more than you saw, so please decide on its new card.",
     "unchanged": "Your edit changes nothing in {case}. To approve it as it is, use Approve.",
     "invalid": "Those values don't fit the form of {case}, so nothing was changed.",
-    "duplicate": "That change would make {case} the same as another case, so nothing was changed.",
+    "duplicate": "That change would make {case} the same as {other}, so nothing was changed.",
     "too_late": "It is too late to change {case}: it has been acted on. {effect}",
     "restored": "My database was restored, and {case} may have been carried out already. "
     "Nothing was changed. Try again once an admin has run `signoff reconcile`.",
@@ -65,8 +75,8 @@ _DECIDED = {
 }
 
 
-def answer(file: CaseFile, round: Round | None, command: str, outcome: str) -> str:
-    """`round` is the one that the command was for."""
+def answer(file: CaseFile, round: Round | None, command: str, outcome: str, other: Case | None = None) -> str:
+    """`round` is the one that the command was for, and `other` the case that it would have duplicated."""
     case = file.case
     if (command, outcome) == ("reassign", "own_request"):
         return f"{case.number} can't be reassigned to someone who requested it."
@@ -79,7 +89,27 @@ def answer(file: CaseFile, round: Round | None, command: str, outcome: str) -> s
     return (_ACCEPTED[command] if outcome == "accepted" else _REFUSED[outcome]).format(
         case=case.number,
         status=STATUSES[case.status],
+        state=state(file),
+        other=other.number if other else "another case",
         newer=newer,
         decided=decided,
         effect=progress.effect(file.operation) if file.operation else "",
     )
+
+
+def state(file: CaseFile) -> str:
+    """What `judge.state_of` stands for, apart from the destination's answer."""
+    case, round = file.case, file.round
+    if round is None or round.state != "open":
+        return STATUSES[case.status] + (f", after round {case.round}" if case.round else "")
+    awaited = listed(map(mention, round.awaiting[:10]), "or")
+    stage = f"stage {(round.stage or 0) + 1} of {len(round.stages)}"
+    return f"in round {case.round}, at {stage}, waiting for {awaited}"
+
+
+def what_was_typed(file: CaseFile, details: Details) -> list[Block]:
+    """For a refusal that arrives when the form has closed."""
+    screen = Screen(file.spec, "slack", {"request": file.case.request}, {"request": details.changes})
+    texts = [screen.text(str(text)) for text in (details.message, *details.draft.values()) if text]
+    texts += filter(None, [request_text(file.spec, details.changes, file.case.request)])
+    return [says("*What you wrote*"), *map(quotes, texts)] if texts else []

@@ -20,6 +20,7 @@ from bot.slack.views.blocks import (
 
 MAX_LISTED = 10
 ENDED = "The handover has ended."
+OVER = "That handover has ended or been replaced, so nothing was changed. `/signoff away` shows today's."
 NOT_AWAY = "You have no such handover, so nothing was changed."
 
 
@@ -45,7 +46,11 @@ def overview(absences: list[Absence], reader: str) -> list[Block]:
     return [
         says(
             f"🌴 {describe(one, reader)}",
-            button("I'm back" if reader == one.person else "Hand back", "end_absence", one.person),
+            button(
+                "I'm back" if reader == one.person else "Hand back",
+                "end_absence",
+                f"{one.person} {one.id}".strip(),
+            ),
         )
         for one in absences[:MAX_LISTED]
     ]

@@ -1,12 +1,14 @@
 """The review card. The limits here keep the longest card under Slack's cap of about 11,000 characters."""
 
+from collections.abc import Sequence
+
 from activities.playbook import forms
 from activities.playbook.plans import PlannedAction
 from activities.playbook.policy import RuleResult
 from activities.review import judge, supplied
 from activities.review.casefile import CaseFile
-from activities.review.records import Change, Note, Proposal, Recommendation, Round
-from bot.slack.views import progress
+from activities.review.records import Case, Change, Note, Proposal, Recommendation, Round
+from bot.slack.views import progress, requests
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -17,6 +19,7 @@ from bot.slack.views.blocks import (
     escape,
     header,
     lines,
+    listed,
     mention,
     mrkdwn,
     one_line,
@@ -31,8 +34,8 @@ VERDICTS = {"approve": "approve", "deny": "deny", "request_info": "ask for infor
 _AGREES = {"approve": ("approve",), "refer": ("deny", "request_info"), "decline": ("deny",)}
 
 
-def card(file: CaseFile, round: Round, ids: dict[str, str]) -> list[Block]:
-    """`ids` has the Slack id of each of the round's reviewers."""
+def card(file: CaseFile, round: Round, ids: dict[str, str], twins: Sequence[Case] = ()) -> list[Block]:
+    """`ids` has the Slack id of each of the round's reviewers. `twins` are other cases of this request."""
     case, proposal = file.case, round.proposal
     about = [escape(file.spec.title), f"requested by {mention(case.requester)}"]
     people = forms.beneficiaries(file.spec, proposal.findings.facts["request"])
@@ -47,7 +50,27 @@ def card(file: CaseFile, round: Round, ids: dict[str, str]) -> list[Block]:
     body = [*_news(proposal), *_recommendation(proposal), *_rules(proposal), divider(), *_action(round)]
     if round.state != "open":
         return [*top, *progress.outcome(file, round), *body, _provenance(proposal)]
-    return [*top, *body, *progress.waiting(round, ids), _buttons(file, round), _provenance(proposal)]
+    return [
+        *top,
+        *_twins(twins),
+        *body,
+        *progress.waiting(round, ids),
+        _buttons(file, round),
+        _provenance(proposal),
+    ]
+
+
+def brief(file: CaseFile, round: Round, ids: dict[str, str]) -> tuple[str, list[Block]]:
+    """For a place where not everyone may read the case."""
+    number, is_open = file.case.number, round.state == "open"
+    awaited = listed((progress.reviewer_mention(one, ids.get(one, "")) for one in round.awaiting[:10]), "or")
+    blocks = [
+        header(f"{number} · {file.spec.title}"),
+        says(f"*Waiting for* {awaited}" if is_open else "This card no longer waits for a reviewer."),
+        actions(button("Review", "open_case", round.review_id, "primary" if is_open else None)),
+        context(plain("The details open only for those who review this case.")),
+    ]
+    return f"{number} needs a review" if is_open else number, blocks
 
 
 def notification(file: CaseFile, round: Round) -> str:
@@ -84,6 +107,11 @@ def adviser(recommendation: Recommendation) -> str:
 
 def fits_on_card(action: PlannedAction) -> bool:
     return len(action_text(action)) <= ACTION_LIMIT
+
+
+def _twins(twins: Sequence[Case]) -> list[Block]:
+    entries = (f"⚠️ The same request was {requests.filed_as(twin)}." for twin in twins)
+    return [says(lines(entries, 500))] if twins else []
 
 
 def _news(proposal: Proposal) -> list[Block]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from activities.playbook.load import Playbook
 from activities.review.casefile import CaseFile
-from activities.review.records import Values
+from activities.review.judge import open_question
+from activities.review.records import Case, Values
 from activities.store.inbox import Requested
 from bot.operations.messages import Answer, Said
 from bot.slack.views.blocks import Block, actions, button, context, escape, listed, mrkdwn, quotes, says
@@ -75,7 +76,7 @@ def add_or_ask(said: Said, file: CaseFile) -> Answer:
             text, [says(text), actions(asking, button("New request", "new_request", "new"))], case.id
         )
     text = f"Shall I add that to {case.number}?"
-    adding = button("Add it", "add_message", f"{case.id} {said.id}", "primary")
+    adding = button("Add it", "add_message", _adding(said, case), "primary")
     return Answer(text, [says(f"{text} {_LAPSE}"), actions(adding, asking)], case.id, keeps_words=True)
 
 
@@ -86,12 +87,16 @@ def which_case(said: Said, cases: list[Requested], text: str = "Which request is
     rows = [
         says(
             f"*{one.number}* is {STATUSES[one.status]}",
-            button("Add it", "add_message", f"{one.id} {said.id}"),
+            button("Add it", "add_message", _adding(said, one)),
         )
         for one in cases
     ]
     tip = f"{_LAPSE} For a request that isn't listed, send it in the thread of its receipt."
     return Answer(text, [says(text), *rows, context(mrkdwn(tip))], keeps_words=True)
+
+
+def _adding(said: Said, case: Case | Requested) -> str:
+    return f"{case.id} {said.id} {open_question(case.status, case.round)}"
 
 
 def _kinds(said: Said, playbooks: Iterable[Playbook]) -> list[Block]:

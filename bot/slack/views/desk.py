@@ -3,10 +3,8 @@
 import json
 from dataclasses import asdict, dataclass
 
-from activities.review.casefile import CaseFile
 from activities.review.records import Round
 from activities.store.inbox import Place, Waiting
-from bot.slack.views import card
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -21,6 +19,7 @@ from bot.slack.views.blocks import (
     says,
     when,
 )
+from bot.slack.views.card import MARKS
 
 CALLBACK_ID = "desk"
 TOO_SOON = "⚠️ This case had only just opened, so I took that click for a double click. It was not counted."
@@ -34,13 +33,13 @@ class State:
     swapped_at: float = 0
 
 
-def desk(file: CaseFile, round: Round, ids: dict[str, str], reader: str, state: State, notice: str) -> Block:
+def desk(number: str, round: Round, card: list[Block], reader: str, state: State, notice: str) -> Block:
     is_open = round.state == "open"
     moves = [claim_button(round.review_id, round.claimed_by, reader)] if is_open else []
     place = Place(round.expires_at, round.review_id)
     moves.append(button("Skip" if is_open else "Next", "skip_case", str(place)))
-    blocks = [*_notice(notice), *card.card(file, round, ids), divider(), actions(*moves)]
-    return modal(f"Review {file.case.number}", blocks) | {
+    blocks = [*_notice(notice), *card, divider(), actions(*moves)]
+    return modal(f"Review {number}", blocks) | {
         "callback_id": CALLBACK_ID,
         "private_metadata": json.dumps(asdict(state)),
     }
@@ -57,7 +56,7 @@ def closed_to(notice: str) -> Block:
 def row(review: Waiting, reader: str) -> list[Block]:
     about = [f"Expires {when(review.expires_at)}"]
     if result := review.policy_result:
-        about.insert(0, f"{card.MARKS[result]} Policy: {result}")
+        about.insert(0, f"{MARKS[result]} Policy: {result}")
     if claimer := review.claimed_by:
         about.append("👀 You are on it" if claimer == reader else f"👀 {mention(claimer)} is on it")
     title = f"{review.number} · {one_line(review.summary, 150)}"
@@ -68,7 +67,8 @@ def row(review: Waiting, reader: str) -> list[Block]:
 
 
 def claim_button(review_id: str, claimed_by: str | None, reader: str) -> Block:
-    return button({None: "Claim", reader: "Release"}.get(claimed_by, "Take over"), "claim", review_id)
+    label = {None: "Claim", reader: "Release"}.get(claimed_by, "Take over")
+    return button(label, "claim", f"{review_id} {claimed_by or ''}".strip())
 
 
 def _notice(text: str) -> list[Block]:

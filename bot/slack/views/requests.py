@@ -6,10 +6,10 @@ from activities.playbook import forms
 from activities.playbook.load import Playbook
 from activities.playbook.schema import Spec
 from activities.review.casefile import CaseFile
-from activities.review.destination import destination_says
-from activities.review.records import FINAL_STATUSES, Case, Operation, Round, Values
+from activities.review.judge import open_question
+from activities.review.records import FINAL_STATUSES, Case, Round, Values
 from activities.review.screen import Screen
-from bot.slack.views import fields, progress
+from bot.slack.views import fields
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -41,14 +41,44 @@ STATUSES = {
 }
 
 
-def request_text(spec: Spec, request: Values) -> str:
-    request = Screen(spec, "slack", {"request": request}).request(request)
+def request_text(spec: Spec, request: Values, *other_versions: Values) -> str:
+    request = _screen(spec, request, *other_versions).request(request)
     shown = (
         f"{field.label}: {one_line(forms.show(field, request[name]), 1000)}"
         for name, field in spec.form.items()
         if request.get(name) is not None
     )
     return lines(shown, 2500)
+
+
+def changes(file: CaseFile, asked: Values) -> list[Block]:
+    """What others have changed in the request."""
+    spec, now = file.spec, file.case.request
+    screen = _screen(spec, asked, now)
+    old, new = screen.request(asked), screen.request(now)
+
+    def show(name: str, values: Values) -> str:
+        return (
+            "none" if values.get(name) is None else one_line(forms.show(spec.form[name], values[name]), 500)
+        )
+
+    changed = [
+        f"{field.label}: {show(name, old)} → {show(name, new)}"
+        for name, field in spec.form.items()
+        if asked.get(name) != now.get(name)
+    ]
+    return [says("*Changed since you asked*"), quotes(lines(changed, 2500))] if changed else []
+
+
+def _screen(spec: Spec, *versions: Values) -> Screen:
+    return Screen(spec, "slack", *({"request": request} for request in versions))
+
+
+def filed_as(case: Case) -> str:
+    day = "{date_short}"
+    if case.status == "approved" and case.closed_at:
+        return f"approved as *{case.number}* on {when(case.closed_at, day)}"
+    return f"also filed as *{case.number}* on {when(case.created_at, day)}"
 
 
 def chooser(playbooks: Iterable[Playbook]) -> Block:
@@ -64,19 +94,46 @@ def form(playbook: Playbook, values: Values) -> Block:
     return modal("New request", blocks, "new_request", "Submit", playbook=playbook.name)
 
 
-def filed(case: Case, *, created: bool) -> Block:
-    if created:
-        return modal("Request filed", [says(f"Your request is *{case.number}*. I'll keep you posted by DM.")])
-    text = f"The same request is already on file as *{case.number}*, so nothing new was filed."
-    return modal("Already filed", [says(text)])
+def form_again(playbook: Playbook, values: Values, earlier: Case, reader: str) -> Block:
+    """How another person's case ended is not the reader's to know."""
+    if reader in earlier.followers:
+        was = filed_as(earlier) + ("" if earlier.closed_at else f", and is {STATUSES[earlier.status]}")
+    else:
+        was = f"filed by someone else on {when(earlier.created_at, '{date_short}')}"
+    notice = f"⚠️ *Nothing is filed yet.* The same request was {was}. Do you want it once more?"
+    blocks = [says(notice), *form(playbook, values)["blocks"]]
+    return modal(
+        "New request", blocks, "new_request", "File it again", playbook=playbook.name, despite=str(earlier.id)
+    )
 
 
-def receipt(file: CaseFile) -> list[Block]:
+def filed(case: Case) -> Block:
+    return modal("Request filed", [says(f"Your request is *{case.number}*. I'll keep you posted by DM.")])
+
+
+def already_filed(file: CaseFile, reader: str, typed: Values | None) -> Block:
+    """`typed` is there if the case differs from it."""
+    case = file.case
+    what = "A request for the same thing, with other details," if typed else "The same request"
+    if reader not in case.followers:
+        text = f"{what} is already on file from someone else, so nothing new was filed."
+    else:
+        text = f"{what} is already on file as *{case.number}*, so nothing new was filed."
+    if reader == case.requester and typed:
+        text += " To change it, use *Add information* on its receipt."
+    elif reader != case.requester and reader in case.followers:
+        text += f" {mention(case.requester)} filed it for you, and I'll tell you what is decided."
+    kept = [says("*What you typed*"), quotes(request_text(file.spec, typed))] if typed else []
+    return modal("Already filed", [says(text), *kept])
+
+
+def receipt(file: CaseFile, asked: Values) -> list[Block]:
     case = file.case
     again = f", following {case.previous}" if case.previous else ""
     blocks = [
         says(f"*{case.number}* · {escape(file.spec.title)}{again}"),
-        quotes(request_text(file.spec, case.request)),
+        quotes(request_text(file.spec, asked, case.request)),
+        *changes(file, asked),
     ]
     if case.status in (*FINAL_STATUSES, "failed"):
         return [*blocks, context(mrkdwn(f"This request is {STATUSES[case.status]}."))]
@@ -127,43 +184,5 @@ def information_modal(file: CaseFile) -> Block:
         "Send",
         case_id=str(case.id),
         revision=case.revision,
+        question=open_question(case.status, case.round),
     )
-
-
-def outcome(file: CaseFile, told: Values) -> tuple[str, list[Block]]:
-    number, status, operation = file.case.number, told["status"], file.operation
-    if status == "approved" and operation:
-        approvers = ", ".join(map(mention, operation.approvers)) or "its reviewers"
-        return f"{number} was approved", [
-            says(f"✅ *{number} was approved* by {approvers}. {progress.effect(operation)}")
-        ]
-    if status == "denied":
-        message = [quotes(told["message"])] if told["message"] else []
-        return f"{number} was denied", [says(f"⛔ *{number} was denied.*"), *message]
-    if status == "expired":
-        why = (
-            "your answer didn't arrive"
-            if told["waiting_for"] == "awaiting_info"
-            else "the review didn't finish"
-        )
-        text = f"⌛ *{number} expired,* because {why} in time. It was neither approved nor denied."
-        return f"{number} expired", [says(f"{text} {progress.what_went_out(file)}".strip())]
-    how = "withdrawn" if told["because"] == "withdrawn" else "cancelled"
-    sent = progress.what_went_out(file)
-    return f"{number} was {how}", [says(f"🚫 *{number} was {how}* by {mention(told['by'])}. {sent}")]
-
-
-def pending(file: CaseFile, operation: Operation) -> tuple[str, list[Block]]:
-    number = file.case.number
-    text = f"*{number} was approved.* {progress.effect(operation)} I'll tell you when it is."
-    if operation.settle_by:
-        text += f" If it is still pending {when(operation.settle_by)}, I'll ask an admin."
-    return f"{number} was approved, and its action is pending", [says(text)]
-
-
-def failure(file: CaseFile, operation: Operation, *, with_detail: bool) -> tuple[str, list[Block]]:
-    """The destination's own words can hold evidence."""
-    headline = f"{file.case.number} was approved, but its action failed"
-    blocks = [says(f"*{headline}.* {progress.effect(operation)} An admin can reopen the case.")]
-    detail = destination_says(operation) if with_detail else ""
-    return headline, [*blocks, *([quotes(detail)] if detail else [])]

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from activities.review.casefile import CaseFile
+from activities.review.destination import destination_says
 from bot.operations.admin import pausing
 from bot.operations.admin.policies import Draft, Edit
 from bot.operations.admin.previews import Preview
 from bot.operations.admin.steps import Step
-from bot.slack.views import card
+from bot.slack.views import answers, card
 from bot.slack.views.blocks import (
     SECTION_LIMIT,
     Block,
@@ -18,22 +20,29 @@ from bot.slack.views.blocks import (
     quotes,
     says,
     text_area,
+    when,
 )
 
 _POLICY_TITLE = "Change the policy"
 
 
-def step(number: str, step: Step, reason: str) -> Block:
+def step(file: CaseFile, step: Step, reason: str) -> Block:
     whom = f" to {listed(map(mention, step.reviewers))}" if step.reviewers else ""
     verb = step.kind.capitalize()
-    blocks = [says(f"*{verb} {number}*{whom}?\n{step.consequence}")]
+    blocks = [says(f"*{verb} {file.case.number}*{whom}?\nIt is {answers.state(file)}.\n{step.consequence}")]
+    if file.operation and (said := destination_says(file.operation)):
+        blocks += [says("*What the destination says*"), quotes(said)]
     return _confirmation(f"{verb} a case", blocks, "admin_step", reason, step=step.model_dump(mode="json"))
 
 
-def pause(playbook: str, paused: bool, reason: str) -> Block:
-    verb = "Pause" if paused else "Resume"
-    blocks = [says(f"*{verb} the actions of {escape(playbook)}?*\n{pausing.CONSEQUENCES[paused]}")]
-    return _confirmation(f"{verb} actions", blocks, "admin_pause", reason, playbook=playbook, paused=paused)
+def pause(proposal: pausing.Proposal, reason: str) -> Block:
+    verb = "Pause" if proposal.paused else "Resume"
+    question = f"*{verb} the actions of {escape(proposal.playbook)}?*"
+    blocks = [says(f"{question}\n{pausing.CONSEQUENCES[proposal.paused]}")]
+    if not proposal.paused and (last := proposal.last):
+        blocks += [says(f"{mention(last.actor)} paused them {when(last.at)}:"), quotes(last.reason)]
+    metadata = {"playbook": proposal.playbook, "paused": proposal.paused, "after": proposal.after}
+    return _confirmation(f"{verb} actions", blocks, "admin_pause", reason, **metadata)
 
 
 def policy_notice(text: str) -> Block:
