@@ -79,7 +79,7 @@ async def _look_up(run: StepRun, file: CaseFile, operation: Operation) -> Looked
 async def _earlier_in_the_way(run: StepRun, file: CaseFile) -> tuple[Operation, LookedUp] | None:
     """A call that was written off can still have landed, and then another would double it."""
     earlier = await cases.operations(run.resources.database, file.case.id) if file.live_round else []
-    for operation in filter(effects.was_written_off, earlier):
+    for operation in effects.written_off(earlier):
         looked_up = await _look_up(run, file, operation)
         if effects.stands_in_the_way(operation, looked_up.seen):
             if looked_up.seen == "unreadable":

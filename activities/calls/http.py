@@ -51,6 +51,8 @@ async def get(
         body = await _start_of_body(response)
     if len(body) > MAX_BYTES:
         raise NotPlain(TOO_LARGE)
+    if not body.strip():
+        raise NotFound(f"{call.http} answered {status}, with an empty body.")
     try:
         return json.loads(body)
     except (ValueError, RecursionError):

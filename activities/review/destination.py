@@ -1,11 +1,10 @@
 """What a destination's reply to a send, and its answer to a look-up, prove about an operation."""
 
 import re
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from activities.playbook import plans
-from activities.playbook.expressions import evaluate
+from activities.playbook.expressions import evaluate, references, roots
 from activities.playbook.schema import Action, Call
 from activities.playbook.values import Json, as_text
 from activities.review.records import Effect, Operation, Reply, Seen
@@ -46,7 +45,7 @@ _TABLE: dict[Seen, tuple[Rule, ...]] = {
     "delivered":        (_VERIFIED,    _VERIFIED, _VERIFIED,     _VERIFIED),
     "failed":           (_FAILED,      _FAILED,   _FAILED,       _FAILED),
     "in_progress":      (_PENDING,     _PENDING,  _PENDING,      _PENDING),
-    "something_failed": (_FAILED,      _IN_DOUBT, _FAILED,       _UNVERIFIED),
+    "something_failed": (_IN_DOUBT,    _IN_DOUBT, _IN_DOUBT,     _UNVERIFIED),
     "something_else":   (_PENDING,     _IN_DOUBT, _PENDING,      _UNVERIFIED),
     "inconclusive":     (_UNCONFIRMED, _IN_DOUBT, _ONLY_VOUCHED, _UNVERIFIED),
     "not_found":        (_PENDING,     _IN_DOUBT, _PENDING,      _UNVERIFIED),
@@ -55,7 +54,7 @@ _TABLE: dict[Seen, tuple[Rule, ...]] = {
 }
 # fmt: on
 
-
+_COMPLAINTS = ("error", "errors")
 _SHOWS: dict[Seen, str] = {
     "delivered": "shows it as done",
     "failed": "shows that it failed",
@@ -90,34 +89,52 @@ def read_answer(action: Action, operation: Operation, found: Json) -> Seen:
     """`found` is what the look-up gave, with None for a 404 or no row."""
     if action.look_up is None:
         return "no_look_up"
-    if not found:
+    if not found or _shows_no_results(action, found):
         return "not_found"
     scope = {"action": operation.action.arguments, "found": found}
     about_it = _is_about(action.look_up, operation.id, found)
     if evaluate(action.failed_when, scope) is True:
-        return "failed" if about_it else "something_failed"
+        return "failed" if about_it or _failure_is_new(operation) else "something_failed"
     if action.delivered_when is None:
-        # Python, SQL and MCP are written to give nothing unless the action is there.
-        return "delivered" if about_it or not (action.look_up.http or is_hollow(found)) else "inconclusive"
+        return _without_a_condition(action.look_up, found, about_it)
     if evaluate(action.delivered_when, scope) is True:
         return "delivered"
     return "in_progress" if about_it else "something_else"
 
 
+def _shows_no_results(action: Action, found: Json) -> bool:
+    """`delivered_when` isn't asked about an empty list, of which `all(...)` is true."""
+    read = [name for name in references(action.delivered_when) if roots({name}) == {"found"}]
+    values = [evaluate(f"${{{name}}}", {"found": found}) for name in read]
+    return bool(values) and _is_empty_page(found) and all(value == [] for value in values)
+
+
+def _failure_is_new(operation: Operation) -> bool:
+    """One that showed from the first look-up on may be that of an earlier payment."""
+    return operation.reply == "accepted" and operation.seen in ("not_found", "something_else", "in_progress")
+
+
+def _without_a_condition(look_up: Call, found: Json, about_it: bool) -> Seen:
+    # Some services send their errors with status 200, and MCP tools put "no such thing" into prose.
+    is_error = isinstance(found, dict) and any(found.get(key) for key in _COMPLAINTS)
+    if is_error or (look_up.mcp and isinstance(found, str)):
+        return "inconclusive"
+    if look_up.http:
+        return "delivered" if about_it else "inconclusive"
+    if is_hollow(found):
+        return "not_found"
+    # Python, SQL and MCP are written to give nothing unless the action is there.
+    return "inconclusive" if _is_empty_page(found) else "delivered"
+
+
 def _is_about(look_up: Call, operation_id: str, found: Json) -> bool:
     if plans.fetches_by_operation_id(look_up):
-        return not is_hollow(found)
-    # A search with no results often repeats what was searched for.
-    if _is_empty_page(found):
-        return False
+        return not (is_hollow(found) or _is_empty_page(found))
+    # A search often repeats what was searched for, so only its results count.
+    searched = "operation_id" in references([look_up.path, look_up.with_])
+    text = as_text((_results(found) or found) if searched else found)
     # The id of round 1 is the start of that of round 10.
-    return bool(re.search(rf"{re.escape(operation_id)}(?!\d)", as_text(found)))
-
-
-def _is_empty_page(found: Json) -> bool:
-    """It has lists, and all are empty."""
-    lists = list(_lists(found))
-    return bool(lists) and not any(lists)
+    return bool(re.search(rf"{re.escape(operation_id)}(?!\d)", text))
 
 
 def is_hollow(value: Json) -> bool:
@@ -125,9 +142,15 @@ def is_hollow(value: Json) -> bool:
     return all(map(is_hollow, value.values())) if isinstance(value, dict) else not value
 
 
-def _lists(value: Json) -> Iterator[list[Json]]:
-    if isinstance(value, list):
-        yield value
-    elif isinstance(value, dict):
-        for item in value.values():
-            yield from _lists(item)
+def _is_empty_page(found: Json) -> bool:
+    lists = _results(found)
+    return bool(lists) and not any(lists)
+
+
+def _results(found: Json) -> list[list[Json]]:
+    """The lists of a page. What has an `id` is a record, and its lists are only its parts."""
+    if isinstance(found, list):
+        return [found]
+    if not isinstance(found, dict) or "id" in found:
+        return []
+    return [one for key, value in found.items() if key not in _COMPLAINTS for one in _results(value)]

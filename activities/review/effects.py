@@ -1,5 +1,6 @@
 """The life of an operation, from the point of no return to what is known of its effect."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -13,7 +14,7 @@ from activities.review.records import NEWS, Effect, Operation, OperationKind, Re
 MAX_STANDING_AGE = timedelta(seconds=60)
 # This many look-ups take 13 seconds, which allows for a destination whose reads lag its writes.
 A_FEW_LOOKS = 6
-# This many tries take about five minutes.
+# This many tries take six and a half minutes.
 MAX_FAILED_CONNECTS = 14
 MAX_CHECK_INTERVAL = timedelta(minutes=30)
 TIME_TO_REOPEN = timedelta(days=7)
@@ -102,6 +103,9 @@ def take_report(file: CaseFile, operation: Operation, actor: str, happened: bool
         operation.effect, operation.checks, operation.settle_by = "attempted", 0, None
         operation.check_at, file.case.step = file.now, "act"
         _keep(file, operation)
+    elif operation.seen == "in_progress":
+        # The caller says that it failed, and the destination that it is under way.
+        record(file, operation, "unknown")
     else:
         record(file, operation, "vouched" if happened else "absent", actor)
 
@@ -179,7 +183,8 @@ def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: 
     if sent and operation.reply != "accepted":
         operation.detail = sent.detail
         if sent.reply in ("accepted", "conflict", "refused"):
-            operation.reply, operation.checks = sent.reply, 0
+            # The destination's time to settle counts from its reply, however many sends that took.
+            operation.reply, operation.checks, operation.settle_by = sent.reply, 0, None
     looked_up = looked_up or LookedUp("unreadable")
     _note_answer(operation, looked_up)
     operation.checks += 1
@@ -230,15 +235,21 @@ def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -
     return "attempted" if rule.after == "a_few_looks" and early else rule.effect
 
 
-def was_written_off(operation: Operation) -> bool:
-    """Given up on without the destination's word, so it could still land."""
-    return operation.effect in ("absent", "missing")
+def written_off(operations: Iterable[Operation]) -> list[Operation]:
+    """Those given up on without the destination's word, which could still land.
+
+    The latest is first: a look-up that reads a state showed nothing before that one was sent.
+    """
+    return [one for one in operations if one.effect in ("absent", "missing")][::-1]
 
 
 def stands_in_the_way(operation: Operation, seen: Seen) -> bool:
     """Whether an operation that was written off keeps another from being sent."""
     if operation.effect == "missing":
         return seen != "failed"
+    if operation.action.by_caller and operation.seen is None:
+        # Its caller reported the failure, which only the destination's word on it can contradict.
+        return seen in ("delivered", "in_progress", "unreadable")
     return seen not in ("failed", "not_found", "no_look_up", operation.seen)
 
 

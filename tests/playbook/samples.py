@@ -1,10 +1,13 @@
 """Playbooks for tests to start from."""
 
 from pathlib import Path
+from uuid import UUID
 
 import pytest
 
 from activities.playbook.load import load_folder, parse
+from activities.playbook.plans import PlannedAction
+from activities.review.records import Operation
 
 ROOT = Path(__file__).parents[2]
 LOAN = load_folder(ROOT / "playbooks/loan")
@@ -19,6 +22,11 @@ def changed(playbook, *replacements, folder=None):
         assert old in source
         source = source.replace(old, new, 1)
     return parse(playbook.name, source, playbook.prompt, folder or playbook.folder)
+
+
+def operation(arguments, id="op-1", by_caller=False, **state):
+    action = PlannedAction(label="Do it", arguments=arguments, shown={}, unknown=[], by_caller=by_caller)
+    return Operation(id=id, case_id=UUID(int=1), review_id=None, kind="action", action=action, **state)
 
 
 def outside_data(name):
