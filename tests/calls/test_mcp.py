@@ -8,6 +8,7 @@ from activities.playbook.load import PlaybookError, parse
 from activities.playbook.schema import Call
 from demo.process import free_port
 from tests.calls.servers import MCP_COMMAND
+from tests.playbook.samples import operation
 from tests.shop import refund_playbook
 
 ALLOW = ["customer", "surroundings", "hang", "flood", "give_credit", "find_credit", "absent"]
@@ -68,19 +69,20 @@ async def test_a_failure_says_what_is_missing(caller, tool, options, message, pe
 
 
 async def test_an_action_is_sent_and_looked_up(caller):
-    loaded, arguments = playbook(), {"id": "7", "amount": 12.5}
+    loaded, credit = playbook(), operation({"id": "7", "amount": 12.5})
     action = loaded.spec.action
-    assert await caller.look_up(loaded, action, arguments, "op") is None
-    assert (await caller.send(loaded, action, arguments, "op", ["U1"])).outcome == "accepted"
-    assert await caller.look_up(loaded, action, arguments, "op") == {"amount": 12.5}
-    assert (await caller.send(loaded, action, {"id": "8"}, "op", ["U1"])).outcome == "unknown"
+    assert (await caller.look_up(loaded, action, credit)).seen == "not_found"
+    assert (await caller.send(loaded, action, credit)).reply == "accepted"
+    assert await caller.fetch(loaded, action.look_up, credit) == {"amount": 12.5}
+    assert (await caller.look_up(loaded, action, credit)).seen == "delivered"
+    assert (await caller.send(loaded, action, operation({"id": "8"}))).reply == "silence"
 
 
 async def test_a_server_that_is_down_was_certainly_sent_nothing(caller, monkeypatch):
     monkeypatch.setenv("BILLING_URL", f"http://127.0.0.1:{free_port()}/mcp")
     loaded = playbook()
-    sent = await caller.send(loaded, loaded.spec.action, {"id": "7", "amount": 1}, "op", ["U1"])
-    assert (sent.outcome, sent.detail) == ("refused", "remote can't be reached, or doesn't speak MCP.")
+    sent = await caller.send(loaded, loaded.spec.action, operation({"id": "7", "amount": 1}))
+    assert (sent.reply, sent.detail) == ("unreachable", "remote can't be reached, or doesn't speak MCP.")
     with pytest.raises(CallError) as caught:
         await read(caller, "customer", id="7")
     assert not caught.value.permanent

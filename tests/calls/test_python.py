@@ -11,7 +11,7 @@ import rfc8785
 
 from activities.calls.run import Caller, CallError
 from activities.playbook.schema import Action, Call
-from tests.playbook.samples import REFUND, ROOT, changed
+from tests.playbook.samples import REFUND, ROOT, changed, operation
 
 PLAYBOOK = changed(REFUND, folder=Path(__file__).parent)
 ACTION = Action(label="Book", run=Call(python="tools.book"), look_up=Call(python="tools.find"))
@@ -100,26 +100,27 @@ asyncio.run(main())
 
 
 async def test_an_action_gets_a_copy_of_its_arguments(caller):
-    arguments = {"amount": 5}
-    assert (await caller.send(PLAYBOOK, ACTION, arguments, "op-1", [])).outcome == "accepted"
-    assert arguments == {"amount": 5}
+    approved = operation({"amount": 5})
+    assert (await caller.send(PLAYBOOK, ACTION, approved)).reply == "accepted"
+    assert approved.action.arguments == {"amount": 5}
 
 
 async def test_any_exception_of_an_action_is_unknown(caller):
-    sent = await caller.send(PLAYBOOK, ACTION, {"amount": 500}, "op-1", [])
-    assert (sent.outcome, sent.detail) == ("unknown", "op-1 is too much.")
+    sent = await caller.send(PLAYBOOK, ACTION, operation({"amount": 500}))
+    assert (sent.reply, sent.detail) == ("silence", "op-1 is too much.")
 
 
-async def test_a_function_that_is_gone_is_refused(caller):
+async def test_a_function_that_is_gone_is_not_sent(caller):
     action = Action(label="Book", run=Call(python="tools.gone"))
-    assert (await caller.send(PLAYBOOK, action, {}, "op-1", [])).outcome == "refused"
+    assert (await caller.send(PLAYBOOK, action, operation({}))).reply == "unsendable"
 
 
 async def test_look_up(caller):
-    assert await caller.look_up(PLAYBOOK, ACTION, {"amount": 5}, "booked") == {"amount": 5}
-    assert await caller.look_up(PLAYBOOK, ACTION, {"amount": 5}, "other") is None
+    assert await caller.fetch(PLAYBOOK, ACTION.look_up, operation({"amount": 5}, "booked")) == {"amount": 5}
+    assert (await caller.look_up(PLAYBOOK, ACTION, operation({"amount": 5}, "booked"))).seen == "delivered"
+    assert (await caller.look_up(PLAYBOOK, ACTION, operation({"amount": 5}, "other"))).seen == "not_found"
     own = Call.model_validate({"python": "tools.give", "with": {"value": "${operation_id}"}})
-    assert await caller.look_up(PLAYBOOK, ACTION.model_copy(update={"look_up": own}), {}, "op-1") == "op-1"
+    assert await caller.fetch(PLAYBOOK, own, operation({})) == "op-1"
 
 
 @pytest.mark.parametrize(

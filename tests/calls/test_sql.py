@@ -5,8 +5,8 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from activities.calls.run import CallError
-from activities.playbook.schema import Call
-from tests.playbook.samples import REFUND
+from activities.playbook.schema import Action, Call
+from tests.playbook.samples import REFUND, operation
 
 ORDER = REFUND.spec.evidence["order"]
 
@@ -80,8 +80,15 @@ async def test_a_database_that_is_down_is_transient(caller, monkeypatch, tmp_pat
     assert not caught.value.permanent
 
 
-async def test_look_up(caller):
-    call = Call(sql="shop", row="select revision from orders where id = :operation_id")
-    action = REFUND.spec.action.model_copy(update={"look_up": call})
-    assert await caller.look_up(REFUND, action, {}, "A-1") == {"revision": 7}
-    assert await caller.look_up(REFUND, action, {}, "A-2") is None
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"row": "select revision from orders where id = :operation_id"},
+        {"rows": "select revision from orders where id = :operation_id"},
+        {"row": "select count(*), max(revision) from orders where id = :operation_id"},
+    ],
+)
+async def test_look_up(caller, query):
+    action = Action(label="Refund", look_up=Call(sql="shop", **query))
+    assert (await caller.look_up(REFUND, action, operation({}, "A-1"))).seen == "delivered"
+    assert (await caller.look_up(REFUND, action, operation({}, "A-2"))).seen == "not_found"

@@ -86,20 +86,3 @@ def test_a_plan_shows_what_it_sends():
 def test_a_summary_formats_money():
     request = {"applicant_id": "clean", "amount": 25000, "purpose": "debt_consolidation"}
     assert plans.summary(LOAN.spec, {"request": request}) == "$25,000 for debt consolidation, applicant clean"
-
-
-@pytest.mark.parametrize(
-    ("found", "expected"),
-    [
-        ({"status": "paid", "amount": 5.0}, True),
-        ({"status": "paid", "amount": 6}, False),
-        ({"amount": 5}, None),
-        (None, None),
-    ],
-)
-def test_delivery(found, expected):
-    assert plans.delivered(REFUND.spec.action, {"amount": 5}, found) is expected
-
-
-def test_without_a_condition_finding_it_is_delivery():
-    assert plans.delivered(REFUND.spec.action.model_copy(update={"delivered_when": None}), {}, {}) is True

@@ -61,6 +61,31 @@ def test_what_is_harmless_loads(old, new, note):
     assert result.exit_code == 0 and note in result.stdout and ("Note" in result.stdout) == bool(note)
 
 
+CONDITION = "  delivered_when: ${found.status == 'paid' && found.amount == action.amount}"
+BY_ID = "get: /refunds/${operation_id}\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "note"),
+    [
+        (f"  look_up:\n    http: payments\n    {BY_ID}{CONDITION}", "", "can never be verified, and"),
+        (BY_ID + CONDITION, "get: /orders/${action.order_id}", "can never be verified unless"),
+        (BY_ID + CONDITION, "get: /refunds?id=${operation_id}", "can never be verified unless"),
+        (BY_ID, "get: /orders/${action.order_id}\n", ""),
+        (CONDITION, "", ""),
+    ],
+)
+def test_an_action_that_can_never_be_verified_is_named(old, new, note):
+    result = check(old, new)
+    assert result.exit_code == 0 and note in result.stdout and ("Note" in result.stdout) == bool(note)
+
+
+@pytest.mark.parametrize("key", ["failed_when: ${found.failed}", "settles_within: 1h"])
+def test_what_judges_a_look_up_needs_one(key):
+    result = check(f"look_up:\n    http: payments\n    {BY_ID}{CONDITION}", key)
+    assert result.exit_code == 1 and "Add a look_up" in result.output
+
+
 def test_a_query_that_writes():
     assert queries.writes("with gone as (delete from t returning id) select * from gone")
     assert not queries.writes("-- update\nselect 'x; delete', max(updated), (update_count) from t")

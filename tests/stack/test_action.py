@@ -146,12 +146,15 @@ async def test_without_a_delivery_check_the_case_says_unverified(world):
     await world.told("UREQUESTER", "unverified")
 
 
-@pytest.mark.parametrize(("fault", "health"), [(422, "failed"), ("lie", "false_success")])
-async def test_a_failed_action_is_told_to_all_and_can_be_reopened(world, fault, health):
+@pytest.mark.parametrize("fault", [422, "lie"])
+async def test_a_failed_action_is_told_to_all_and_can_be_reopened(world, fault):
     case = await approved(world, fault)
-    await case.skip(A_MINUTE)
+    if fault == "lie":
+        await case.skip(timedelta(minutes=16))
+        await confirm(world, case, "It did not")
 
-    await case.reaches(status="failed", health=health)
+    await case.reaches(status="failed", health="failed")
+    await world.told("UADMIN", f"{case.number} has failed")
     for person in ("UREQUESTER", "UREVIEWER1"):
         await world.told(person, f"{case.number} was approved, but its action failed")
     assert await world.seen_by("UREQUESTER", "The shop says no") == []
@@ -177,7 +180,7 @@ async def test_withdrawing_after_the_action_has_started_tells_the_truth(world):
     case = await approved(world)
 
     await world.click("UREQUESTER", await case.receipt(), "Withdraw")
-    await world.told("UREQUESTER", "too late", "already been sent")
+    await world.told("UREQUESTER", "too late", "has been acted on")
     world.shop.may_answer_posts.set()
 
     await case.reaches(status="approved", health="healthy")

@@ -32,12 +32,13 @@ async def test_each_verdict_comes_from_a_real_run(world):
     await case.approve()
     await expect(case, "healthy")
     await expect(await approved(400), "failed")
-    await expect(await approved("lie"), "false_success")
+    await expect(await approved("lie"), "waiting")
     await expect(doubtful := await approved("drop_before"), "uncertain")
     await world.click("UADMIN", await world.told("UADMIN", "is uncertain"), "It happened")
     await world.fill("UADMIN", {"Reason": "I looked"})
     await expect(doubtful, "unverified")
 
+    assert "The destination has until" in seen["waiting"]["health_evidence"]
     assert "still sends heartbeats" in seen["stuck"]["health_evidence"]
     assert all(case["health_evidence"] and case["next_step"] for case in seen.values())
 

@@ -141,8 +141,29 @@ async def test_only_a_look_up_verifies_a_report(world):
     await world.quiet()
     assert (await outcome(false, wait=0))["release"] is None
     await false.skip(timedelta(minutes=1))
-    await false.reaches(status="failed", health="false_success")
+    assert (await outcome(false, wait=0))["effect"] == "pending"
+    await false.skip(timedelta(minutes=15))
+    await false.reaches(status="acting", health="uncertain")
     assert world.shop.posts == 0
+
+
+async def test_a_reported_failure_is_doubted_while_the_destination_shows_it_under_way(world):
+    playbook = own_agent_playbook(world)
+    playbook["connections"] = {"shop": {"url_env": "SHOP_URL"}}
+    playbook["action"] |= {
+        "look_up": {"http": "shop", "get": "/refunds/${operation_id}"},
+        "delivered_when": "${found.status == 'succeeded'}",
+    }
+    await world.start()
+    case = await propose(world, playbook="refund")
+    release = await released(case)
+    world.shop.unpaid.append({"id": release["operation_id"], "status": "pending"})
+    await case.skip(timedelta(minutes=61))
+    await world.told("UREQUESTER", "is pending")
+
+    await report(case, release, succeeded=False, detail="I timed out")
+
+    await case.reaches(status="acting", health="uncertain")
 
 
 async def test_supplied_evidence_shadows_nothing_and_needs_the_playbooks_consent(world):

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from tests.claudesim import tool_use
+from tests.stack.test_away import hand_over
 from tests.world import until, words
 
 
@@ -97,3 +98,13 @@ async def test_the_helpdesk_refuses_an_approver_who_is_not_its_agent(world, help
 
     await case.reaches(status="failed", health="failed")
     assert (await ticket.read())["replies"] == []
+
+
+async def test_a_stand_in_replies_with_the_rights_of_the_agent_who_is_away(world, helpdesk):
+    ticket, case = await report(world, helpdesk)
+    await hand_over(world, "UREVIEWER1", "UBYSTANDER")
+
+    await case.approve("UBYSTANDER")
+
+    await case.reaches(status="approved", health="healthy", round=1)
+    assert len((await ticket.read())["replies"]) == 1
