@@ -58,7 +58,10 @@ THRESHOLDS = "region,usual_days,unused\nnorth,30,1\nsouth,20,1\n"
 
 
 class Shop:
-    """`faults` are used up one a POST: drop_before, drop_after, late, lie, or a status."""
+    """`faults` are used up one a POST: drop_before, drop_after, late, lie, pending, or a status.
+
+    `refunds` are those that were paid. `GET /refunds` searches, and `page` wraps what it finds.
+    """
 
     def __init__(self):
         self.orders = defaultdict(lambda: {"refundable": 1000, "age_days": 5, "revision": 1})
@@ -69,20 +72,28 @@ class Shop:
         self.reads = Counter()
         self.requests = []
         self.late = []
+        self.unpaid = []
+        self.refusal = "The shop says no."
+        self.page = list
         self.may_answer_reads = asyncio.Event()
         self.may_answer_posts = asyncio.Event()
         self.may_answer_reads.set()
         self.may_answer_posts.set()
 
     async def __aenter__(self):
+        await self._listen(None)
+        return self
+
+    async def _listen(self, port):
         app = web.Application()
         app.router.add_get("/orders/{id}", self._order)
         app.router.add_post("/refunds", self._refund)
         app.router.add_get("/refunds/{id}", self._look_up)
-        self._server = TestServer(app)
+        app.router.add_get("/refunds", self._search)
+        self._server = TestServer(app, port=port)
         await self._server.start_server()
         self.url = str(self._server.make_url(""))
-        return self
+        self._port = self._server.port
 
     async def __aexit__(self, *_):
         self.may_answer_reads.set()
@@ -97,6 +108,19 @@ class Shop:
         self.refunds += self.late
         self.late = []
 
+    def finish_pending(self, status="succeeded"):
+        for refund in [one for one in self.unpaid if one["status"] == "pending"]:
+            refund["status"] = status
+            if status == "succeeded":
+                self.unpaid.remove(refund)
+                self.refunds.append(refund)
+
+    async def go_down(self):
+        await self._server.close()
+
+    async def come_back(self):
+        await self._listen(self._port)
+
     async def _order(self, request):
         self.reads[request.match_info["id"]] += 1
         await self.may_answer_reads.wait()
@@ -110,8 +134,11 @@ class Shop:
         await self.may_answer_posts.wait()
         fault = self.faults.pop(0) if self.faults else None
         if isinstance(fault, int):
-            return web.Response(status=fault, text="The shop says no.")
+            return web.Response(status=fault, text=self.refusal)
         repeated = "Idempotency-Key" in request.headers and self._find(refund["id"])
+        if fault == "pending" and not repeated:
+            self.unpaid.append(refund | {"status": "pending"})
+            return web.json_response({"status": "pending"}, status=202)
         if fault == "late":
             self.late.append(refund)
         elif fault not in ("drop_before", "lie") and not repeated:
@@ -131,5 +158,11 @@ class Shop:
         found = self._find(request.match_info["id"])
         return web.json_response(found) if found else web.Response(status=404)
 
+    async def _search(self, request):
+        self.requests.append("GET")
+        order_id = request.query["order_id"]
+        found = [one for one in self.refunds + self.unpaid if one["order_id"] == order_id]
+        return web.json_response(self.page(found[::-1]))
+
     def _find(self, operation_id):
-        return next((refund for refund in self.refunds if refund["id"] == operation_id), None)
+        return next((one for one in self.refunds + self.unpaid if one["id"] == operation_id), None)
