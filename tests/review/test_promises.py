@@ -4,48 +4,62 @@ import json
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
+from random import Random
+from typing import get_args
 from uuid import UUID
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import initialize, invariant, rule, run_state_machine_as_test
 
 from activities.playbook import load
-from activities.review import effects, judge, proposals, settle
+from activities.review import judge, proposals, settle
 from activities.review.casefile import CaseFile, Today
 from activities.review.commands import Checked, needs_check
 from activities.review.judge import Standing
-from activities.review.records import DECISIONS, Case, Command, Details, Evidence, ReplyTo
+from activities.review.records import (
+    DECISIONS,
+    Case,
+    Command,
+    Details,
+    Effect,
+    Evidence,
+    Reply,
+    ReplyTo,
+    Seen,
+)
+from tests.review.acting import CHANCE, FATES, WELL, Acting, reached
+from tests.review.payments import LOOK_UPS, Payments
 from tests.shop import refund_playbook
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 PEOPLE = ["UA", "UB", "UBOTH", "UFINANCE", "UREQUESTER", "UGUEST"]
 AMOUNTS = st.sampled_from([100, 400, 900, 2000])
-FATES = st.lists(st.sampled_from(["ok", "lost", "late", "refused", "lie"]), min_size=1)
 MAX_AGE = timedelta(hours=10)
-reached = Counter()
 
 
-def playbook(deduplicates):
+@cache
+def playbook(look_up, deduplicates):
     source = refund_playbook()
     source["review"]["stages"][0]["quorum"] = 2
     source["review"] |= {"remind_after": "4h", "escalate": {"after": "1d", "to": ["@finance"]}}
     source["evidence"]["order"]["max_age"] = "10h"
+    del source["action"]["look_up"], source["action"]["delivered_when"]
+    source["action"] |= LOOK_UPS[look_up]
     if not deduplicates:
         del source["action"]["run"]["idempotency_header"]
     return load.parse("refund", json.dumps(source), "", Path())
 
 
-PLAYBOOKS = {deduplicates: playbook(deduplicates) for deduplicates in (True, False)}
-
-
-class Review(RuleBasedStateMachine):
+class Review(Acting):
     """Plays the steps and the world around one case, and keeps its own account of what is true."""
 
-    @initialize(amount=AMOUNTS, deduplicates=st.booleans())
-    def file_a_request(self, amount, deduplicates):
-        book = PLAYBOOKS[deduplicates]
+    @initialize(amount=AMOUNTS, chance=CHANCE)
+    def file_a_request(self, amount, chance):
+        look_up, deduplicates = chance.choice(list(LOOK_UPS)), chance.choice([True, False])
+        book = playbook(look_up, deduplicates)
         case = Case(
             id=UUID(int=1),
             number="REFUND-1",
@@ -66,8 +80,9 @@ class Review(RuleBasedStateMachine):
             "@finance": {"UBOTH", "UFINANCE"},
         }
         self.order = {"refundable": 1000, "age_days": 5, "revision": 1}
-        self.commands, self.shown, self.landed, self.in_flight = [], {}, [], []
-        self.work(50, ["ok"])
+        self.commands, self.shown, self.misjudged = [], {}, set()
+        self.payments = Payments(look_up, deduplicates)
+        self.work(50, WELL)
 
     # The world
 
@@ -134,15 +149,7 @@ class Review(RuleBasedStateMachine):
     @rule(seconds=st.sampled_from([2, 60, 3600, 11 * 3600, 25 * 3600]), steps=st.integers(0, 20))
     def time_passes(self, seconds, steps):
         self.file.now += timedelta(seconds=seconds)
-        self.work(steps, ["ok"])
-
-    @rule()
-    def late_calls_land_and_an_admin_answers_truly(self):
-        self.landed += [id for id in set(self.in_flight) if id not in self.landed]
-        self.in_flight = []
-        if operation := self.file.operation:
-            self.submit("resolve", "UADMIN", operation_id=operation.id, happened=operation.id in self.landed)
-            self.submit("retry", "UADMIN")
+        self.work(steps, WELL)
 
     # The steps
 
@@ -154,7 +161,7 @@ class Review(RuleBasedStateMachine):
             if step == "gather":
                 self.gather()
             elif step == "act":
-                self.act(fates[number % len(fates)])
+                self.act(*fates[number % len(fates)])
             else:
                 command = file.pending[0] if file.pending else None
                 standing = self.standing(command.actor) if command and command.kind in DECISIONS else None
@@ -163,10 +170,14 @@ class Review(RuleBasedStateMachine):
                 )
                 continue
             settle.settle(file)
+            self.the_action_takes_effect_at_most_once_and_the_case_tells_the_truth()
 
     def standing(self, person):
         holds = frozenset(group for group, members in self.groups.items() if person in members)
         return Standing(person, "guest" if person == "UGUEST" else "member", holds, self.file.now)
+
+    def standings(self):
+        return {person: self.standing(person) for person in PEOPLE}
 
     def gather(self):
         file = self.file
@@ -187,33 +198,6 @@ class Review(RuleBasedStateMachine):
         if not (file.live_round and proposals.keep_or_void(file, file.live_round, findings)):
             proposals.open_round(file, findings, [], None, None)
             self.shown[file.round.review_id] = file.round.proposal.model_copy(deep=True)
-
-    def act(self, fate):
-        file, operation = self.file, self.file.operation
-        if operation and effects.is_watched(file, operation):
-            if not effects.may_resend(file, operation, self.look_up(operation)):
-                effects.observe(file, operation, None, "", self.look_up(operation))
-                return
-            assert file.spec.action.deduplicates
-            effects.note_resend(file, operation)
-        else:
-            settle.settle(file)
-            operation = effects.begin(file, {person: self.standing(person) for person in PEOPLE})
-            if operation is None:
-                return
-            self.check_first_send(operation)
-        if fate == "ok" and not (file.spec.action.deduplicates and operation.id in self.landed):
-            self.landed.append(operation.id)
-        elif fate == "late":
-            self.in_flight.append(operation.id)
-        elif fate in ("refused", "lie"):
-            # A destination that deduplicates gives one answer for an operation, so nothing is on its way.
-            self.in_flight = []
-        reply = {"ok": "accepted", "lie": "accepted", "refused": "refused"}.get(fate, "unknown")
-        effects.observe(file, operation, reply, "", self.look_up(operation))
-
-    def look_up(self, operation):
-        return "delivered" if operation.id in self.landed else "not_found"
 
     # The promises
 
@@ -236,6 +220,7 @@ class Review(RuleBasedStateMachine):
         assert len(approvers) == (3 if amount > 500 else 2)
         if amount > 500 or amount > facts["order"]["refundable"]:
             assert approvers & self.groups["@finance"]
+        assert not self.payments.live
         reached["sent"] += 1
 
     @invariant()
@@ -260,31 +245,22 @@ class Review(RuleBasedStateMachine):
             assert command.outcome or command in self.file.pending
 
     @invariant()
-    def the_action_takes_effect_at_most_once_and_the_case_tells_the_truth(self):
-        case, operation = self.file.case, self.file.operation
-        assert len(self.landed) <= 1
-        if case.status == "approved":
-            assert self.landed == [operation.id]
-        if case.status in ("denied", "expired", "cancelled"):
-            assert not self.landed and not self.in_flight
-        if operation and operation.unresolved:
-            assert case.status == "acting" and not case.closed_at
-
-    @invariant()
     def a_case_has_one_open_round_and_never_waits_without_an_end(self):
         file = self.file
         open_rounds = [round for round in file.changes.rounds.values() if round.state == "open"]
         assert open_rounds == ([file.round] if file.case.status == "awaiting_review" else [])
         position = settle.position(file)
-        assert position.step != "wait" or position.wake_at
+        an_admin_is_asked = file.operation and file.operation.effect == "unknown"
+        assert position.step != "wait" or position.wake_at or an_admin_is_asked
 
     def teardown(self):
         if hasattr(self, "file"):
-            self.work(500, ["ok"])
+            self.work(500, WELL)
             assert self.file.pending == []
             assert settle.position(self.file).step in ("wait", "closed")
             reached.update({self.file.case.status, *(command.outcome for command in self.commands)})
             reached.update(round.ended_because for round in self.file.changes.rounds.values())
+            reached.update(f"effect {event.data.get('effect')}" for event in self.file.changes.events)
 
 
 def test_the_promises_hold_in_any_order():
@@ -297,6 +273,7 @@ def test_the_promises_hold_in_any_order():
         suppress_health_check=list(HealthCheck),
     )
 
+    reached.clear()
     run_state_machine_as_test(Review, settings=options)
 
     # Or the run proved little.
@@ -310,5 +287,20 @@ def test_the_promises_hold_in_any_order():
         "too_late",
         "policy_changed",
     }
-    expected |= {"access_lost", "reopened", "edited"}
+    expected |= {"access_lost", "reopened", "edited", *(f"reply {reply}" for reply in get_args(Reply))}
     assert expected <= set(reached), reached
+
+
+def test_they_hold_for_every_reply_and_look_up():
+    """The same machine with only the action's rules, since some answers take many steps to come by."""
+    reached.clear()
+    for seed in range(400):
+        machine, chance = Review(), Random(seed)
+        machine.file_a_request(100, chance)
+        machine.the_action_is_tried_again_and_again(chance)
+        machine.teardown()
+
+    expected = {"resent", "earlier_action_arrived", "earlier_action_in_doubt"}
+    expected |= {f"seen {seen}" for seen in get_args(Seen)}
+    expected |= {f"effect {effect}" for effect in get_args(Effect) if effect not in ("none", "missing")}
+    assert expected - set(reached) == set()
