@@ -95,7 +95,7 @@ async def test_an_audit_tells_the_whole_story(world):
         "<@UGUEST> tried to approve round 2, and was refused: it was a guest account",
         "<@USENIOR> approved round 2, entitled as a member of @finance in stage 2, overriding",
         "<@UREVIEWER1> approved round 2, entitled as a member of @agents in stage 1",
-        "Sent: Refund order A1",
+        "Action: Refund order A1",
         "verified the action at the destination",
     ):
         place = account.index(phrase, place)
