@@ -9,6 +9,7 @@ from decimal import Decimal
 import rfc8785
 
 from activities.playbook.errors import nearest
+from activities.playbook.invisible import without_invisible
 from activities.playbook.numbers import CURRENCY_SYMBOLS, exact, read_number, show_money
 from activities.playbook.scalars import as_reviewer
 from activities.playbook.schema import Field, Spec
@@ -70,8 +71,17 @@ def show(field: Field | None, value: Json) -> str:
 
 
 def case_key(spec: Spec, request: Mapping[str, Json]) -> str:
-    values = {name: as_text(request.get(name, "")).casefold() for name in spec.key}
+    values = {name: _as_seen(spec.form[name], as_text(request.get(name, ""))).casefold() for name in spec.key}
     return hashlib.sha256(rfc8785.dumps(values)).hexdigest()
+
+
+def _as_seen(field: Field, text: str) -> str:
+    """The value that the field would hold, had it been typed without its invisible characters."""
+    visible = without_invisible(text)
+    if visible == text or field.options:
+        return text
+    visible = unicodedata.normalize("NFC", visible.strip())
+    return visible if field.type == "long_text" else _short_text(field, visible)
 
 
 def _text(field: Field, value: object) -> str:
@@ -88,8 +98,10 @@ def _text(field: Field, value: object) -> str:
         raise ValueError(f"Remove the control character U+{ord(control[0]):04X}.")
     if field.type == "long_text":
         return text
-    if field.type == "person":
-        return _person(text)
+    return _person(text) if field.type == "person" else _short_text(field, text)
+
+
+def _short_text(field: Field, text: str) -> str:
     listed = field.options or field.suggest
     if text in listed:
         return text

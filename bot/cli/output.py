@@ -1,7 +1,6 @@
 """Printing. What people wrote stays text: it can't style the output or steer the terminal."""
 
 import json
-import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -11,15 +10,14 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-# Controls, and the marks that reorder or hide text.
-_UNSAFE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+from activities.playbook.invisible import spelled_out
+
 _PIPE_WIDTH = 200
 
 
 def inert(text: str) -> str:
-    return "".join(
-        ascii(char)[1:-1] if char != "\n" and unicodedata.category(char) in _UNSAFE else char for char in text
-    )
+    # In a terminal these two move the cursor.
+    return spelled_out(text).replace("\t", "⟨U+0009⟩").replace("\r", "⟨U+000D⟩")
 
 
 def say(text: str, *, err: bool = False) -> None:

@@ -48,7 +48,7 @@ async def test_reports_come_as_tables_and_as_json(world, cli):
     page = await cli("list", "--status", "all", "--limit", "1", "--json")
     assert ([one["number"] for one in page["cases"]], page["next"]) == (["REFUND-2"], "REFUND-2")
     assert "REFUND-1" in await cli("list", "--after", "REFUND-2", "--reviewer", "@agents", "--newer", "1h")
-    assert "Reason: \\x1b[2J\\u202eNo\n        2020 UFAKE approved" in await cli("audit", "refund-2")
+    assert "Reason: ⟨U+001B⟩[2J⟨U+202E⟩No\n        2020 UFAKE approved" in await cli("audit", "refund-2")
     [vote] = [one for one in (await cli("audit", "REFUND-2", "--json"))["entries"] if one["kind"] == "vote"]
     assert (vote["actor"], vote["data"]["entitled_by"]) == ("UREVIEWER1", "@agents")
     assert (await cli("health", "REFUND-1", "--json"))["health"]["verdict"] == "waiting"

@@ -8,6 +8,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from activities.playbook import forms
+from activities.playbook.invisible import spelled_out
 from activities.playbook.plans import PlannedAction
 from activities.playbook.schema import Spec
 from activities.playbook.values import as_text
@@ -92,7 +93,7 @@ class Audit(BaseModel):
         for entry in self.entries:
             lines += ["", f"{entry.at:%Y-%m-%d %H:%M:%S %Z}  {entry.actor} {entry.did}"]
             lines += [f"    {line}" for detail in entry.details for line in detail.split("\n")]
-        return "\n".join(lines) + "\n"
+        return spelled_out("\n".join(lines) + "\n")
 
 
 async def audit(signoff: Signoff, actor: str, number: str) -> Audit:
@@ -158,10 +159,13 @@ class _Teller:
             actor=event.actor or access.SIGNOFF,
             did=told[0],
             people=[*filter(None, named), *(command.details.reviewers if command else [])],
-            # A value's own lines are indented, so that none can pass for another detail.
-            details=["\n    ".join(self._screen.text(detail).splitlines()) for detail in told[1]],
+            details=[self._detail(text) for text in told[1]],
             data=data,
         )
+
+    def _detail(self, text: str) -> str:
+        # A value's own lines are indented, so that none can pass for another detail.
+        return "\n    ".join(spelled_out(self._screen.text(text)).splitlines())
 
     def _filed(self, data: Values) -> Told:
         did = "filed the request" + (

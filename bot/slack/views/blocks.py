@@ -2,6 +2,7 @@
 
 Text from people, tools and the model goes into `plain` objects, where nothing can mention, link or
 format. `mrkdwn` is for Signoff's own words, with ids and `escape`d names from the playbook.
+Both `plain` and `escape` spell out invisible characters. That lengthens a text, so it comes before any cut.
 """
 
 import json
@@ -9,6 +10,8 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
+
+from activities.playbook.invisible import cut, spelled_out
 
 Block = dict[str, Any]
 
@@ -18,24 +21,25 @@ _USER_ID = re.compile(r"[UW][A-Z0-9]+")
 
 
 def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return text if len(text) <= limit else cut(text, limit - 1) + "…"
 
 
 def one_line(text: str, limit: int) -> str:
     """For a value in a list, where a line break could pass for another entry."""
-    return clip(" ".join(text.split()), limit)
+    return clip(" ".join(spelled_out(text).split()), limit)
 
 
 def lines(entries: Iterable[str], limit: int) -> str:
     """As many whole entries as fit, then a count of the rest."""
-    remaining, kept = list(entries), ""
+    remaining, kept = list(map(spelled_out, entries)), ""
     while remaining and len(kept) + len(remaining[0]) + 20 <= limit:
         kept += remaining.pop(0) + "\n"
     return kept + f"… and {len(remaining)} more" if remaining else kept.rstrip("\n")
 
 
 def escape(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # In this order, because hidden text can hold a mention.
+    return spelled_out(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def is_user(id: str) -> bool:
@@ -61,7 +65,11 @@ def when(time: datetime, form: str = "{date_short_pretty} at {time}") -> str:
 
 
 def plain(text: str, limit: int = SECTION_LIMIT) -> Block:
-    return {"type": "plain_text", "text": clip(text, limit) if text.strip() else "(empty)", "emoji": False}
+    return _as_it_is(clip(spelled_out(text), limit))
+
+
+def _as_it_is(text: str) -> Block:
+    return {"type": "plain_text", "text": text if text.strip() else "(empty)", "emoji": False}
 
 
 def mrkdwn(text: str) -> Block:
@@ -70,7 +78,7 @@ def mrkdwn(text: str) -> Block:
 
 
 def header(text: str) -> Block:
-    return {"type": "header", "text": plain(one_line(text, 150))}
+    return {"type": "header", "text": plain(one_line(text, 150), 150)}
 
 
 def says(text: str, accessory: Block | None = None) -> Block:
@@ -82,7 +90,10 @@ def quotes(text: str, limit: int = SECTION_LIMIT, accessory: Block | None = None
 
 
 def quotes_in_full(text: str) -> list[Block]:
-    return [quotes(text[start : start + SECTION_LIMIT]) for start in range(0, len(text), SECTION_LIMIT)]
+    # Spelled once, as a whole. A part that begins inside an emoji would grow, and lose its end.
+    text = spelled_out(text)
+    parts = (text[start : start + SECTION_LIMIT] for start in range(0, len(text), SECTION_LIMIT))
+    return [{"type": "section", "text": _as_it_is(part)} for part in parts]
 
 
 def context(*elements: Block) -> Block:

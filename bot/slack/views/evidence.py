@@ -1,5 +1,6 @@
 """The Evidence modal: all that a round rests on, with less cut than on the card."""
 
+from activities.playbook.invisible import spelled_out
 from activities.review.casefile import CaseFile
 from activities.review.proposals import readable
 from activities.review.records import Evidence, Note, Round
@@ -39,7 +40,7 @@ def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes
     findings = proposal.findings
     blocks = [header("Request"), quotes(requests.request_text(file.spec, findings.facts["request"]))]
     earlier, latest = notes[:-MAX_NOTES], notes[-MAX_NOTES:]
-    longest_note = _longest([note.text for note in latest], NOTES_LIMIT)
+    longest_note = _longest([spelled_out(note.text) for note in latest], NOTES_LIMIT)
     for note in latest:
         blocks += _note(note, longest_note)
     if earlier:
@@ -48,7 +49,7 @@ def evidence_modal(file: CaseFile, round: Round, evidence: list[Evidence], notes
         quotes(f"📎 {attached.name}", 200, button("Open", "open_file", f"{round.review_id} {attached.id}"))
         for attached in [attached for note in notes for attached in note.files][-MAX_FILES:]
     ]
-    results = [_result_text(item) for item in evidence]
+    results = [spelled_out(_result_text(item)) for item in evidence]
     longest_result = _longest(results, RESULTS_LIMIT)
     for item, text in zip(evidence, results, strict=True):
         blocks += [divider(), *_heading(item), *_up_to(longest_result, text)]
@@ -87,7 +88,7 @@ def _note(note: Note, limit: int) -> list[Block]:
     if not note.text:
         return []
     asked = [quotes(f"Asked: {note.question}", 500)] if note.question else []
-    return [says(f"*Added by* {mention(note.author)}"), *asked, *_up_to(limit, note.text)]
+    return [says(f"*Added by* {mention(note.author)}"), *asked, *_up_to(limit, spelled_out(note.text))]
 
 
 def _heading(item: Evidence) -> list[Block]:
@@ -103,7 +104,8 @@ def _result_text(item: Evidence) -> str:
         return f"❓ Missing: {item.error}"
     if isinstance(item.result, dict) and item.result:
         return "\n".join(
-            f"{key.replace('_', ' ').capitalize()}: " + "\n    ".join(readable(value).splitlines())
+            f"{key.replace('_', ' ').capitalize()}: "
+            + "\n    ".join(spelled_out(readable(value)).splitlines())
             for key, value in item.result.items()
         )
     return readable(item.result)

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from activities.playbook import forms
+from activities.playbook import forms, invisible
 from activities.playbook.schema import Field, Spec
 from activities.review.records import Values
 from activities.review.screen import Screen
 from bot.slack.views.blocks import SECTION_LIMIT, Block, input_block, is_user, plain
+
+MAX_REPEATED_IN_HINT = 300
 
 
 def inputs(scope: str, fields: Mapping[str, Field], values: Values) -> list[Block]:
@@ -38,6 +40,7 @@ def problems(scope: str, error: forms.InputError) -> dict[str, str]:
 
 
 def _input(block_id: str, field: Field, value: Any) -> Block:
+    hint = _hint(field)
     if field.type == "choice":
         options = {
             option: {"text": plain(forms.show(field, option), 75), "value": option}
@@ -54,7 +57,18 @@ def _input(block_id: str, field: Field, value: Any) -> Block:
             "max_length": SECTION_LIMIT,
         }
         initial = {} if value in (None, "") else {"initial_value": str(value)[:SECTION_LIMIT]}
-    return input_block(block_id, field.label, element | initial, _hint(field), optional=not field.required)
+        hint = _warning(initial.get("initial_value", "")) or hint
+    return input_block(block_id, field.label, element | initial, hint, optional=not field.required)
+
+
+def _warning(value: str) -> str | None:
+    """An input must hold the value as it is, or submitting the form would change it."""
+    names = invisible.names_in(value)
+    if not names:
+        return None
+    spelled = invisible.spelled_out(value)
+    shown = spelled if len(spelled) <= MAX_REPEATED_IN_HINT else " ".join(names)
+    return f"⚠️ This holds invisible characters, which stay unless you retype it: {shown}"
 
 
 def _hint(field: Field) -> str | None:
