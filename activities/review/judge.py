@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from activities.playbook.invisible import spelled_out
 from activities.review import seating
 from activities.review.casefile import CaseFile
 from activities.review.records import DECISIONS, FINAL_STATUSES, Command, Round, Status, Vote
@@ -147,7 +148,7 @@ def judge(file: CaseFile, round: Round, command: Command, standing: Standing) ->
 
 def can_be_approved(round: Round) -> bool:
     action = round.proposal.action
-    shown_in_full = sum(map(len, action.shown.values())) <= MAX_ACTION_CHARACTERS
+    shown_in_full = sum(len(spelled_out(value)) for value in action.shown.values()) <= MAX_ACTION_CHARACTERS
     return shown_in_full and not action.unknown and bool(round.override or not round.declined)
 
 

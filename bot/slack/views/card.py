@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from activities.playbook import forms
+from activities.playbook.invisible import spelled_out
 from activities.playbook.plans import PlannedAction
 from activities.playbook.policy import RuleResult
 from activities.review import judge, supplied
@@ -97,6 +98,7 @@ def note_lines(note: Note, limit: int) -> list[str]:
 
 def action_text(action: PlannedAction) -> str:
     shown = (f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in action.shown.items())
+    shown = (spelled_out(argument) for argument in shown)
     # A value's own lines are indented, so that none can pass for another argument.
     return "\n".join([one_line(action.label, 300), *("• " + "\n    ".join(s.splitlines()) for s in shown)])
 
