@@ -4,6 +4,24 @@ set time zone 'UTC';
 set jit = off;
 set default_transaction_read_only = on;
 
+-- name: repeatable_read#
+set transaction isolation level repeatable read;
+
+-- name: share_snapshot^
+select pg_export_snapshot() as id;
+
+-- name: facts
+-- Refused commands too: a value that was never taken is still in the log.
+select c.id::text, array_to_json(array(
+    select json_build_object('request', details -> 'changes') from commands
+    where case_id = c.id and details ->> 'changes' <> '{}'
+    union all
+    select json_build_object('request', request) from notes where case_id = c.id
+    union all
+    select json_build_object(name, result) from evidence where case_id = c.id
+)) as facts
+from unnest(:ids::uuid[]) c (id);
+
 -- name: records
 -- The filters are written into the statement, so the planner drops those that aren't given.
 -- Content stays `json`, because a digest is recomputed from the values exactly as they were stored.
@@ -13,7 +31,7 @@ with chosen as not materialized (
         and (:playbook::text is null or playbook = :playbook)
 )
 select e.id, e.at, e.kind, e.actor, c.number as "case", e.case_id, e.playbook,
-    c.erased_at is not null as erased, e.data,
+    c.erased_at is not null as erased, c.playbook_hash, e.data,
     case
         when e.kind = 'case_filed' then (select details from commands where case_id = e.case_id and seq = 1)
         when e.kind in ('command_accepted', 'command_refused')

@@ -2,11 +2,16 @@ import csv
 import hashlib
 import io
 import json
+import re
+from uuid import UUID
 
 import rfc8785
 
+from activities.store import export, retention
+from bot.operations.admin import exporting, withholding
 from tests.stack.agent_support import propose, use_agent_playbook
 from tests.stack.operating_support import signoff
+from tests.stack.test_own_playbooks_privacy import keep_fields
 
 FORMULA = '=HYPERLINK("x")\n\\n "é", \u2028 end'
 
@@ -72,3 +77,65 @@ async def test_a_persons_export_has_what_they_filed_for_another(world):
     assert {line["case"] for line in await exported("--person", "UBYSTANDER")} == {case.number}
     code, _, errors = await signoff("export", "--person", "")
     assert code == 1 and "not a person" in errors
+
+
+async def as_csv(world):
+    output = io.BytesIO()
+    await exporting.write(world.signoff, "tester", exporting.Selection(), True, output)
+    return list(csv.DictReader(io.StringIO(output.getvalue().decode("utf-8-sig"))))
+
+
+async def test_csv_withholds_what_each_cases_own_playbook_keeps_from_slack(world, monkeypatch):
+    keep_fields(world)
+    world.playbook["action"]["with"]["memo"] = "${order.memo}"
+    await world.start()
+    case = await world.in_review(order_id="A1", tax_id="NOSLACK-tax1", born="NOMODEL", why="re NOSLACK-tax1")
+    short = await world.in_review(order_id="A1", tax_id="Q#7", born="1990", why="Broken")
+    world.shop.orders["A1"] |= {"email": "NOSLACK-post", "memo": "Moved to NOSLACK-post"}
+    await case.add_facts(note="NOSLACK-tax1 was wrong", input={"tax_id": "NOSLACK-tax2"})
+    await case.approve(round=2)
+    await case.reaches(status="approved")
+    await short.click("UREVIEWER1", "Deny", values={"reason": "Mail to noslack-MAIL bounced"})
+    await short.reaches(status="denied")
+    del world.playbook["keep_from"]
+    await world.restart()
+    later = await world.in_review(order_id="B1", tax_id="OPEN-tax", born="1990", why="Broken")
+
+    code, output, errors = await signoff("export", "--format", "csv")
+
+    assert code == 0, errors
+    assert re.findall("(?i).{0,80}(?:NOSLACK|Q#7).{0,20}", output) == []
+    rows = list(csv.DictReader(io.StringIO(output.removeprefix("\ufeff"))))
+    filed = {
+        row["case"]: json.loads(row["content"])["changes"] for row in rows if row["kind"] == "case_filed"
+    }
+    assert filed[case.number] == case.input | {"tax_id": "[withheld]", "why": "re [withheld]"}
+    assert filed[later.number] == later.input
+    assert [row["reason"] for row in rows if row["kind"] == "vote"] == ["", "Mail to [withheld] bounced"]
+    assert "[withheld] was wrong" in output and "Moved to [withheld]" in output
+
+    lines = await exported()
+    assert all(value in json.dumps(lines) for value in ("NOSLACK-tax1", "NOSLACK-post", "Q#7"))
+    assert [int(row["id"]) for row in rows] == [line["id"] for line in lines[: len(rows)]]
+    monkeypatch.setattr(withholding, "BATCH_CHARACTERS", 1000)
+    assert (await as_csv(world))[: len(rows)] == rows
+
+
+async def test_a_case_that_is_erased_during_a_csv_export_is_still_screened(world, monkeypatch):
+    keep_fields(world)
+    await world.start()
+    case = await world.in_review(order_id="A1", tax_id="NOSLACK-tax1", born="1990", why="Broken")
+    await case.click("UREVIEWER1", "Deny", values={"reason": "NOSLACK-tax1 is not theirs"})
+    await case.reaches(status="denied")
+    facts = export.Snapshot.facts
+
+    async def erased_first(snapshot, ids):
+        await retention.sql.erase(snapshot.database, ids=[UUID(id) for id in ids])
+        return await facts(snapshot, ids)
+
+    monkeypatch.setattr(export.Snapshot, "facts", erased_first)
+
+    during, after = await as_csv(world), await as_csv(world)
+
+    assert [row["reason"] for row in during if row["kind"] == "vote"] == ["[withheld] is not theirs"]
+    assert [row["reason"] for row in after if row["kind"] == "vote"] == ["[erased]"]

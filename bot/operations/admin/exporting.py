@@ -13,6 +13,7 @@ from activities.store import events, export, governance
 from activities.store.clock import clock
 from activities.store.export import Selection
 from bot.operations.access import PROGRAM
+from bot.operations.admin import withholding
 from bot.operations.admin.inputs import Refused, person_called
 from bot.operations.signoff import Signoff
 
@@ -40,8 +41,8 @@ async def write(signoff: Signoff, actor: str, selection: Selection, as_csv: bool
         # With the mark that tells Excel of the encoding.
         writer = csv.writer(codecs.getwriter("utf-8-sig")(output))
         writer.writerow(export.COLUMNS)
-        async for row in export.rows(database, selection):
-            writer.writerow(row)
+        async with export.snapshot(database) as snapshot:
+            await withholding.write_rows(signoff.library, snapshot, selection, writer.writerow)
     else:
         async for line in export.lines(database, selection):
             output.write(line)
