@@ -65,6 +65,14 @@ def buttons(message):
     return [element["text"]["text"] for row in rows for element in row if element["type"] == "button"]
 
 
+def round_of(card):
+    if buttons(card) == ["Review"]:
+        [row] = [block for block in card["blocks"] if block["type"] == "actions"]
+        return int(row["elements"][0]["value"].split(".")[1])
+    about = words(card).splitlines()[1]
+    return int(about.partition("round ")[2].split()[0]) if "round " in about else 1
+
+
 class World:
     def __init__(self, stack, database_url, temporal_address, folder, monkeypatch):
         self.stack, self.database_url, self.folder = stack, database_url, folder
@@ -265,9 +273,7 @@ class Case:
 
         async def shown():
             for card in await self.cards(viewer):
-                about = words(card).splitlines()[1]
-                number = int(about.partition("round ")[2].split()[0]) if "round " in about else 1
-                if number == round and showing in words(card):
+                if round_of(card) == round and showing in words(card):
                     return card
             return None
 
@@ -275,12 +281,33 @@ class Case:
 
     async def click(self, user, label, round=1, values=None):
         """With `values`, also fills in the form that opens."""
-        await self.world.click(user, await self.card(round), label)
+        card = await self.card(round)
+        if buttons(card) == ["Review"] and label != "Review":
+            await self.world.click(user, card, "Review")
+            assert (await self.world.slack.view_click(user, label))["acked"]
+        else:
+            await self.world.click(user, card, label)
         if values is not None:
             assert await self.world.fill(user, values) == {}
 
     async def approve(self, user="UREVIEWER1", round=1):
         await self.click(user, "Approve", round)
+
+    async def forge(self, user, action_id="approve", round=1):
+        """Sends the click of a button that this person is not offered, as a changed client could."""
+        await self.card(round)
+        query = (
+            "select review_id from rounds r, cases c where c.id = case_id and (c.number, r.number) = (%s, %s)"
+        )
+        [row] = await self.world.rows(query, self.number, round)
+        action = {
+            "action_id": action_id,
+            "block_id": "b",
+            "value": row["review_id"],
+            "action_ts": f"{time.time()}",
+        }
+        click = {"type": "block_actions", "user": {"id": user}, "team": {"id": "TSIM"}, "trigger_id": "1"}
+        assert (await self.world.slack.deliver("interactive", click | {"actions": [action]}))["acked"]
 
     async def add_facts(self, key=None, **body):
         body = {"key": key or secrets.token_hex(8), **body}

@@ -104,7 +104,7 @@ class Screen:
         if self._echo is None:
             return value
         if isinstance(value, dict):
-            return {key: self._unechoed(item) for key, item in value.items()}
+            return {self.text(key): self._unechoed(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self._unechoed(item) for item in value]
         return self.text(value) if isinstance(value, str) else value

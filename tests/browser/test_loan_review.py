@@ -14,12 +14,13 @@ async def test_a_loan_is_filed_questioned_answered_and_approved(world, page):
     await page.press(page.dialog, "Close")
 
     await page.visit("UREVIEWER2", "loan-reviews")
-    await page.press(await page.sees("LOAN-1", "50.91%"), "Approve")
-    await page.sees("your own request", "Only visible to you")
+    await page.press(await page.sees("LOAN-1", "The details open only"), "Review")
+    await page.sees("a case that you requested", "Only visible to you")
     await page.screenshot("loan-2-refused")
+    await world.slack.channel("CLOANREVIEWS", members=["UBOT", "UADMIN", "USENIOR", "UREVIEWER1"])
 
     await page.visit("UREVIEWER1", "loan-reviews")
-    await page.press(page.message("LOAN-1"), "Evidence")
+    await page.press(await page.sees("LOAN-1", "50.91%"), "Evidence")
     await expect(page.dialog).to_contain_text("tools.credit_check")
     await page.screenshot("loan-3-evidence")
     await page.press(page.dialog, "Close")

@@ -59,7 +59,7 @@ async def test_a_reassignment_cannot_leave_a_quorum_out_of_reach(world):
     world.playbook["review"]["stages"] = [{"reviewers": ["@agents"], "quorum": 2}]
     await world.start()
     await world.in_review()
-    assert "needs 2 more to approve" in await said(world, "UADMIN", "reassign REFUND-1 USENIOR")
+    assert "too few people" in await said(world, "UADMIN", "reassign REFUND-1 USENIOR")
 
 
 async def test_an_uncertain_action_is_resolved_and_its_case_retried(world):

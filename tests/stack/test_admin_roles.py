@@ -2,9 +2,11 @@
 
 import json
 import secrets
+from uuid import UUID
 
 import pytest
 
+from activities.review.judge import state_of
 from bot.slack import admin, slash
 from demo.slacksim.responses import Origin
 from tests.stack import admin_support
@@ -198,6 +200,8 @@ async def test_every_button_and_form_against_every_role(office):
             if action_id == "admin_file" and role in allowed:
                 await office.told(user, "in our DM")
     for callback_id, metadata, expected in forms:
+        if step := metadata.get("step"):
+            step["shown_state"] = state_of(await office.signoff.cases.read(UUID(step["case_id"])))
         for role, user in ROLES.items():
             check(role, metadata, await submitted(office, user, callback_id, metadata), {"admin"}, expected)
         await office.quiet()

@@ -11,7 +11,8 @@ from bot.slack import away
 from bot.slack.admin import words
 from tests.playbook.samples import LOAN, REFUND
 
-SIGNOFF = SimpleNamespace(library=SimpleNamespace(installed={"loan": LOAN, "refund": REFUND}), database=None)
+PLAYBOOKS = {"loan": LOAN, "refund": REFUND}
+SIGNOFF = SimpleNamespace(library=SimpleNamespace(installed=PLAYBOOKS, known=PLAYBOOKS), database=None)
 
 
 @pytest.mark.parametrize("text", ["no idea", "yes", "no", "happened?", "not sure it happened"])

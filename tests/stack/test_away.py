@@ -34,7 +34,7 @@ async def test_a_stand_in_is_told_what_waits_decides_it_and_is_relieved(world):
 
     assert "stands in for you" in await away(world, "UREVIEWER1", "")
     await world.click("UREVIEWER2", told, "Hand back")
-    await world.told("UREVIEWER2", "no such handover")
+    await world.told("UREVIEWER2", "nothing was changed")
     assert "has ended" in await away(world, "UREVIEWER1", "end")
     await world.told("UBYSTANDER", "You no longer stand in")
     await second.approve("UBYSTANDER")
@@ -89,7 +89,7 @@ async def test_a_stand_in_decides_neither_their_own_request_nor_the_absent_perso
     own, theirs = [await world.in_review(requester=one) for one in ("UBYSTANDER", "UREVIEWER1")]
 
     await own.approve("UBYSTANDER")
-    await theirs.approve("UBYSTANDER")
+    await theirs.forge("UBYSTANDER")
 
     assert await own.outcomes(1) == [("UBYSTANDER", "own_request")]
     assert await theirs.outcomes(1) == [("UBYSTANDER", "not_reviewer")]
@@ -148,6 +148,6 @@ async def test_a_stand_in_sees_no_evidence_of_the_absent_persons_own_request(wor
     await hand_over(world, "UREVIEWER1", "UBYSTANDER")
     case = await world.in_review(requester="UREVIEWER1")
 
-    await case.click("UBYSTANDER", "Evidence")
+    await case.click("UBYSTANDER", "Review")
 
     assert await world.slack.view("UBYSTANDER") is None

@@ -34,11 +34,12 @@ async def test_a_card_can_be_judged_at_a_glance(world):
 
 async def test_evidence_opens_with_source_and_age_but_not_for_outsiders(world):
     await world.start()
-    await world.slack.channel("CREFUNDS", members=["UBOT", "UADMIN", "UREVIEWER1", "UREQUESTER", "UGUEST"])
     case = await world.in_review()
+    card = await case.card()
+    await world.slack.channel("CREFUNDS", members=["UBOT", "UADMIN", "UREVIEWER1", "UREQUESTER", "UGUEST"])
 
     for user in ("UREVIEWER1", "UREQUESTER", "UBYSTANDER", "UGUEST"):
-        await case.click(user, "Evidence")
+        await world.click(user, card, "Evidence", version=0)
 
     modal = words(await world.slack.view("UREVIEWER1"))
     assert all(phrase in modal for phrase in ("Refundable: 1000", "shop GET /orders/", "^{ago}|"))

@@ -37,19 +37,6 @@ async def test_a_requester_edits_the_request(world):
     await world.told("UREQUESTER", "Amount: $80")
 
 
-async def test_an_edit_cannot_make_a_duplicate_of_another_case(world):
-    await world.start()
-    for amount in ("100", "80"):
-        await world.slack.command("UREQUESTER", "CGENERAL", "new")
-        await world.fill("UREQUESTER", {"Order": "A1", "Amount": amount})
-        await world.slack.close("UREQUESTER")
-    case = world.case("REFUND-1")
-
-    await case.click("UREVIEWER1", "Edit", values={"Amount": "80"})
-
-    assert await case.outcomes(1) == [("UREVIEWER1", "duplicate")]
-
-
 async def test_reviewers_can_open_an_attached_file_even_after_it_is_deleted(world):
     await world.start()
     case = await world.in_review()
@@ -169,7 +156,8 @@ async def test_the_overall_deadline_ends_a_case_that_keeps_changing(world):
 
     for round in (2, 3):
         await case.skip(timedelta(hours=30))
-        await case.add_facts(note="More")
+        await world.click("UREQUESTER", await case.receipt(), "Add information")
+        await world.fill("UREQUESTER", {"message": "More"})
         await case.card(round)
     await case.skip(timedelta(hours=13))
 

@@ -16,9 +16,17 @@ async def test_a_review_channels_members_limit_what_is_said_there(world):
         [answer] = await replies(world, "UREVIEWER1", channel, "@Signoff why?", thread_ts=card["ts"])
         assert answer.get("is_ephemeral", False) == bool(others)
 
+
+async def test_an_open_channel_gets_no_internal_reasons(world):
+    world.playbook["review"]["allow_open_channel"] = True
+    await world.start()
+    await world.slack.channel("CREFUNDS", is_private=False)
+    case = await world.in_review()
+
     await case.click("UREVIEWER1", "Deny", values={"Internal reason": "Looks forged"})
+
     denied = await case.card(showing="Internal reason: see Evidence")
-    assert "forged" not in str(await world.slack.messages("UREQUESTER"))
+    assert "forged" not in str(denied)
     await world.click("UREVIEWER1", denied, "Evidence")
     assert "Looks forged" in words(await until(lambda: world.slack.view("UREVIEWER1")))
 

@@ -63,7 +63,7 @@ async def test_a_change_asks_first_and_is_logged_under_the_operators_name(world,
 
     assert "Nothing was changed" in await cli("cancel", "REFUND-1", "--reason", "Why", typing="n\n", status=1)
     assert "give --reason" in await cli("cancel", "REFUND-1", "--yes", status=1)
-    assert "Set SLACK_BOT_TOKEN" in await cli("reassign", "REFUND-1", "USENIOR", *SURE, status=1)
+    assert "Set SLACK_BOT_TOKEN" in await cli("reassign", "REFUND-1", "UBYSTANDER", *SURE, status=1)
     slack = ("SLACK_BOT_TOKEN", "SLACK_API_URL")
     assert "is reassigned" in await cli("reassign", "REFUND-1", "senior@example.com", *SURE, keep=slack)
     assert "has no action in doubt" in await cli("resolve", "REFUND-1", "--happened", *SURE, status=1)

@@ -64,7 +64,7 @@ async def test_a_refresh_that_keeps_failing_does_not_block_a_cancel(world):
     await world.start()
     case = await world.in_review()
     world.shop.read_faults = [503] * 100
-    await world.rows("update rounds set evidence_expires_at = now()")
+    await world.rows("update rounds set evidence_expires_at = now(); update evidence set expires_at = now()")
     await case.approve()
     await until(lambda: len(world.shop.read_faults) < 100, "the refresh")
 

@@ -123,7 +123,7 @@ async def test_a_look_up_that_slack_refuses_admits_nobody(world, method):
     await world.slack.fault(method, error="missing_scope", times=1000)
     case = await world.in_review()
 
-    await case.approve("UREVIEWER1")
+    await case.forge("UREVIEWER1")
 
     assert await case.outcomes(1) == [("UREVIEWER1", "unchecked")]
     await world.told("UREVIEWER1", "couldn't check")

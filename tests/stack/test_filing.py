@@ -39,20 +39,14 @@ async def test_the_same_request_by_two_people_is_one_case_that_neither_can_appro
     await world.start()
 
     assert "REFUND-1" in await file_in_slack(world, "UREQUESTER", "A1", "100")
-    assert "already on file as *REFUND-1*" in await file_in_slack(world, "UREVIEWER1", " a1", "$100.00")
-
     case = world.case("REFUND-1")
-    await case.approve("UREVIEWER1")
+    await case.card()
+    second = await file_in_slack(world, "UREVIEWER1", " a1", "$100.00")
+    assert "already on file from someone else" in second and "REFUND" not in second
+
+    await case.card(showing="The details open only")
+    await case.forge("UREVIEWER1")
     assert await case.outcomes(1) == [("UREVIEWER1", "own_request")]
-
-
-async def test_an_approved_request_cannot_be_filed_again(world):
-    await world.start()
-    await file_in_slack(world, "UREQUESTER")
-    await world.case("REFUND-1").approve()
-    await world.case("REFUND-1").reaches(status="approved")
-
-    assert "already on file" in await file_in_slack(world, "UREQUESTER")
 
 
 @pytest.mark.parametrize("ending", ["denied", "expired", "cancelled"])
@@ -216,4 +210,4 @@ async def test_a_request_that_a_reviewer_edited_is_one_case_under_both_its_keys(
     await case.reaches(status="approved")
 
     for amount in ("100", "80"):
-        assert "already on file as *REFUND-1*" in await file_in_slack(world, "UREQUESTER", amount=amount)
+        assert "approved as *REFUND-1*" in await file_in_slack(world, "UREQUESTER", amount=amount)

@@ -70,8 +70,8 @@ async def test_a_requester_cannot_approve_by_an_edit_an_override_or_home(world):
     own = await world.in_review(requester="USENIOR", order_id="A1")
     other = await world.in_review()
 
-    for label in ("Approve", "Edit"):
-        await own.click("USENIOR", label)
+    for action_id in ("approve_form", "edit"):
+        await own.forge("USENIOR", action_id)
         assert await world.slack.view("USENIOR") is None
     await world.slack.open_home("USENIOR")
     home = await until(lambda: world.slack.home("USENIOR"))

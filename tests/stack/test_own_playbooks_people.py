@@ -56,8 +56,8 @@ async def test_neither_the_filer_nor_the_beneficiary_may_approve(world):
     _, filed = await world.api("POST", "/v1/cases", request(filed_by="reviewer1@example.com", input=input))
     case = world.case(filed["id"])
 
-    await case.approve("UREVIEWER1")
-    await case.approve("UREVIEWER2")
+    await case.forge("UREVIEWER1")
+    await case.forge("UREVIEWER2")
 
     assert await case.outcomes(2) == [("UREVIEWER1", "own_request"), ("UREVIEWER2", "own_request")]
 
@@ -70,8 +70,8 @@ async def test_a_new_beneficiary_is_barred_and_the_old_one_stays_so(world):
     await case.click("UREVIEWER1", "Edit", values={"Payee": "UREVIEWER1"})
     assert await case.outcomes(2) == [("UREVIEWER1", "accepted"), ("UREVIEWER1", "own_request")]
     await case.add_facts(input={"payee": "reviewer2@example.com"})
-    await case.approve("UREVIEWER1", round=3)
-    await case.approve("UREVIEWER2", round=3)
+    await case.forge("UREVIEWER1", round=3)
+    await case.forge("UREVIEWER2", round=3)
 
     assert (await case.outcomes(4))[2:] == [("UREVIEWER1", "own_request"), ("UREVIEWER2", "own_request")]
     assert world.shop.posts == 0

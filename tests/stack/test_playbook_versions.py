@@ -66,7 +66,7 @@ async def test_a_renamed_folder_keeps_its_keys_policy_pause_and_tools(world):
     (world.folder / "refund/tools.py").write_text(
         "def note(order_id):\n    return {'text': 'from the folder'}\n"
     )
-    world.playbook["evidence"]["note"] = {"python": "tools:note", "with": {"order_id": "${request.order_id}"}}
+    world.playbook["evidence"]["note"] = {"python": "tools.note", "with": {"order_id": "${request.order_id}"}}
     await world.start()
     paid = await world.in_review(key="k1", order_id="A1", amount=100)
     await paid.approve()
@@ -103,7 +103,7 @@ async def test_a_removed_playbook_takes_no_requests_and_its_cases_can_be_operate
     world.playbook_folders = [ROOT / "playbooks/loan"]
     await world.start()
 
-    assert (await world.api("POST", "/v1/cases", request()))[0] == 422
+    assert (await world.api("POST", "/v1/cases", request()))[0] == 400
     await change(world, "pause refund")
     await case.approve()
     await case.card(showing="when an admin resumes")

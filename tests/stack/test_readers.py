@@ -107,7 +107,7 @@ async def test_someone_taken_off_a_case_reads_no_more_of_it(world):
     await world.quiet()
     for user, card in (("UBYSTANDER", own_card), ("UREVIEWER1", first_card)):
         assert await world.seen_by(user, "fraud") == []
-        await world.click(user, card, "Evidence", blocks=card["blocks"])
+        await world.click(user, card, "Evidence", version=0)
         await world.told(user, "can't find that case")
         assert await world.slack.view(user) is None
 

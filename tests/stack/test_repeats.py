@@ -162,7 +162,8 @@ async def test_the_beneficiary_follows_a_case_and_hears_its_outcome(world):
     await world.case("REFUND-1").card()
     assert "is in review" in await said(world, "UBYSTANDER", "status REFUND-1")
     assert "REFUND-2" in await said(world, "UBYSTANDER", "status")
-    assert "aren't allowed" in await said(world, "UBYSTANDER", "audit REFUND-1")
+    await world.case("REFUND-1").forge("UBYSTANDER", "evidence")
+    await world.told("UBYSTANDER", "aren't allowed")
 
     await approved(world, "REFUND-1")
     told = words(await world.told("UBYSTANDER", "REFUND-1 was approved", "Order: A1"))

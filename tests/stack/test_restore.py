@@ -106,7 +106,8 @@ async def test_no_case_ends_without_its_action_before_it_is_reconciled(world):
     await world.told("UREVIEWER1", f"{overdue.number} may have been carried out already")
     code, _, errors = await signoff("cancel", paid.number, "--yes", "--reason", "Looks stuck")
     assert code != 0 and "signoff reconcile" in errors
-    await overdue.add_facts(note="This wakes its workflow")
+    await world.click("UREQUESTER", await overdue.receipt(), "Add information")
+    await world.fill("UREQUESTER", {"message": "This wakes its workflow"})
     await overdue.reaches(status="awaiting_review", round=2)
 
     assert await reconcile() == (True, {paid.number: "adopted"})

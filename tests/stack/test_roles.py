@@ -210,11 +210,12 @@ async def test_who_can_file_and_hand_over(office):
     assert {row["requester"] for row in await office.rows("select * from cases")} == set(
         map(ROLES.get, COLLEAGUES)
     )
+    [absence] = await office.rows("select id from absences where person = 'UREVIEWER1'")
     for role in sorted(ROLES, key=lambda role: role == "reviewer"):
         assert {row["person"] for row in await office.rows("select * from absences")} == set(
             map(ROLES.get, MEMBERS)
         )
-        await press(office, ROLES[role], "end_absence", "UREVIEWER1")
+        await press(office, ROLES[role], "end_absence", f"UREVIEWER1 {absence['id']}")
     assert await office.rows("select from absences where person = 'UREVIEWER1'") == []
 
 

@@ -60,7 +60,7 @@ async def test_an_override_fills_the_stage_that_nobody_else_can(world):
     case = await world.in_review(amount=2000)
 
     await case.click("USENIOR", "Approve", values={"reason": "Goodwill"})
-    await case.outcomes(1)
+    await case.card(showing="Goodwill")
     await case.approve("UREVIEWER1")
 
     await case.reaches(status="approved")

@@ -60,7 +60,7 @@ async def test_a_finding_counts_only_for_the_answer_that_the_admin_saw(world):
     await world.fill("UADMIN", REASON)
 
     await world.told("UADMIN", "has moved on")
-    assert '"amount":null' in (await change(world, "resolve REFUND-1 failed")).replace(" ", "")
+    assert '"amount":null' in (await change(world, "resolve REFUND-1 not-happened")).replace(" ", "")
     await case.reaches(status="failed")
 
 
@@ -80,11 +80,11 @@ async def test_an_old_release_leaves_someone_elses_claim(world):
     await world.start()
     case = await world.in_review()
     await home(world, "UREVIEWER1")
-    await press(world, "Open", "UREVIEWER1")
+    await press(world, "Open", "UREVIEWER1", home=True)
     await press(world, "Claim", "UREVIEWER1")
     await showing(world.slack.view, "UREVIEWER1", "Release")
     await home(world, "UREVIEWER2")
-    await press(world, "Take over", "UREVIEWER2")
+    await press(world, "Take over", "UREVIEWER2", home=True)
     await case.card(showing="<@UREVIEWER2> is on it")
 
     await press(world, "Release", "UREVIEWER1")
@@ -96,7 +96,7 @@ async def test_an_old_release_leaves_someone_elses_claim(world):
 async def test_an_old_im_back_leaves_a_newer_handover(world):
     await world.start()
     await hand_over(world, "UREVIEWER1", "UBYSTANDER")
-    old = await world.told("UREVIEWER1", "<@UBYSTANDER> stands in for you")
+    old = await world.told("UREVIEWER1", "🌴 <@UBYSTANDER> stands in for you")
     await hand_over(world, "UREVIEWER1", "USENIOR")
 
     await world.click("UREVIEWER1", old, "I'm back")
@@ -104,7 +104,7 @@ async def test_an_old_im_back_leaves_a_newer_handover(world):
     await world.told("UREVIEWER1", "has ended or been replaced")
     assert await world.rows("select stand_in from absences") == [{"stand_in": "USENIOR"}]
     await world.click(
-        "UREVIEWER1", await world.told("UREVIEWER1", "<@USENIOR> stands in for you"), "I'm back"
+        "UREVIEWER1", await world.told("UREVIEWER1", "🌴 <@USENIOR> stands in for you"), "I'm back"
     )
     assert await world.rows("select from absences") == []
 

@@ -59,7 +59,7 @@ async def test_a_released_versions_cases_carry_on(world, released):
     await held.approve()
     await held.card(showing="when an admin resumes")
     await hand_over(world, "UREVIEWER2", "USENIOR")
-    handover = await world.told("UREVIEWER2", "stands in for you")
+    handover = await world.told("UREVIEWER2", "🌴")
     await slash(world, "UADMIN", f"cancel {waiting.number}")
     await form(world)
     await world.quiet()

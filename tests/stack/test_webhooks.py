@@ -112,7 +112,7 @@ async def test_a_restore_delivers_no_permission_again(world, receiver):
 async def test_a_case_is_announced_after_its_playbook_is_removed(world, receiver):
     case = await propose(world, playbook="refund")
     await case.card()
-    world.playbook_folders = [ROOT / "playbooks/agent"]
+    world.playbook_folders = [ROOT / "playbooks/loan"]
     await world.restart()
 
     await world.api("POST", f"/v1/cases/{case.number}/cancel", {})
