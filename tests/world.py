@@ -78,7 +78,8 @@ class World:
         self.stack, self.database_url, self.folder = stack, database_url, folder
         self.monkeypatch = monkeypatch
         self.playbook = refund_playbook()
-        self.playbook_folders = [folder / "refund"]
+        self.refund_folder = folder / "refund"
+        self.playbook_folders = [self.refund_folder]
         self.api_url = f"http://127.0.0.1:{(port := free_port())}"
         self.env = {
             "DATABASE_URL": database_url,
@@ -145,8 +146,7 @@ class World:
         return await self.stack.enter_async_context(aiohttp.ClientSession(sample.url, headers=headers))
 
     async def configure(self):
-        if (own := self.playbook_folders[0]).is_relative_to(self.folder):
-            (own / "playbook.yml").write_text(json.dumps(self.playbook, indent=1))
+        (self.refund_folder / "playbook.yml").write_text(json.dumps(self.playbook, indent=1))
         await prepare(self.sim, self.playbook_folders)
         self.env["SIGNOFF_PLAYBOOKS"] = os.pathsep.join(map(str, self.playbook_folders))
         for name, value in self.env.items():

@@ -28,7 +28,9 @@ from unnest(:ids::uuid[]) c (id);
 with chosen as not materialized (
     select * from events
     where at >= :since::timestamptz and at < :until::timestamptz
-        and (:playbook::text is null or playbook = :playbook)
+        and (:playbook::text is null or playbook = any(
+            (select playbook || former_names from playbook_states where playbook = :playbook)::text[]
+        ))
 )
 select e.id, e.at, e.kind, e.actor, c.number as "case", e.case_id, e.playbook,
     c.erased_at is not null as erased, c.playbook_hash, e.data,

@@ -51,7 +51,7 @@ async def test_a_review_is_reassigned_to_full_members_other_than_the_admin(world
     assert "to <@UBYSTANDER> and <@USENIOR>" in shown
     await world.told("UADMIN", "is reassigned")
     for user in ("UADMIN", "UREVIEWER1", "UBYSTANDER"):
-        await case.approve(user)
+        await case.forge(user)
     assert [outcome for _, outcome in await case.outcomes(3)] == ["not_reviewer", "not_reviewer", "accepted"]
 
 

@@ -1,8 +1,10 @@
 """One version of a playbook is in force, whatever each process's folders hold."""
 
+import io
 from datetime import timedelta
 
 from activities.store import deploys
+from bot.operations.admin import exporting
 from tests.drill.processes import serve
 from tests.stack.admin_support import change, said
 from tests.stack.test_filing import file_in_slack, request
@@ -79,7 +81,8 @@ async def test_a_renamed_folder_keeps_its_keys_policy_pause_and_tools(world):
     await held.card(2, showing="when an admin resumes")
     await world.stop()
 
-    world.playbook_folders = [(world.folder / "refund").rename(world.folder / "refunds")]
+    world.refund_folder = world.refund_folder.rename(world.folder / "refunds")
+    world.playbook_folders = [world.refund_folder]
     await world.start()
 
     status, again = await world.api("POST", "/v1/cases", request(playbook="refunds"))
@@ -94,6 +97,9 @@ async def test_a_renamed_folder_keeps_its_keys_policy_pause_and_tools(world):
     assert "Month end" in await change(world, "resume refunds")
     await held.reaches(status="approved")
     assert world.shop.posts == 2
+    exported = io.BytesIO()
+    await exporting.write(world.signoff, "cli:test", exporting.Selection(playbook="refunds"), False, exported)
+    assert exported.getvalue().count(b"case_filed") == 2
 
 
 async def test_a_removed_playbook_takes_no_requests_and_its_cases_can_be_operated(world):

@@ -80,11 +80,11 @@ async def test_an_old_release_leaves_someone_elses_claim(world):
     await world.start()
     case = await world.in_review()
     await home(world, "UREVIEWER1")
-    await press(world, "Open", "UREVIEWER1", home=True)
+    await press(world, "Open", "UREVIEWER1", surface="home")
     await press(world, "Claim", "UREVIEWER1")
     await showing(world.slack.view, "UREVIEWER1", "Release")
     await home(world, "UREVIEWER2")
-    await press(world, "Take over", "UREVIEWER2", home=True)
+    await press(world, "Take over", "UREVIEWER2", surface="home")
     await case.card(showing="<@UREVIEWER2> is on it")
 
     await press(world, "Release", "UREVIEWER1")
