@@ -1,1 +1,1 @@
-"""A workflow's side effects: Postgres, Claude, tools and the action."""
+"""The steps that a case's workflow runs as Temporal activities, and the worker."""

@@ -1,12 +1,12 @@
 """The step that runs an operation: recheck, send, look up, verify."""
 
-from activities.review import effects, settle
-from activities.review.casefile import CaseFile
-from activities.review.effects import LookedUp, Sent
-from activities.review.records import Operation
-from activities.stepping import BackOff, StepRun
-from activities.store import cases
-from activities.store.clock import clock
+from activities.step import BackOff, StepRun
+from signoff.cases import effects, settle
+from signoff.cases.casefile import CaseFile
+from signoff.cases.effects import LookedUp, Sent
+from signoff.cases.records import Operation
+from signoff.store import cases
+from signoff.store.clock import clock
 from workflows.messages import Position
 
 LOOK_AGAIN_SECONDS = 10

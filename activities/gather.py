@@ -1,14 +1,14 @@
 """The step that collects evidence and applies policy."""
 
-from activities.calls.gathering import start_evidence
-from activities.review import proposals, supplied
-from activities.review.casefile import CaseFile
-from activities.review.records import Evidence, Note, Values
-from activities.slack.client import SlackError, download
-from activities.stepping import Budget, StepRun
-from activities.store import cases, evidence
-from activities.store.evidence import StoredFile
+from activities.step import Budget, StepRun
 from activities.tools import Tools, all_of
+from signoff.calls.gathering import start_evidence
+from signoff.cases import proposals, supplied
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Evidence, Note, Values
+from signoff.slack.client import SlackError, download
+from signoff.store import cases, evidence
+from signoff.store.evidence import StoredFile
 from workflows.messages import Position
 
 FILE_BUDGET = Budget(attempts=8, seconds=600)

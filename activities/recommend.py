@@ -5,21 +5,21 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from activities import metrics
-from activities.agent import prompt, replies
-from activities.agent.replies import Advice, ToolUse
-from activities.claude import ModelError, Reply
 from activities.gather import notes_of
-from activities.playbook import forms
-from activities.playbook.schema import ModelSettings
-from activities.review import proposals
-from activities.review.casefile import CaseFile
-from activities.review.records import Evidence, Findings, Note, Recommendation
-from activities.review.screen import Screen, revisions
-from activities.stepping import Budget, StepRun
-from activities.store import events, evidence
-from activities.store.evidence import Turn
+from activities.step import Budget, StepRun
 from activities.tools import Tools, all_of
+from signoff import metrics
+from signoff.cases import proposals
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Evidence, Findings, Note, Recommendation
+from signoff.cases.redaction import Redactor, revisions
+from signoff.model import prompt, replies
+from signoff.model.claude import ModelError, Reply
+from signoff.model.replies import Advice, ToolUse
+from signoff.playbook import forms
+from signoff.playbook.schema import ModelSettings
+from signoff.store import events, evidence
+from signoff.store.evidence import Turn
 from workflows.messages import Position, Step
 
 MODEL_BUDGET = Budget(attempts=4, seconds=180)
@@ -131,7 +131,7 @@ async def _tool_results(conversation: Conversation, turn: Turn) -> list[dict[str
     uses, cited = replies.tool_uses(_reply(turn)), await _evidence_ids(conversation)
     checked = [_check(conversation, use, uses, cited) for use in uses]
     found = iter(await _call_tools(conversation, turn, [use for use in checked if isinstance(use, ToolUse)]))
-    screen = Screen(
+    redactor = Redactor(
         conversation.file.spec, "model", conversation.findings.facts, *revisions(conversation.notes)
     )
     results = []
@@ -140,7 +140,7 @@ async def _tool_results(conversation: Conversation, turn: Turn) -> list[dict[str
             results.append(replies.tool_result(use, problem, is_error=True))
         else:
             item = next(found)
-            content = json.dumps(prompt.described(screen, item), ensure_ascii=False)
+            content = json.dumps(prompt.described(redactor, item), ensure_ascii=False)
             results.append(replies.tool_result(use, content, is_error=item.error is not None))
     return results
 

@@ -5,13 +5,13 @@ import time
 from collections.abc import Awaitable, Iterable
 from datetime import timedelta
 
-from activities.calls.gathering import read
-from activities.playbook import plans
-from activities.playbook.schema import Call
-from activities.review.casefile import CaseFile
-from activities.review.records import Evidence, Values
-from activities.stepping import BackOff, Budget, StepRun
-from activities.store import evidence
+from activities.step import BackOff, Budget, StepRun
+from signoff.calls.gathering import read
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Evidence, Values
+from signoff.playbook import plans
+from signoff.playbook.schema import Call
+from signoff.store import evidence
 
 TOOL_BUDGET = Budget(attempts=3, seconds=200)
 

@@ -11,15 +11,15 @@ from temporalio.client import Client
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from activities import metrics
 from activities.act import act
 from activities.advance import advance
 from activities.gather import gather
 from activities.recommend import recommend, use_tools
-from activities.review import settle
-from activities.review.casefile import CaseFile
-from activities.slack.client import SlackError
-from activities.stepping import BackOff, Resources, StepRun
+from activities.step import BackOff, Resources, StepRun
+from signoff import metrics
+from signoff.cases import settle
+from signoff.cases.casefile import CaseFile
+from signoff.slack.client import SlackError
 from workflows.case import CaseWorkflow
 from workflows.messages import Position, StepInput
 from workflows.steps import HEARTBEAT_TIMEOUT

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 
-from activities.store.database import Connection, Database, queries
+from signoff.store.database import Connection, Database, queries
 
 sql = queries(__file__)
 OPEN_ONE_IN = 50

@@ -14,21 +14,21 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
 
-from activities.playbook.load import load_all
-from activities.slack import client as slack_client
-from activities.slack.client import SlackError
-from activities.slack.directory import Directory
-from activities.store import governance
-from activities.store.cases import Cases
-from activities.store.clock import clock
-from activities.store.database import Database
-from activities.store.deploys import Deploy
-from activities.store.library import Library
-from activities.store.migrate import ReleaseTooOld, migrate, pending
-from activities.store.password import NoPassword
 from bot.loops.running import every
-from bot.operations.signoff import Signoff
+from bot.services.context import Signoff
 from bot.settings import Settings, SettingsError
+from signoff.playbook.load import load_all
+from signoff.slack import client as slack_client
+from signoff.slack.client import SlackError
+from signoff.slack.directory import Directory
+from signoff.store import policies
+from signoff.store.cases import Cases
+from signoff.store.clock import clock
+from signoff.store.database import Database
+from signoff.store.deploys import Deploy
+from signoff.store.library import Library
+from signoff.store.migrate import ReleaseTooOld, migrate, pending
+from signoff.store.password import NoPassword
 
 CONNECTIONS = 10
 
@@ -63,7 +63,7 @@ async def connect(settings: Settings) -> AsyncIterator[Signoff]:
     with naming_database_faults():
         await migrate(database)
     async with _opened(settings, database, library, await connect_temporal(settings)) as signoff:
-        await governance.record_installation(database, settings.task_queue, settings.stuck_after)
+        await policies.record_installation(database, settings.task_queue, settings.stuck_after)
         try:
             await signoff.directory.identity()
         except SlackError as error:
@@ -94,7 +94,7 @@ async def connect_operator(settings: Settings, *, needs_temporal: bool) -> Async
         async with await database.connect() as connection:
             installation = None
             with suppress(psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
-                installation = await governance.installation(connection)
+                installation = await policies.installation(connection)
             if installation is None:
                 raise SettingsError("DATABASE_URL: Signoff is not set up there. Run `signoff serve` first.")
             if await pending(connection):

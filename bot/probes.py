@@ -3,8 +3,8 @@
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from bot.operations import monitoring
-from bot.operations.signoff import Signoff
+from bot.services import monitoring
+from bot.services.context import Signoff
 
 
 def probes(signoff: Signoff, *, is_bot: bool) -> list[web.RouteDef]:

@@ -13,29 +13,29 @@ from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
-from activities.calls.run import Caller
-from activities.claude import Claude
-from activities.slack.client import TIMEOUT_SECONDS, SlackError, call
-from activities.slack.directory import Directory
-from activities.stepping import Resources
-from activities.store.cases import Cases
+from activities.step import Resources
 from activities.worker import build_worker
 from bot.api.app import build_api
 from bot.connect import connect, database_for
 from bot.loops.relay import relay
 from bot.loops.retention import erase_old_content
 from bot.loops.running import Loop, every, lead
-from bot.loops.sender.lanes import Sender
-from bot.loops.sender.posting import sweep
 from bot.loops.sources import Sources
 from bot.loops.upkeep import Upkeep
 from bot.loops.watcher import Watcher
 from bot.loops.webhooks import send_webhooks
-from bot.operations.admin.stats import count_closed_cases
-from bot.operations.signoff import Signoff
 from bot.probes import probes
+from bot.services.admin.stats import count_closed_cases
+from bot.services.context import Signoff
 from bot.settings import Settings, SettingsError
 from bot.slack.app import build_app
+from bot.slack.sender.lanes import Sender
+from bot.slack.sender.posting import sweep
+from signoff.calls.run import Caller
+from signoff.model.claude import Claude
+from signoff.slack.client import TIMEOUT_SECONDS, SlackError, call
+from signoff.slack.directory import Directory
+from signoff.store.cases import Cases
 
 log = structlog.get_logger()
 Part = Literal["bot", "worker"]

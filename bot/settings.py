@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from activities.playbook.scalars import NamedReviewer, Wait
+from signoff.playbook.scalars import NamedReviewer, Wait
 
 
 class SettingsError(Exception):

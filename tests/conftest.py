@@ -8,9 +8,9 @@ import pytest
 from playwright.async_api import async_playwright
 from psycopg.conninfo import make_conninfo
 
-from activities.store.database import Database
-from activities.store.migrate import migrate
 from demo import services
+from signoff.store.database import Database
+from signoff.store.migrate import migrate
 from tests.world import World
 
 

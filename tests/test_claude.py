@@ -5,7 +5,7 @@ import traceback
 
 import pytest
 
-from activities.claude import Claude, ModelError
+from signoff.model.claude import Claude, ModelError
 from tests.claudesim import ClaudeSim, Raw, drop, error, hang, text, tool_use
 
 QUESTION = {"role": "user", "content": "Is the applicant known?"}
@@ -164,5 +164,5 @@ async def test_the_simulator_rejects_a_damaged_transcript(sim, claude, second_tu
 
 
 def test_importing_the_module_does_not_import_the_sdk():
-    check = "import sys, activities.claude; print('anthropic' in sys.modules)"
+    check = "import sys, signoff.model.claude; print('anthropic' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "False"

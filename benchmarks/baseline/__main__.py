@@ -13,15 +13,15 @@ from slack_sdk.web.async_client import AsyncWebClient
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 
-from activities.claude import Claude
-from activities.runtime import run_service
-from activities.slack import client as slack_client
-from activities.store.database import Database
 from activities.worker import tuned_worker
 from benchmarks.baseline.steps import Steps, ledger_session, sql
 from benchmarks.baseline.workflows import Floor, Json, UsualLoan
 from bot.connect import CONNECTIONS
+from bot.runtime import run_service
 from bot.slack.views.blocks import input_block, plain
+from signoff.model.claude import Claude
+from signoff.slack import client as slack_client
+from signoff.store.database import Database
 from workflows.messages import workflow_id
 
 FIELDS = ("applicant_id", "amount", "purpose")

@@ -9,13 +9,13 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from temporalio import activity
 
-from activities.claude import Claude
-from activities.playbook.schema import ModelSettings
-from activities.store.database import Database, queries, to_json
 from benchmarks.baseline import tools
 from benchmarks.baseline.workflows import Json
 from benchmarks.loans import REVIEW_CHANNEL
 from bot.slack.views.blocks import actions, button, header, quotes, says
+from signoff.model.claude import Claude
+from signoff.playbook.schema import ModelSettings
+from signoff.store.database import Database, queries, to_json
 
 sql = queries(__file__)
 MODEL = ModelSettings()

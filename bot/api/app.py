@@ -7,18 +7,18 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
-from activities.review.outcomes import Outcome
-from activities.slack.client import SlackError
 from bot.api.inputs import problems_of
 from bot.api.limits import read_json
 from bot.api.openapi import document
 from bot.api.routes import ROUTES, Call, Route
 from bot.api.schemas import Error
-from bot.operations import errors, tokens
-from bot.operations.access import Program
-from bot.operations.admin.inputs import Refused
-from bot.operations.signoff import Signoff
-from bot.operations.waiting import MAX_WAITING, TooManyWaiting, Waiting
+from bot.services import errors, tokens
+from bot.services.access import Program
+from bot.services.admin.inputs import Refused
+from bot.services.context import Signoff
+from bot.services.waiting import MAX_WAITING, TooManyWaiting, Waiting
+from signoff.cases.outcomes import Outcome
+from signoff.slack.client import SlackError
 
 log = structlog.get_logger()
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
-from activities.playbook.schema import Part
-from activities.review.outcomes import Result
-from activities.review.records import Status, Values
+from signoff.cases.outcomes import Result
+from signoff.cases.records import Status, Values
+from signoff.playbook.schema import Part
 
 MAX_WAIT_SECONDS = 60
 

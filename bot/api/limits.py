@@ -3,8 +3,8 @@
 import pydantic_core
 from aiohttp import web
 
-from activities.playbook.values import MAX_BYTES, MAX_DEPTH, MAX_EXACT_INTEGER, Json, is_number
-from bot.operations.errors import InputError
+from bot.services.errors import InputError
+from signoff.playbook.values import MAX_BYTES, MAX_DEPTH, MAX_EXACT_INTEGER, Json, is_number
 
 
 async def read_json(request: web.Request) -> Json:

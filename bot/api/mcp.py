@@ -11,8 +11,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from activities.review.outcomes import Outcome, Result
 from bot.api.inputs import MAX_WAIT_SECONDS, OwnRecommendation
+from signoff.cases.outcomes import Outcome, Result
 
 INSTRUCTIONS = """Ask people for approval before you act. Call request_approval, then get_decision until the \
 outcome is not "pending". Act only on "approved": run exactly release.arguments, once, and then call \

@@ -5,10 +5,10 @@ from importlib.metadata import version
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from activities.review.outcomes import Announcement
-from activities.review.records import Values
 from bot.api.routes import ROUTES, Route
 from bot.api.schemas import Error
+from signoff.cases.outcomes import Announcement
+from signoff.cases.records import Values
 
 _SCHEMAS = "#/components/schemas/{model}"
 _ANSWERS = {200: "Done.", 201: "Created.", 202: "Stored, and waiting for its turn."}

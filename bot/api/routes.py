@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from activities.advance import duplicate_of
-from activities.review import outcomes
-from activities.review.casefile import CaseFile
-from activities.review.outcomes import Outcome
-from activities.review.records import Case, Command, Details
 from bot.api.inputs import Cancellation, Input, Listing, NewCase, NewFacts, Polling, Reading, Report
 from bot.api.schemas import CasePage, CaseView, Grounds, ListedCase, Receipt, case_view
-from bot.operations import programs, queries
-from bot.operations.access import Program
-from bot.operations.admin import listing
-from bot.operations.commands import command_id
-from bot.operations.errors import Forbidden
-from bot.operations.filing import Filing, file_request
-from bot.operations.health import Observed, health
-from bot.operations.signoff import Signoff
-from bot.operations.waiting import Waiting
+from bot.services import programs, queries
+from bot.services.access import Program
+from bot.services.admin import listing
+from bot.services.commands import command_id
+from bot.services.context import Signoff
+from bot.services.errors import Forbidden
+from bot.services.filing import Filing, file_request
+from bot.services.health import Observed, health
+from bot.services.waiting import Waiting
+from signoff.cases import outcomes
+from signoff.cases.casefile import CaseFile
+from signoff.cases.outcomes import Outcome
+from signoff.cases.records import Case, Command, Details
+from signoff.command_checks import duplicate_of
 
 Answer = tuple[int, BaseModel]
 

@@ -6,13 +6,13 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from activities.playbook.policy import Policy
-from activities.review.casefile import CaseFile
-from activities.review.outcomes import UUID_MEANING
-from activities.review.records import Command, Effect, Evidence, PolicyResult, Recommendation, Status
-from activities.store.programs import Metrics
-from bot.operations.access import Program
-from bot.operations.health import Health, Verdict
+from bot.services.access import Program
+from bot.services.health import Health, Verdict
+from signoff.cases.casefile import CaseFile
+from signoff.cases.outcomes import UUID_MEANING
+from signoff.cases.records import Command, Effect, Evidence, PolicyResult, Recommendation, Status
+from signoff.playbook.policy import Policy
+from signoff.store.programs import Metrics
 
 _NEEDS_EVIDENCE = "Null for a token that doesn't read evidence."
 

@@ -34,7 +34,7 @@ def list_cases(
 ) -> None:
     """List cases, newest first."""
     from bot.cli import reading
-    from bot.operations.admin.listing import Filter
+    from bot.services.admin.listing import Filter
 
     reading.cases(
         Filter(playbook, status.lower(), requester, reviewer, after=after), older, newer, limit, json
@@ -193,7 +193,7 @@ def rollback(
 ) -> None:
     """Make a new version with an earlier one's values."""
     from bot.cli import changing
-    from bot.operations.admin.policies import Edit
+    from bot.services.admin.policy_changes import Edit
 
     edit = Edit(playbook=playbook, back_to=version)
     changing.policy(edit, if_version, dry_run, changing.Consent(reason, yes, json))

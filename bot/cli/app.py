@@ -51,11 +51,11 @@ def demo(
 @app.command()
 def serve(only: Annotated[Part | None, typer.Option(help="Run one part instead of both.")] = None) -> None:
     """Run the bot and a worker, with the settings in the environment."""
-    from activities.playbook.errors import PlaybookError
-    from activities.runtime import run_service
     from bot.logs import configure_logs
+    from bot.runtime import run_service
     from bot.serve import serve
     from bot.settings import SettingsError, read_settings
+    from signoff.playbook.errors import PlaybookError
 
     configure_logs()
     try:

@@ -13,8 +13,8 @@ from bot.cli.common import fail
 from bot.cli.playbooks import PlaybookName, load
 
 if TYPE_CHECKING:
-    from activities.playbook.policy import Policy
-    from activities.trial import Tested
+    from signoff.dry_run import Tested
+    from signoff.playbook.policy import Policy
 
 Item = dict[str, Any]
 RESULTS = ("approve", "refer", "decline")
@@ -33,10 +33,10 @@ def backtest(
     """Show each request's policy result, and what new thresholds would flip. Needs no running service."""
     import uvloop
 
-    from activities import trial
-    from activities.playbook.errors import PlaybookError
-    from activities.playbook.requestfile import read_requests
-    from activities.playbook.thresholds import read_csv
+    from signoff import dry_run
+    from signoff.playbook.errors import PlaybookError
+    from signoff.playbook.requestfile import read_requests
+    from signoff.playbook.thresholds import read_csv
 
     loaded = load(playbook)
     if policy and loaded.spec.thresholds is None:
@@ -47,7 +47,7 @@ def backtest(
         new_table = read_csv(loaded.spec, policy) if policy else None
         # A first pass, so that a broken file stops before any tool is called.
         total = sum(1 for _ in read_requests(loaded.spec, file))
-        tested = trial.backtest(loaded, read_requests(loaded.spec, file), new_table)
+        tested = dry_run.backtest(loaded, read_requests(loaded.spec, file), new_table)
         counts = uvloop.run(_print_all(tested, total, file, as_json))
     except PlaybookError as error:
         fail(error)

@@ -5,15 +5,15 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-from activities.review.casefile import CaseFile
-from activities.review.destination import destination_says
 from bot.cli import output
 from bot.cli.common import fail
 from bot.cli.operator import confirm, run
-from bot.operations.admin import numbers, pausing, policies, previews, steps
-from bot.operations.admin.policies import Draft, Edit
-from bot.operations.signoff import Signoff
+from bot.services.admin import case_commands, numbers, pausing, policy_changes, previews
+from bot.services.admin.policy_changes import Draft, Edit
+from bot.services.context import Signoff
 from bot.slack.views import answers
+from signoff.cases.casefile import CaseFile
+from signoff.cases.destination import destination_says
 
 # How long a command waits to be judged. After that it stays stored, and a worker finds it.
 PATIENCE_SECONDS = 15
@@ -35,9 +35,13 @@ class Consent:
             output.say(text)
 
 
-def step(kind: steps.Kind, case: str, consent: Consent, people: list[str], happened: bool = False) -> None:
-    async def propose(signoff: Signoff, actor: str) -> tuple[CaseFile, steps.Step, str | None]:
-        return await steps.propose(signoff, actor, kind, await numbers.whole(signoff, case), people, happened)
+def step(
+    kind: case_commands.Kind, case: str, consent: Consent, people: list[str], happened: bool = False
+) -> None:
+    async def propose(signoff: Signoff, actor: str) -> tuple[CaseFile, case_commands.Step, str | None]:
+        return await case_commands.propose(
+            signoff, actor, kind, await numbers.whole(signoff, case), people, happened
+        )
 
     file, step, refusal = run(propose)
     number = file.case.number
@@ -50,8 +54,8 @@ def step(kind: steps.Kind, case: str, consent: Consent, people: list[str], happe
     reason, id = consent.ask(f"{kind.capitalize()} {number}{whom}?"), uuid.uuid4().hex
 
     async def take(signoff: Signoff, actor: str) -> tuple[str | None, CaseFile]:
-        command = await steps.take(signoff, id, actor, step, reason)
-        return await steps.outcome_of(signoff, command, PATIENCE_SECONDS), await signoff.cases.read(
+        command = await case_commands.take(signoff, id, actor, step, reason)
+        return await case_commands.outcome_of(signoff, command, PATIENCE_SECONDS), await signoff.cases.read(
             step.case_id
         )
 
@@ -81,12 +85,12 @@ def typed_values(playbook: str, settings: list[str]) -> Edit:
 
 
 def csv_values(playbook: str, path: Path) -> Edit:
-    return run(lambda signoff, actor: policies.read_csv(signoff, actor, playbook, path))
+    return run(lambda signoff, actor: policy_changes.read_csv(signoff, actor, playbook, path))
 
 
 def policy(edit: Edit, based_on: int | None, dry_run: bool, consent: Consent) -> None:
     async def look(signoff: Signoff, actor: str) -> tuple[Draft, previews.Preview]:
-        draft = await policies.draft(signoff, actor, edit, based_on)
+        draft = await policy_changes.draft(signoff, actor, edit, based_on)
         return draft, await previews.preview(signoff, actor, draft)
 
     draft, preview = run(look)
@@ -99,7 +103,9 @@ def policy(edit: Edit, based_on: int | None, dry_run: bool, consent: Consent) ->
         consent.tell("Nothing was changed.", version=None, **facts)
         return
     reason, id = consent.ask(f"Make this version {draft.based_on + 1} of {draft.playbook}?"), uuid.uuid4().hex
-    version = run(lambda signoff, actor: policies.save(signoff, id, actor, edit, draft.based_on, reason))
+    version = run(
+        lambda signoff, actor: policy_changes.save(signoff, id, actor, edit, draft.based_on, reason)
+    )
     consent.tell(f"Version {version} of the policy is in force.", version=version, **facts)
 
 

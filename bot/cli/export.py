@@ -14,7 +14,7 @@ from typer import Option
 from bot.cli.common import fail
 
 if TYPE_CHECKING:
-    from bot.operations.signoff import Signoff
+    from bot.services.context import Signoff
 
 _TIMES = ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"]
 
@@ -42,7 +42,7 @@ def export(
 ) -> None:
     """Write the event log, with what reviewers saw and said and what was done."""
     from bot.cli import operator
-    from bot.operations.admin import exporting
+    from bot.services.admin import exporting
 
     everything = exporting.Selection()
     asked = exporting.Selection(

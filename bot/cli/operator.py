@@ -10,16 +10,16 @@ from typing import Any, TypeVar
 import structlog
 import typer
 
-from activities.playbook.errors import PlaybookError
-from activities.slack.client import SlackError
 from bot.cli import output
 from bot.cli.common import fail
 from bot.connect import NoSlackToken, connect_operator
-from bot.operations import errors
-from bot.operations.access import OPERATOR
-from bot.operations.admin.inputs import Refused
-from bot.operations.signoff import Signoff
+from bot.services import errors
+from bot.services.access import OPERATOR
+from bot.services.admin.inputs import Refused
+from bot.services.context import Signoff
 from bot.settings import OperatorSettings, SettingsError, read_settings
+from signoff.playbook.errors import PlaybookError
+from signoff.slack.client import SlackError
 
 T = TypeVar("T")
 

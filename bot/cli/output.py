@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from activities.playbook.invisible import spelled_out
+from signoff.playbook.invisible import spelled_out
 
 _PIPE_WIDTH = 200
 

@@ -11,8 +11,8 @@ import typer
 from bot.cli.common import SHIPPED_PLAYBOOKS, fail
 
 if TYPE_CHECKING:
-    from activities.playbook.playbook import Playbook
-    from activities.trial import Trial
+    from signoff.dry_run import DryRun
+    from signoff.playbook.playbook import Playbook
 
 STARTER = Path(__file__).with_name("starter")
 PlaybookName = Annotated[
@@ -26,7 +26,7 @@ app = typer.Typer(help="Write, check and try a playbook. Needs no running servic
 @app.command()
 def new(folder: Annotated[Path, typer.Argument(metavar="NAME", help="The folder to create.")]) -> None:
     """Write a small playbook that works as it is."""
-    from activities.playbook.load import NAME, folders_in
+    from signoff.playbook.load import NAME, folders_in
 
     name = folder.name
     if not NAME.fullmatch(name):
@@ -59,10 +59,10 @@ def check(
     ] = None,
 ) -> None:
     """Report every mistake, with its file, line and remedy."""
-    from activities.calls.connections import variables
-    from activities.playbook import limits, slips, thresholds
-    from activities.playbook.load import PlaybookError, examine, load_all
     from bot.cli.output import inert
+    from signoff.calls.connections import variables
+    from signoff.playbook import limits, lint, thresholds
+    from signoff.playbook.load import PlaybookError, examine, load_all
 
     folders = [folder for one in playbooks or _installed() or ["."] for folder in _folders(str(one))]
     mistakes: list[PlaybookError] = []
@@ -73,7 +73,7 @@ def check(
             continue
         unset = ", ".join(name for name in variables(found.spec) if not os.environ.get(name))
         typer.echo(f"{found.name}: no mistakes." + (f" To run, it needs {unset}." if unset else ""))
-        for remark in (*slips.remarks(found.spec), *limits.crossed(found.spec, thresholds.read_table(found))):
+        for remark in (*lint.remarks(found.spec), *limits.crossed(found.spec, thresholds.read_table(found))):
             typer.echo(inert(f"  Note: {remark}"))
     if not mistakes:
         try:
@@ -87,7 +87,7 @@ def check(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of playbook.yml, for an editor."""
-    from activities.playbook.jsonschema import json_schema
+    from signoff.playbook.jsonschema import json_schema
 
     typer.echo(json_schema(), nl=False)
 
@@ -99,10 +99,10 @@ def try_(
     requester: Annotated[str, typer.Option(help="The requester's Slack id.")] = "UREQUESTER",
 ) -> None:
     """Gather one request's evidence, and print it with the rules and the card. Neither posts nor acts."""
-    from activities.playbook.forms import InputError
-    from activities.playbook.load import PlaybookError
-    from activities.trial import try_request
     from bot.cli.output import inert
+    from signoff.dry_run import try_request
+    from signoff.playbook.forms import InputError
+    from signoff.playbook.load import PlaybookError
 
     loaded = load(playbook)
     if unclear := [field for field in fields or [] if "=" not in field]:
@@ -117,7 +117,7 @@ def try_(
 
 
 def load(playbook: str) -> "Playbook":
-    from activities.playbook.load import examine
+    from signoff.playbook.load import examine
 
     folder, *others = _folders(playbook)
     if others:
@@ -137,8 +137,8 @@ def _installed() -> list[Path]:
 
 
 def _folders(playbook: str) -> list[Path]:
-    from activities.playbook.errors import PlaybookError, nearest
-    from activities.playbook.load import folders_in
+    from signoff.playbook.errors import PlaybookError, nearest
+    from signoff.playbook.load import folders_in
 
     given = Path(playbook)
     try:
@@ -158,26 +158,26 @@ def _folders(playbook: str) -> list[Path]:
     return [known[playbook]]
 
 
-def _report(trial: "Trial") -> str:
-    from activities.playbook import policy
-    from activities.playbook.values import as_text
-    from activities.review.screen import lacking
+def _report(run: "DryRun") -> str:
     from bot.slack.views import astext, card
+    from signoff.cases.redaction import lacking
+    from signoff.playbook import policy
+    from signoff.playbook.values import as_text
 
-    spec, round = trial.file.spec, trial.round
+    spec, round = run.file.spec, run.round
     facts = round.proposal.findings.facts
     judged = policy.evaluate(spec, facts)
     sections = {
         "Evidence": [
             f"{item.name} ({item.source}): "
             + (f"missing. {item.error}" if item.error else as_text(item.result))
-            for item in trial.evidence
+            for item in run.evidence
         ],
         "Kept fields that the evidence doesn't have": lacking(spec, facts),
         f"Rules: {judged.result}": [card.rule_line(rule, 300) for rule in judged.rules]
         or ["There are none."],
         f"Card in {spec.review.channel}, without the model": astext.as_text(
-            card.card(trial.file, round, dict.fromkeys(round.reviewers, ""))
+            card.card(run.file, round, dict.fromkeys(round.reviewers, ""))
         ).splitlines(),
     }
     shown = ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]

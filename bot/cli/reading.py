@@ -5,15 +5,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from activities.playbook.values import as_text
-from activities.store.incidents import Incident
 from bot.cli import output
 from bot.cli.operator import run
-from bot.operations import queries
-from bot.operations.admin import audit, checkup, listing, numbers, policies, stats
-from bot.operations.admin.inputs import age
-from bot.operations.signoff import Signoff
+from bot.services import queries
+from bot.services.admin import audit, checkup, listing, numbers, policy_changes, stats
+from bot.services.admin.inputs import age
+from bot.services.context import Signoff
 from bot.slack.views import astext, status
+from signoff.playbook.values import as_text
+from signoff.store.incidents import Incident
 
 T = TypeVar("T")
 
@@ -86,7 +86,7 @@ def statistics(playbook: str | None, days: int, json: bool) -> None:
 
 
 def policy(playbook: str, number: int | None, json: bool) -> None:
-    version, current = run(lambda signoff, actor: policies.show(signoff, actor, playbook, number))
+    version, current = run(lambda signoff, actor: policy_changes.show(signoff, actor, playbook, number))
     if json:
         output.as_json(dict(version) | {"current": current})
         return
@@ -105,7 +105,7 @@ def policy(playbook: str, number: int | None, json: bool) -> None:
 
 
 def history(playbook: str, after: int | None, json: bool) -> None:
-    report = run(lambda signoff, actor: policies.history(signoff, actor, playbook, after))
+    report = run(lambda signoff, actor: policy_changes.history(signoff, actor, playbook, after))
     if not _as_json(report, json):
         output.table(
             ["When", "Who", "Did", "Changes", "Reason"],

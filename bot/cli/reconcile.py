@@ -25,8 +25,8 @@ def reconcile(
 
     from bot.cli import operator, output
     from bot.connect import connect
-    from bot.operations.access import OPERATOR
-    from bot.operations.admin.reconciling import Options, Reconciliation
+    from bot.services.access import OPERATOR
+    from bot.services.admin.reconciling import Options, Reconciliation
     from bot.settings import read_settings
 
     def tell(case: str, outcome: str, why: str) -> None:

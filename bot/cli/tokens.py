@@ -21,7 +21,7 @@ def create(
 ) -> None:
     """Make a token and print it. It can't be shown again."""
     from bot.cli import operator
-    from bot.operations import tokens
+    from bot.services import tokens
 
     print(operator.run(lambda signoff, actor: tokens.create(signoff, actor, name, playbook, evidence)))
 
@@ -30,7 +30,7 @@ def create(
 def list_tokens(json: Json = False) -> None:
     """List the tokens, without their secrets."""
     from bot.cli import operator, output
-    from bot.operations import tokens
+    from bot.services import tokens
 
     found = operator.run(tokens.listed)
     if json:
@@ -47,7 +47,7 @@ def list_tokens(json: Json = False) -> None:
 def revoke(name: Name) -> None:
     """Revoke a token, at once."""
     from bot.cli import operator, output
-    from bot.operations import tokens
+    from bot.services import tokens
 
     operator.run(lambda signoff, actor: tokens.revoke(signoff, actor, name))
     output.say(f"{name} is revoked.")

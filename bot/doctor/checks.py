@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import psycopg
 
-from activities.calls.connections import variables
-from activities.calls.errors import NotSent
-from activities.claude import Claude
-from activities.playbook.load import Playbook, load_all
-from activities.store import restores
-from activities.store.migrate import pending
 from bot.connect import connect_temporal, database_for, naming_database_faults, slack_for
 from bot.doctor import slack
 from bot.doctor.report import Problem, Report
 from bot.loops.watcher import worker_polls
 from bot.loops.webhooks import signer
 from bot.settings import Settings, read_settings, usable_settings
+from signoff.calls.connections import variables
+from signoff.calls.errors import NotSent
+from signoff.model.claude import Claude
+from signoff.playbook.load import Playbook, load_all
+from signoff.store import restores
+from signoff.store.migrate import pending
 
 OLDEST_POSTGRES = 15
 MODEL_SECONDS = 30

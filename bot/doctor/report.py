@@ -8,10 +8,10 @@ from typing import Literal
 import psycopg
 from temporalio.service import RPCError
 
-from activities.claude import ModelError
-from activities.playbook.errors import PlaybookError
-from activities.slack.client import SlackError
 from bot.settings import SettingsError
+from signoff.model.claude import ModelError
+from signoff.playbook.errors import PlaybookError
+from signoff.slack.client import SlackError
 
 
 class Problem(Exception):

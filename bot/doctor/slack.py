@@ -5,13 +5,13 @@ from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from activities.playbook.load import Playbook
-from activities.playbook.reviewing import Review
-from activities.playbook.scalars import as_reviewer
-from activities.slack.client import call, pages
-from activities.slack.directory import classify
 from bot.doctor.report import Problem, Report
 from bot.settings import Settings
+from signoff.playbook.load import Playbook
+from signoff.playbook.reviewing import Review
+from signoff.playbook.scalars import as_reviewer
+from signoff.slack.client import call, pages
+from signoff.slack.directory import classify
 
 # The manifest's. A test keeps the two alike.
 SCOPES = {

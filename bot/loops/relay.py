@@ -3,11 +3,11 @@
 import asyncio
 from datetime import timedelta
 
-from activities.review.casefile import answer_message
-from activities.store import commands, outbox
-from activities.store.clock import clock
-from bot.operations.delivery import deliver
-from bot.operations.signoff import Signoff
+from bot.services.context import Signoff
+from bot.services.delivery import deliver
+from signoff.cases.casefile import answer_message
+from signoff.store import commands, outbox
+from signoff.store.clock import clock
 
 BATCH = 50
 # After this long, silence would look like a lost click.

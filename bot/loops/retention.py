@@ -3,8 +3,8 @@
 import asyncio
 from datetime import timedelta
 
-from activities.store import retention
-from bot.operations.signoff import Signoff
+from bot.services.context import Signoff
+from signoff.store import retention
 
 BATCH = 100
 # Leaves the database to people's clicks between the batches of a long backlog.

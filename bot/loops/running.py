@@ -6,8 +6,8 @@ from typing import NoReturn
 
 import structlog
 
-from activities.store import leader
-from activities.store.database import Database
+from signoff.store import leader
+from signoff.store.database import Database
 
 log = structlog.get_logger()
 Loop = Callable[[], Awaitable[object]]

@@ -6,16 +6,16 @@ from datetime import timedelta
 
 import structlog
 
-from activities.calls.gathering import read_thresholds
-from activities.calls.run import Caller
-from activities.playbook.errors import PlaybookError
-from activities.playbook.load import Playbook
-from activities.playbook.thresholds import is_sourced
-from activities.review.records import Message
-from activities.store import outbox, sources
-from activities.store.library import add_policy
-from bot.operations import access
-from bot.operations.signoff import Signoff
+from bot.services import access
+from bot.services.context import Signoff
+from signoff.calls.gathering import read_thresholds
+from signoff.calls.run import Caller
+from signoff.cases.records import Message
+from signoff.playbook.errors import PlaybookError
+from signoff.playbook.load import Playbook
+from signoff.playbook.thresholds import is_sourced
+from signoff.store import outbox, sources
+from signoff.store.library import add_policy
 
 log = structlog.get_logger()
 CONFIRMATION_LASTS = timedelta(minutes=1)

@@ -3,16 +3,16 @@
 import asyncio
 import uuid
 
-from activities.playbook import thresholds
-from activities.playbook.errors import PlaybookError
-from activities.playbook.load import Playbook
-from activities.playbook.thresholds import Table
-from activities.store import upkeep
-from activities.store.library import import_thresholds
 from bot.loops.sources import report_thresholds
-from bot.operations.access import SIGNOFF
-from bot.operations.commands import command_id, new_command, submit
-from bot.operations.signoff import Signoff
+from bot.services.access import SIGNOFF
+from bot.services.commands import command_id, new_command, submit
+from bot.services.context import Signoff
+from signoff.playbook import thresholds
+from signoff.playbook.errors import PlaybookError
+from signoff.playbook.load import Playbook
+from signoff.playbook.thresholds import Table
+from signoff.store import upkeep
+from signoff.store.library import import_thresholds
 
 BATCH = 200
 

@@ -10,17 +10,17 @@ from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
 
-from activities.review.records import Event, Message
-from activities.store import events, incidents, outbox, restores
-from activities.store.clock import clock
-from activities.store.database import Connection
-from activities.store.incidents import Incident
-from bot.operations import access
-from bot.operations.admin.checkup import as_incident
-from bot.operations.errors import NoSuchCase
-from bot.operations.health import INCIDENTS
-from bot.operations.queries import health_of
-from bot.operations.signoff import Signoff
+from bot.services import access
+from bot.services.admin.checkup import as_incident
+from bot.services.context import Signoff
+from bot.services.errors import NoSuchCase
+from bot.services.health import INCIDENTS
+from bot.services.queries import health_of
+from signoff.cases.records import Event, Message
+from signoff.store import events, incidents, outbox, restores
+from signoff.store.clock import clock
+from signoff.store.database import Connection
+from signoff.store.incidents import Incident
 
 DUE_BATCH = 50
 # A fixed number a pass, so that the cost of looking at waiting cases doesn't grow with how many wait.

@@ -7,18 +7,18 @@ import structlog
 from standardwebhooks import Webhook as Signer
 from standardwebhooks.webhooks import EmptyWebhookSecretError
 
-from activities.calls.connections import setting
-from activities.calls.errors import NotSent
-from activities.calls.http import open_session
-from activities.playbook.schema import Connection
-from activities.review import outcomes
-from activities.review.casefile import CaseFile
-from activities.review.records import Event, Message, Webhook
-from activities.store import events, outbox, webhooks
-from activities.store.clock import clock
-from bot.operations import access
-from bot.operations.signoff import Signoff
+from bot.services import access
+from bot.services.context import Signoff
 from bot.slack.views import notices
+from signoff.calls.connections import setting
+from signoff.calls.errors import NotSent
+from signoff.calls.http import open_session
+from signoff.cases import outcomes
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Event, Message, Webhook
+from signoff.playbook.schema import Connection
+from signoff.store import events, outbox, webhooks
+from signoff.store.clock import clock
 
 log = structlog.get_logger()
 BATCH = 50

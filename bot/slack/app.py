@@ -8,13 +8,13 @@ import structlog
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.operations.signoff import Signoff
-from bot.slack import admin, away, decisions, desk, events, requests, slash, status
+from bot.services.context import Signoff
+from bot.slack import admin, away, decisions, events, requests, review_queue, slash, status
 from bot.slack.interaction import Ack, Handler, Interaction, listener
 
 log = structlog.get_logger()
 ANYTHING = re.compile("")
-_MODULES = (decisions, desk, requests, status, away, admin)
+_MODULES = (decisions, review_queue, requests, status, away, admin)
 ACTIONS: dict[str, Handler] = {
     name: handler for module in _MODULES for name, handler in module.ACTIONS.items()
 }

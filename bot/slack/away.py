@@ -4,8 +4,8 @@ import contextlib
 import re
 from datetime import date
 
-from bot.operations import absences
-from bot.operations.errors import InputError
+from bot.services import absences
+from bot.services.errors import InputError
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
 from bot.slack.views import away
 from bot.slack.views.blocks import modal, says

@@ -4,18 +4,18 @@ import contextlib
 from typing import Any
 from uuid import UUID
 
-from activities.review.records import Attachment, Message
-from activities.store.outbox import Queued
-from bot.operations import messages, people, queries
-from bot.operations.commands import command_id
-from bot.operations.errors import Forbidden
-from bot.operations.filing import offered_to
-from bot.operations.messages import Answer, Said
-from bot.operations.signoff import Signoff
-from bot.slack import requests, status, typed, wishes
+from bot.services import messages, queries, reviewers
+from bot.services.commands import command_id
+from bot.services.context import Signoff
+from bot.services.errors import Forbidden
+from bot.services.filing import offered_to
+from bot.services.messages import Answer, Said
+from bot.slack import intents, requests, status, typed
+from bot.slack.intents import Intent
 from bot.slack.interaction import explain, is_outage
 from bot.slack.views import chat
-from bot.slack.wishes import Wish
+from signoff.cases.records import Attachment, Message
+from signoff.store.outbox import Queued
 
 
 async def hear(signoff: Signoff, event: dict[str, Any]) -> None:
@@ -31,9 +31,9 @@ async def hear(signoff: Signoff, event: dict[str, Any]) -> None:
     )
     if await messages.is_answered(signoff, said):
         return
-    wish = wishes.read(typed.normalise(text), signoff.library.in_use.values())
+    intent = intents.read(typed.normalise(text), signoff.library.in_use.values())
     try:
-        answers = await _answer(signoff, said, wish, event["ts"])
+        answers = await _answer(signoff, said, intent, event["ts"])
     except Exception as error:
         if is_outage(error):
             raise  # Slack delivers it again.
@@ -41,33 +41,37 @@ async def hear(signoff: Signoff, event: dict[str, Any]) -> None:
     await messages.send(signoff, *answers)
 
 
-async def _answer(signoff: Signoff, said: Said, wish: Wish, ts: str) -> list[Message]:
+async def _answer(signoff: Signoff, said: Said, intent: Intent, ts: str) -> list[Message]:
     parent = await messages.parent_of(signoff, said)
     case_id = parent.case_id if parent else None
-    if wish.only_status and not said.files:
-        return await _status(signoff, said, wish, ts, case_id)
-    if parent and case_id and (answers := await _in_thread(signoff, said, wish, parent, case_id)) is not None:
+    if intent.only_status and not said.files:
+        return await _status(signoff, said, intent, ts, case_id)
+    if (
+        parent
+        and case_id
+        and (answers := await _in_thread(signoff, said, intent, parent, case_id)) is not None
+    ):
         return answers
     if said.files and said.in_dm:
-        own = await people.filed_by(signoff, said.user, chat.MAX_CHOICES)
+        own = await reviewers.filed_by(signoff, said.user, chat.MAX_CHOICES)
         return [messages.privately(said, chat.which_case(said, own))]
-    if wish.kind in ("status", "queue"):
-        return await _status(signoff, said, wish, ts, case_id)
-    if wish.kind == "new":
+    if intent.kind in ("status", "queue"):
+        return await _status(signoff, said, intent, ts, case_id)
+    if intent.kind == "new":
         await requests.require_colleague(signoff, said.user)
-        return [await requests.offer_form(signoff, said, wish)]
-    return [messages.privately(said, await _small_talk(signoff, said, wish))]
+        return [await requests.offer_form(signoff, said, intent)]
+    return [messages.privately(said, await _small_talk(signoff, said, intent))]
 
 
 async def _in_thread(
-    signoff: Signoff, said: Said, wish: Wish, parent: Queued, case_id: UUID
+    signoff: Signoff, said: Said, intent: Intent, parent: Queued, case_id: UUID
 ) -> list[Message] | None:
     """None when the thread makes no difference to what is meant."""
     if parent.kind == "card" and parent.review_id:
-        if wish.kind in ("decide", "help", "thanks"):
-            return [messages.privately(said, await _small_talk(signoff, said, wish))]
+        if intent.kind in ("decide", "help", "thanks"):
+            return [messages.privately(said, await _small_talk(signoff, said, intent))]
         file, _ = await queries.round_for(signoff, said.user, parent.review_id)
-        if wish.has_id and file.case.number not in wish.numbers:
+        if intent.has_id and file.case.number not in intent.numbers:
             return None
         return [messages.for_the_model("explain", said, case_id, review_id=parent.review_id)]
     file = await signoff.cases.read(case_id)
@@ -76,7 +80,7 @@ async def _in_thread(
     round = file.round
     # A late afterthought must not cost the votes of a later round without a word.
     answers = parent.kind == "question" and round and (round.review_id == parent.review_id or not round.votes)
-    says_nothing = wish.kind in ("thanks", "help") and not said.files
+    says_nothing = intent.kind in ("thanks", "help") and not said.files
     if (answers and not says_nothing) or (parent.kind == "receipt" and said.files):
         await requests.add_said(signoff, said, case_id)
         return []
@@ -85,9 +89,11 @@ async def _in_thread(
     return [messages.privately(said, chat.add_or_ask(said, file))]
 
 
-async def _status(signoff: Signoff, said: Said, wish: Wish, ts: str, case_id: UUID | None) -> list[Message]:
+async def _status(
+    signoff: Signoff, said: Said, intent: Intent, ts: str, case_id: UUID | None
+) -> list[Message]:
     about = case_id or await messages.subject_of_thread(signoff, said)
-    report = await status.report(signoff, said.user, wish, about)
+    report = await status.report(signoff, said.user, intent, about)
     answers = [messages.privately(said, report.private)]
     if report.public and not said.in_dm:
         channel = await signoff.directory.channel(said.channel or "")
@@ -96,17 +102,17 @@ async def _status(signoff: Signoff, said: Said, wish: Wish, ts: str, case_id: UU
     return answers
 
 
-async def _small_talk(signoff: Signoff, said: Said, wish: Wish) -> Answer:
-    if wish.kind == "decide":
+async def _small_talk(signoff: Signoff, said: Said, intent: Intent) -> Answer:
+    if intent.kind == "decide":
         return chat.just(chat.NOT_A_DECISION)
-    if wish.kind == "thanks":
+    if intent.kind == "thanks":
         return chat.just("You're welcome. I changed nothing.")
-    if wish.kind == "unclear" and said.in_dm:
-        own = await people.filed_by(signoff, said.user, chat.MAX_CHOICES)
+    if intent.kind == "unclear" and said.in_dm:
+        own = await reviewers.filed_by(signoff, said.user, chat.MAX_CHOICES)
         if questioned := [one for one in own if one.status == "awaiting_info"]:
             return chat.which_case(said, questioned, "Is that your answer to a reviewer's question?")
     playbooks = []
     with contextlib.suppress(Forbidden):
         await requests.require_colleague(signoff, said.user)
         playbooks = list((await offered_to(signoff, said.user)).values())
-    return chat.guide(said, playbooks, understood=wish.kind == "help")
+    return chat.guide(said, playbooks, understood=intent.kind == "help")

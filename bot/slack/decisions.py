@@ -2,21 +2,21 @@
 
 from typing import cast
 
-from activities.playbook import forms
-from activities.review.records import Command, CommandKind, Details, ReplyTo, Values, case_id_of
-from bot.operations import messages, queries
-from bot.operations.commands import new_command, precheck, submit
-from bot.operations.errors import InputError
-from bot.slack import desk
+from bot.services import messages, queries
+from bot.services.commands import new_command, precheck, submit
+from bot.services.errors import InputError
+from bot.slack import review_queue
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
 from bot.slack.requests import submit_unless_duplicate
 from bot.slack.views import fields
 from bot.slack.views.decisions import decision_modal
 from bot.slack.views.evidence import evidence_modal
+from signoff.cases.records import Command, CommandKind, Details, ReplyTo, Values, case_id_of
+from signoff.playbook import forms
 
 
 async def approve(click: Interaction) -> Ack:
-    if not await desk.caught_slip(click):
+    if not await review_queue.caught_double_click(click):
         await submit(click.signoff, _clicked(click, "approve"))
     return None
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from bot.operations import audience, messages
-from bot.operations.signoff import Signoff
+from bot.services import audience, messages
+from bot.services.context import Signoff
 from bot.slack import chat
 
 Event = dict[str, Any]

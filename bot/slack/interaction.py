@@ -10,14 +10,14 @@ from typing import Any
 import structlog
 from slack_bolt.async_app import AsyncAck
 
-from activities.review.records import OpenView, ReplyTo
-from activities.slack.client import SlackError, call, respond
-from bot.operations import errors
-from bot.operations.commands import command_id
-from bot.operations.messages import Said
-from bot.operations.signoff import Signoff
+from bot.services import errors
+from bot.services.commands import command_id
+from bot.services.context import Signoff
+from bot.services.messages import Said
 from bot.slack.views import answers
 from bot.slack.views.blocks import Block, modal, says
+from signoff.cases.records import OpenView, ReplyTo
+from signoff.slack.client import SlackError, call, respond
 
 log = structlog.get_logger()
 

@@ -2,49 +2,49 @@
 
 from uuid import UUID
 
-from activities.advance import duplicate_of
-from activities.agent.chat import form_values, may_read_descriptions
-from activities.playbook import forms, privacy
-from activities.playbook.load import Playbook
-from activities.review import judge
-from activities.review.records import Command, Details, Message, ReplyTo
-from bot.operations import access, consulting, messages, queries
-from bot.operations.commands import command_id, new_command, submit
-from bot.operations.errors import Forbidden, InputError
-from bot.operations.filing import Filing, file_request, offered_to, playbook_named
-from bot.operations.messages import Said
-from bot.operations.repeats import FiledBefore
-from bot.operations.signoff import Signoff
-from bot.slack import wishes
+from bot.services import access, consulting, messages, queries
+from bot.services.commands import command_id, new_command, submit
+from bot.services.context import Signoff
+from bot.services.errors import Forbidden, InputError
+from bot.services.filing import Filing, file_request, offered_to, playbook_named
+from bot.services.messages import Said
+from bot.services.repeats import FiledBefore
+from bot.slack import intents
+from bot.slack.intents import Intent
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
 from bot.slack.views import answers, chat, fields, requests
 from bot.slack.views.blocks import Block
-from bot.slack.wishes import Wish
+from signoff.cases import eligibility
+from signoff.cases.records import Command, Details, Message, ReplyTo
+from signoff.command_checks import duplicate_of
+from signoff.model.chat import form_values, may_read_descriptions
+from signoff.playbook import forms, privacy
+from signoff.playbook.load import Playbook
 
 
 async def slash_new(command: Interaction, text: str) -> Ack:
     """`text` is nothing, a playbook's name, or a description."""
     signoff = command.signoff
     await require_colleague(signoff, command.user)
-    said, wish = command.said(text), wishes.read(text, signoff.library.installed.values())
-    playbook = _meant(await offered_to(signoff, command.user), wish)
+    said, intent = command.said(text), intents.read(text, signoff.library.installed.values())
+    playbook = _meant(await offered_to(signoff, command.user), intent)
     candidates = [playbook] if playbook else signoff.library.installed.values()
-    if not any(_can_fill_in(signoff, one, wish) for one in candidates):
+    if not any(_can_fill_in(signoff, one, intent) for one in candidates):
         await _open_empty(command, playbook)
         return None
-    await messages.send(signoff, await offer_form(signoff, said, wish))
+    await messages.send(signoff, await offer_form(signoff, said, intent))
     return {"text": chat.FILLING_IN} if playbook else None
 
 
-async def offer_form(signoff: Signoff, said: Said, wish: Wish) -> Message:
+async def offer_form(signoff: Signoff, said: Said, intent: Intent) -> Message:
     """The playbook is settled first, so that nothing meant for one with `model: none` reaches the model."""
     offered = await offered_to(signoff, said.user)
     if not offered:
         raise Forbidden
-    playbook = _meant(offered, wish)
+    playbook = _meant(offered, intent)
     if playbook is None:
         return messages.privately(said, chat.which_kind(said, offered.values()))
-    if _can_fill_in(signoff, playbook, wish):
+    if _can_fill_in(signoff, playbook, intent):
         return messages.for_the_model("fill_in", said, playbook=playbook.name)
     return messages.privately(said, chat.empty_form(playbook))
 
@@ -71,7 +71,7 @@ async def choose_kind(click: Interaction) -> Ack:
     signoff = click.signoff
     name, _, said_id = click.action["value"].partition("/")
     playbook, text = await _chosen(click, name), (await messages.recall(signoff, click.user, said_id)).text
-    if not _can_fill_in(signoff, playbook, wishes.read(text, [playbook])):
+    if not _can_fill_in(signoff, playbook, intents.read(text, [playbook])):
         await _open_empty(click, playbook)
         return None
     await messages.send(signoff, messages.for_the_model("fill_in", click.said(text), playbook=name))
@@ -86,16 +86,16 @@ async def _chosen(click: Interaction, name: str) -> Playbook:
     raise Forbidden
 
 
-def _meant(offered: dict[str, Playbook], wish: Wish) -> Playbook | None:
-    names = [name for name in wish.playbooks or offered if name in offered]
+def _meant(offered: dict[str, Playbook], intent: Intent) -> Playbook | None:
+    names = [name for name in intent.playbooks or offered if name in offered]
     return offered[names[0]] if len(names) == 1 else None
 
 
-def _can_fill_in(signoff: Signoff, playbook: Playbook, wish: Wish) -> bool:
+def _can_fill_in(signoff: Signoff, playbook: Playbook, intent: Intent) -> bool:
     # A description could hold a form field that is kept from the model.
     if privacy.overlapping(privacy.kept_from(playbook.spec, "model"), {"request"}):
         return False
-    return bool(wish.describes and signoff.settings.anthropic_api_key) and may_read_descriptions(
+    return bool(intent.describes and signoff.settings.anthropic_api_key) and may_read_descriptions(
         playbook.spec
     )
 
@@ -159,7 +159,7 @@ async def submit_unless_duplicate(form: Interaction, command: Command) -> Ack:
     file = await signoff.cases.read(command.case_id) if changes else None
     if (
         file
-        and not judge.refuse_by_state(file, command)
+        and not eligibility.refuse_by_state(file, command)
         and (other := await duplicate_of(signoff.cases, file, command))
     ):
         await access.require(signoff, form.user, "facts" if command.kind == "facts" else "evidence", file)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 
-from bot.operations import access
-from bot.operations.admin.inputs import Refused, find_playbook
-from bot.operations.errors import Forbidden
+from bot.services import access
+from bot.services.admin.inputs import Refused, find_playbook
+from bot.services.errors import Forbidden
 from bot.slack import away, requests, status
 from bot.slack.admin import changes, reading
 from bot.slack.admin.replies import in_time, reply

@@ -4,16 +4,16 @@ import contextlib
 from dataclasses import dataclass
 from uuid import UUID
 
-from activities.review.casefile import CaseFile
-from bot.operations import access, messages, people, queries
-from bot.operations.errors import Forbidden, NoSuchCase
-from bot.operations.messages import Answer
-from bot.operations.signoff import Signoff
-from bot.slack import wishes
+from bot.services import access, messages, queries, reviewers
+from bot.services.context import Signoff
+from bot.services.errors import Forbidden, NoSuchCase
+from bot.services.messages import Answer
+from bot.slack import intents
+from bot.slack.intents import Intent
 from bot.slack.interaction import Ack, Handler, Interaction
 from bot.slack.views import answers, chat, status
 from bot.slack.views.blocks import modal
-from bot.slack.wishes import Wish
+from signoff.cases.casefile import CaseFile
 
 
 @dataclass(frozen=True)
@@ -25,22 +25,22 @@ class Report:
 
 
 async def slash_status(command: Interaction, text: str) -> Ack:
-    wish = wishes.read(text, command.signoff.library.in_use.values())
-    answer = (await report(command.signoff, command.user, wish)).private
+    intent = intents.read(text, command.signoff.library.in_use.values())
+    answer = (await report(command.signoff, command.user, intent)).private
     return {"text": answer.text, "blocks": answer.blocks}
 
 
-async def report(signoff: Signoff, person: str, wish: Wish, in_thread_of: UUID | None = None) -> Report:
-    if wish.kind == "queue":
-        return Report(status.queue(await people.waiting_for(signoff, person, status.MAX_CHOICES), person))
-    meant: list[UUID | str] = list(wish.numbers)
+async def report(signoff: Signoff, person: str, intent: Intent, in_thread_of: UUID | None = None) -> Report:
+    if intent.kind == "queue":
+        return Report(status.queue(await reviewers.waiting_for(signoff, person, status.MAX_CHOICES), person))
+    meant: list[UUID | str] = list(intent.numbers)
     if not meant and in_thread_of:
         with contextlib.suppress(NoSuchCase, Forbidden):
             return await _about(
                 signoff, person, await queries.case_for(signoff, person, "status", in_thread_of)
             )
     if not meant:
-        own = await people.requests_of(signoff, person, wish.playbooks, status.MAX_CHOICES + 1)
+        own = await reviewers.requests_of(signoff, person, intent.playbooks, status.MAX_CHOICES + 1)
         likely = [one for one in own if one.closed_at is None] or own
         if len(likely) != 1:
             return Report(status.choices(own) if own else status.no_requests())
@@ -71,7 +71,7 @@ async def show_status(click: Interaction) -> Ack:
 
 
 async def list_requests(click: Interaction) -> Ack:
-    own = await people.requests_of(click.signoff, click.user, [], status.MAX_CHOICES + 1)
+    own = await reviewers.requests_of(click.signoff, click.user, [], status.MAX_CHOICES + 1)
     answer = status.choices(own, "Your requests") if own else status.no_requests()
     await messages.send(click.signoff, messages.privately(click.said(), answer))
     return None
@@ -79,12 +79,12 @@ async def list_requests(click: Interaction) -> Ack:
 
 async def _in_private(signoff: Signoff, person: str, file: CaseFile) -> Answer:
     round = file.round
-    ids = await people.mentions(signoff, round) if round else {}
+    ids = await reviewers.mentions(signoff, round) if round else {}
     if person == file.case.requester:
         return status.for_requester(file, ids)
     if not round or not await access.may_read(signoff, person, file):
         return status.for_others(file, ids, may_open=False, awaited=False)
-    awaited = round.state == "open" and person in await people.awaited(signoff, file, round)
+    awaited = round.state == "open" and person in await reviewers.awaited(signoff, file, round)
     return status.for_others(file, ids, may_open=True, awaited=awaited)
 
 

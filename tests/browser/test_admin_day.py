@@ -1,6 +1,6 @@
 from playwright.async_api import expect
 
-from bot.operations.admin.stats import count_closed_cases
+from bot.services.admin.stats import count_closed_cases
 
 
 async def confirm(page, reason=None):

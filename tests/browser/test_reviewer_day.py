@@ -1,11 +1,11 @@
 from playwright.async_api import expect
 
-from bot.slack import desk
+from bot.slack import review_queue
 from tests.stack.test_away import day
 
 
 async def test_a_reviewer_asks_works_through_the_inbox_and_hands_over(world, page, monkeypatch):
-    monkeypatch.setattr(desk, "SLIP_SECONDS", 0)
+    monkeypatch.setattr(review_queue, "DOUBLE_CLICK_SECONDS", 0)
     await world.use_shipped("loan")
     await world.start()
     cases = [

@@ -1,6 +1,6 @@
 import pytest
 
-from activities.calls.run import Caller
+from signoff.calls.run import Caller
 from tests.calls.servers import mcp_over_http
 
 

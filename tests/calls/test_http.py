@@ -5,10 +5,10 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from activities.calls.run import CallError
-from activities.playbook.schema import Call
-from activities.review.effects import Sent
-from tests.playbook.samples import REFUND, changed, operation
+from signoff.calls.run import CallError
+from signoff.cases.effects import Sent
+from signoff.playbook.schema import Call
+from tests.unit.playbook.samples import REFUND, changed, operation
 
 TOKEN = "payments-token-for-tests"
 ACTION = REFUND.spec.action

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from activities.calls.run import CallError
-from activities.playbook.load import PlaybookError, parse
-from activities.playbook.schema import Call
 from demo.process import free_port
+from signoff.calls.run import CallError
+from signoff.playbook.load import PlaybookError, parse
+from signoff.playbook.schema import Call
 from tests.calls.servers import MCP_COMMAND
-from tests.playbook.samples import operation
 from tests.shop import refund_playbook
+from tests.unit.playbook.samples import operation
 
 ALLOW = ["customer", "surroundings", "hang", "flood", "give_credit", "find_credit", "absent"]
 ACTION = {

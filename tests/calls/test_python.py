@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 import rfc8785
 
-from activities.calls.run import Caller, CallError
-from activities.playbook.schema import Action, Call
-from tests.playbook.samples import REFUND, ROOT, changed, operation
+from signoff.calls.run import Caller, CallError
+from signoff.playbook.schema import Action, Call
+from tests.unit.playbook.samples import REFUND, ROOT, changed, operation
 
 PLAYBOOK = changed(REFUND, folder=Path(__file__).parent)
 ACTION = Action(label="Book", run=Call(python="tools.book"), look_up=Call(python="tools.find"))
@@ -90,7 +90,7 @@ async def test_hung_tools_block_no_other(caller):
 def test_a_hung_tool_does_not_block_exit():
     script = """
 import asyncio, pathlib
-from activities.calls.python import call_function
+from signoff.calls.python import call_function
 async def main():
     hung = asyncio.create_task(call_function(pathlib.Path("tests/calls"), "tools.hang", {}))
     await asyncio.wait([hung], timeout=0.1)

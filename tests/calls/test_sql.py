@@ -4,9 +4,9 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from activities.calls.run import CallError
-from activities.playbook.schema import Action, Call
-from tests.playbook.samples import REFUND, operation
+from signoff.calls.run import CallError
+from signoff.playbook.schema import Action, Call
+from tests.unit.playbook.samples import REFUND, operation
 
 ORDER = REFUND.spec.evidence["order"]
 

@@ -4,11 +4,11 @@ import sys
 from unittest.mock import patch
 
 from activities import act
-from activities.review.judge import Standing
-from activities.review.records import Round
-from activities.slack.directory import Directory
-from activities.store.clock import clock
 from bot.cli.app import main
+from signoff.cases.eligibility import Standing
+from signoff.cases.records import Round
+from signoff.slack.directory import Directory
+from signoff.store.clock import clock
 
 
 async def _everyone_is_entitled(_directory, user, reviewers, *_):

@@ -4,7 +4,7 @@ import secrets
 
 from ruamel.yaml import YAML
 
-from bot.operations import tokens
+from bot.services import tokens
 from tests.world import ROOT, TOKEN, until
 
 ACTION = {"service": "web", "version": "1.2"}

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from bot.operations.admin import pausing, policies, previews
-from bot.operations.admin.policies import Edit
+from bot.services.admin import pausing, policy_changes, previews
+from bot.services.admin.policy_changes import Edit
 from tests.stack.admin_support import change, form, said, slash
 from tests.world import until, words
 
@@ -140,7 +140,7 @@ async def test_a_confirmation_against_an_old_version_is_refused(world):
 async def test_a_redelivered_confirmation_counts_once(world):
     signoff = (await world.start()).signoff
     edit = Edit(playbook="refund", values={"south.usual_days": "4"})
-    saves = (policies.save(signoff, "same", "UADMIN", edit, 1, "Once") for _ in range(3))
+    saves = (policy_changes.save(signoff, "same", "UADMIN", edit, 1, "Once") for _ in range(3))
     assert await asyncio.gather(*saves) == [2, 2, 2]
 
     for id, paused in (("pause", True), ("resume", False), ("pause", True)):

@@ -4,9 +4,9 @@ import asyncio
 import re
 from datetime import timedelta
 
-from activities.store import oversight
-from bot.operations.admin import listing, stats
+from bot.services.admin import listing, stats
 from bot.slack.admin import replies
+from signoff.store import reports
 from tests.stack.admin_support import answer_after, copy_case, form, said, slash, turn
 from tests.world import buttons, texts, until, words
 
@@ -55,7 +55,7 @@ async def test_lists_stay_small_and_indexed_with_ten_thousand_open_cases(world):
             "limit": 11,
         }
         explained = await world.signoff.database.execute(
-            f"explain (analyze, format json) {oversight.sql.listed.sql}", values
+            f"explain (analyze, format json) {reports.sql.listed.sql}", values
         )
         assert rows_read((await explained.fetchone())["QUERY PLAN"][0]["Plan"]) < 100, filter
 

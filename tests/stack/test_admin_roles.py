@@ -6,9 +6,9 @@ from uuid import UUID
 
 import pytest
 
-from activities.review.judge import state_of
 from bot.slack import admin, slash
 from demo.slacksim.responses import Origin
+from signoff.cases.eligibility import state_of
 from tests.stack import admin_support
 from tests.world import until, words
 

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.operations.admin import numbers
-from bot.operations.admin.inputs import Refused
+from bot.services.admin import numbers
+from bot.services.admin.inputs import Refused
 from bot.slack import away
 from bot.slack.admin import words
-from tests.playbook.samples import LOAN, REFUND
+from tests.unit.playbook.samples import LOAN, REFUND
 
 PLAYBOOKS = {"loan": LOAN, "refund": REFUND}
 SIGNOFF = SimpleNamespace(library=SimpleNamespace(installed=PLAYBOOKS, known=PLAYBOOKS), database=None)

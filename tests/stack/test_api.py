@@ -4,7 +4,7 @@ import asyncio
 import json
 import sys
 
-from bot.operations import tokens, waiting
+from bot.services import tokens, waiting
 from tests.stack.agent_support import (
     ADVICE,
     listening,

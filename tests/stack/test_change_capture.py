@@ -6,10 +6,10 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from activities.store.database import Database
-from activities.store.migrate import migrate
 from bot.loops.retention import erase_old_content
 from demo import services
+from signoff.store.database import Database
+from signoff.store.migrate import migrate
 from tests.conftest import run_sql
 from tests.world import ROOT, until
 

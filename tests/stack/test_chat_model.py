@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from activities.agent import prompt
-from bot.operations import consulting
+from bot.services import consulting
+from signoff.model import prompt
 from tests import claudesim
 from tests.stack.test_chat import replies
 from tests.world import texts, until, words

@@ -2,17 +2,17 @@
 
 import pytest
 
-from activities.playbook.load import load_all
-from bot.slack import wishes
+from bot.slack import intents
 from bot.slack.typed import normalise, readable
+from signoff.playbook.load import load_all
 from tests.world import ROOT
 
 PLAYBOOKS = load_all([ROOT / "playbooks/loan", ROOT / "playbooks/support"])
 OTHER = PLAYBOOKS["support"].spec.prefix
 
 
-def wish(text):
-    return wishes.read(normalise(text), PLAYBOOKS.values())
+def intent(text):
+    return intents.read(normalise(text), PLAYBOOKS.values())
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_an_answer_keeps_its_words_lines_and_addresses():
     ],
 )
 def test_questions_about_status(text, numbers):
-    assert (wish(text).kind, wish(text).numbers) == ("status", numbers)
+    assert (intent(text).kind, intent(text).numbers) == ("status", numbers)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_questions_about_status(text, numbers):
     ],
 )
 def test_other_wishes(text, kind):
-    assert wish(text).kind == kind
+    assert intent(text).kind == kind
 
 
 @pytest.mark.parametrize(
@@ -109,4 +109,4 @@ def test_other_wishes(text, kind):
     ["In progress", "It is still pending", "Where I live has no post office", "Is the 2025 payslip enough?"],
 )
 def test_an_answer_is_not_taken_for_a_question_about_status(text):
-    assert not wish(text).only_status
+    assert not intent(text).only_status

@@ -10,7 +10,7 @@ NEW_LINES = '        if workflow.patched("pause-first"):\n            await work
 
 
 def changed_source(folder):
-    for package in ("bot", "activities", "workflows"):
+    for package in ("bot", "activities", "signoff", "workflows"):
         shutil.copytree(ROOT / package, folder / package)
     module = folder / "workflows/case.py"
     assert module.read_text().count(FIRST_LINE) == 1

@@ -7,8 +7,8 @@ from uuid import UUID
 
 import rfc8785
 
-from activities.store import export, retention
-from bot.operations.admin import exporting, withholding
+from bot.services.admin import export_redaction, exporting
+from signoff.store import export, retention
 from tests.stack.agent_support import propose, use_agent_playbook
 from tests.stack.operating_support import signoff
 from tests.stack.test_own_playbooks_privacy import keep_fields
@@ -117,7 +117,7 @@ async def test_csv_withholds_what_each_cases_own_playbook_keeps_from_slack(world
     lines = await exported()
     assert all(value in json.dumps(lines) for value in ("NOSLACK-tax1", "NOSLACK-post", "Q#7"))
     assert [int(row["id"]) for row in rows] == [line["id"] for line in lines[: len(rows)]]
-    monkeypatch.setattr(withholding, "BATCH_CHARACTERS", 1000)
+    monkeypatch.setattr(export_redaction, "BATCH_CHARACTERS", 1000)
     assert (await as_csv(world))[: len(rows)] == rows
 
 

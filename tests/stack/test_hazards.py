@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from bot.operations import commands
+from bot.services import commands
 from tests.claudesim import error, tool_use
 from tests.stack.test_agent import last_results, recommend
 from tests.world import ROOT, TOKEN, buttons, until, words

@@ -5,8 +5,8 @@ import re
 import psycopg
 import pytest
 
-from activities.store import inbox
-from bot.slack import desk
+from bot.slack import review_queue
+from signoff.store import inbox
 from tests.world import buttons, until, words
 
 ME = "UREVIEWER1"
@@ -14,7 +14,7 @@ ME = "UREVIEWER1"
 
 @pytest.fixture(autouse=True)
 def quick_reader(monkeypatch):
-    monkeypatch.setattr(desk, "SLIP_SECONDS", -60)
+    monkeypatch.setattr(review_queue, "DOUBLE_CLICK_SECONDS", -60)
 
 
 async def showing(read, user, *phrases):
@@ -109,7 +109,7 @@ async def test_each_kind_of_decision_opens_the_next_case_that_nobody_else_has_cl
 
 
 async def test_a_double_click_does_not_approve_the_next_case(world, monkeypatch):
-    monkeypatch.setattr(desk, "SLIP_SECONDS", 600)
+    monkeypatch.setattr(review_queue, "DOUBLE_CLICK_SECONDS", 600)
     await world.start()
     first, second = await world.in_review(), await world.in_review()
     await home(world, ME)
@@ -122,7 +122,7 @@ async def test_a_double_click_does_not_approve_the_next_case(world, monkeypatch)
     await showing(world.slack.view, ME, "It was not counted", f"{second.number} · ")
     await first.reaches(status="approved")
     assert len(await world.rows("select from commands where kind = 'approve'")) == 1
-    monkeypatch.setattr(desk, "SLIP_SECONDS", -60)
+    monkeypatch.setattr(review_queue, "DOUBLE_CLICK_SECONDS", -60)
     await press(world, "Approve")
     await second.reaches(status="approved")
 

@@ -9,10 +9,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from activities.store import password
-from activities.store.database import Database
-from activities.store.migrate import ReleaseTooOld, migrate
 from bot.settings import Settings
+from signoff.store import password
+from signoff.store.database import Database
+from signoff.store.migrate import ReleaseTooOld, migrate
 from tests.drill.processes import serve
 from tests.stack.operating_support import signoff
 from tests.stack.test_agent import recommend

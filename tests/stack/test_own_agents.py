@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import pytest
 
-from activities.playbook.load import PlaybookError, parse
-from bot.operations.admin.audit import audit
+from bot.services.admin.audit import audit
+from signoff.playbook.load import PlaybookError, parse
 from tests.stack.agent_support import (
     ACTION,
     ADVICE,

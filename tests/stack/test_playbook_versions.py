@@ -3,8 +3,8 @@
 import io
 from datetime import timedelta
 
-from activities.store import deploys
-from bot.operations.admin import exporting
+from bot.services.admin import exporting
+from signoff.store import deploys
 from tests.drill.processes import serve
 from tests.stack.admin_support import change, said
 from tests.stack.test_filing import file_in_slack, request

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.operations import audience
+from bot.services import audience
 from tests.stack.admin_support import change
 from tests.stack.test_away import away, hand_over
 from tests.stack.test_home import press, showing

@@ -1,7 +1,7 @@
 """Real dumps, restored after the cases have moved on."""
 
 from bot.connect import connect
-from bot.operations.admin.reconciling import Options, Reconciliation
+from bot.services.admin.reconciling import Options, Reconciliation
 from bot.settings import read_settings
 from tests.stack import agent_support as agent
 from tests.stack.operating_support import postgres_tool, signoff

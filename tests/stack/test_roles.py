@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from bot.operations.commands import command_id
-from bot.slack import away, decisions, desk, requests, status
+from bot.services.commands import command_id
+from bot.slack import away, decisions, requests, review_queue, status
 from tests.stack.test_away import day
 from tests.stack.test_chat import replies
 from tests.stack.test_home import home
@@ -157,7 +157,9 @@ async def assert_no_leak(world, role, *shown):
 
 
 def test_the_tables_leave_out_no_button_or_form():
-    handled = {id for one in (away, decisions, desk, requests, status) for id in (*one.ACTIONS, *one.FORMS)}
+    handled = {
+        id for one in (away, decisions, review_queue, requests, status) for id in (*one.ACTIONS, *one.FORMS)
+    }
     assert handled == {row[0] for row in (*OPENS, *CHANGES)} | OTHERS
 
 

@@ -6,21 +6,21 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from uuid import UUID
 
-from activities.review.records import ReplyTo
-from activities.slack.client import call
-from bot.operations.admin import pausing, policies, previews, steps
-from bot.operations.admin.inputs import Refused, checked_reason
-from bot.operations.admin.policies import Draft, Edit
+from bot.services.admin import case_commands, pausing, policy_changes, previews
+from bot.services.admin.inputs import Refused, checked_reason
+from bot.services.admin.policy_changes import Draft, Edit
 from bot.slack.admin import words
 from bot.slack.admin.replies import reply
 from bot.slack.interaction import Ack, Handler, Interaction, explain
 from bot.slack.views import answers, fields
 from bot.slack.views.admin import confirmations
 from bot.slack.views.blocks import says
+from signoff.cases.records import ReplyTo
+from signoff.slack.client import call
 
 # The typed values travel in the form's metadata, which holds 3,000 characters.
 MAX_SETTINGS_TEXT = 2500
-_BUTTONS: dict[str, steps.Kind] = {
+_BUTTONS: dict[str, case_commands.Kind] = {
     "admin_happened": "resolve",
     "admin_did_not_happen": "resolve",
     "admin_retry": "retry",
@@ -28,7 +28,7 @@ _BUTTONS: dict[str, steps.Kind] = {
 }
 
 
-async def _typed_step(kind: steps.Kind, command: Interaction, text: str) -> Ack:
+async def _typed_step(kind: case_commands.Kind, command: Interaction, text: str) -> Ack:
     number, reason = await words.case(command.signoff, text, kind)
     people: list[str] = []
     happened = False
@@ -36,7 +36,9 @@ async def _typed_step(kind: steps.Kind, command: Interaction, text: str) -> Ack:
         people, reason = words.people_and_reason(reason)
     elif kind == "resolve":
         happened, reason = words.finding_and_reason(reason)
-    file, step, refusal = await steps.propose(command.signoff, command.user, kind, number, people, happened)
+    file, step, refusal = await case_commands.propose(
+        command.signoff, command.user, kind, number, people, happened
+    )
     if refusal:
         return reply([says(answers.answer(file, None, kind, refusal))])
     await command.open(confirmations.step(file, step, _typed_reason(reason)))
@@ -46,7 +48,9 @@ async def _typed_step(kind: steps.Kind, command: Interaction, text: str) -> Ack:
 async def _clicked_step(click: Interaction) -> Ack:
     action_id, (case_id, _, operation_id) = click.action["action_id"], click.action["value"].partition(" ")
     kind, happened = _BUTTONS[action_id], action_id == "admin_happened"
-    file, step, refusal = await steps.propose(click.signoff, click.user, kind, UUID(case_id), [], happened)
+    file, step, refusal = await case_commands.propose(
+        click.signoff, click.user, kind, UUID(case_id), [], happened
+    )
     if refusal:
         return await click.tell(answers.answer(file, None, kind, refusal))
     # A finding is about the operation that the message named, which may not be the latest.
@@ -57,8 +61,13 @@ async def _clicked_step(click: Interaction) -> Ack:
 
 
 async def _submit_step(form: Interaction) -> Ack:
-    await steps.take(
-        form.signoff, form.id, form.user, steps.Step(**form.metadata["step"]), _reason(form), ReplyTo()
+    await case_commands.take(
+        form.signoff,
+        form.id,
+        form.user,
+        case_commands.Step(**form.metadata["step"]),
+        _reason(form),
+        ReplyTo(),
     )
     return None
 
@@ -99,7 +108,7 @@ async def _clicked_roll_back(click: Interaction) -> Ack:
 
 async def _open_policy(asker: Interaction, edit: Edit, reason: str) -> Ack:
     """The modal opens before the preview is ready, because a trigger lasts three seconds."""
-    draft = await policies.draft(asker.signoff, asker.user, edit)
+    draft = await policy_changes.draft(asker.signoff, asker.user, edit)
     waiting = confirmations.policy_notice("⏳ Working out what this would change…")
     opened = await call(asker.signoff.slack.views_open(trigger_id=asker.body["trigger_id"], view=waiting))
     asker.signoff.soon(_show_preview(asker, opened["view"]["id"], edit, draft, reason))
@@ -118,7 +127,7 @@ async def _show_preview(asker: Interaction, view_id: str, edit: Edit, draft: Dra
 
 async def _submit_policy(form: Interaction) -> Ack:
     edit, based_on = Edit(**form.metadata["edit"]), form.metadata["based_on"]
-    version = await policies.save(form.signoff, form.id, form.user, edit, based_on, _reason(form))
+    version = await policy_changes.save(form.signoff, form.id, form.user, edit, based_on, _reason(form))
     return _done(f"Version {version} of the policy is in force.")
 
 

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Awaitable, Callable
 
-from activities.slack.client import call
-from bot.operations import access
-from bot.operations.admin import audit, checkup, listing, policies, stats
-from bot.operations.admin.inputs import Refused, find_playbook
+from bot.services import access
+from bot.services.admin import audit, checkup, listing, policy_changes, stats
+from bot.services.admin.inputs import Refused, find_playbook
 from bot.slack.admin import words
 from bot.slack.admin.replies import answer_to, follow_up, reply
 from bot.slack.interaction import Ack, Handler, Interaction
 from bot.slack.views.admin import reports, usage
 from bot.slack.views.admin.pages import paged
 from bot.slack.views.blocks import Block, quotes, says
+from signoff.slack.client import call
 
 LIST_PAGE = 10
 # The command goes into its own buttons, which hold 2,000 characters.
@@ -55,7 +55,7 @@ async def _policy(asker: Interaction, text: str) -> list[Block]:
     blocks = []
     for playbook in [name] if name else asker.signoff.library.installed:
         try:
-            blocks += reports.policy(*await policies.show(asker.signoff, asker.user, playbook, number))
+            blocks += reports.policy(*await policy_changes.show(asker.signoff, asker.user, playbook, number))
         except Refused as refusal:
             blocks.append(quotes(str(refusal)))
     return blocks
@@ -63,7 +63,9 @@ async def _policy(asker: Interaction, text: str) -> list[Block]:
 
 async def _history(asker: Interaction, text: str) -> list[Block]:
     text, after = _position(text, "policy history")
-    report = await policies.history(asker.signoff, asker.user, words.first(text, "policy history")[0], after)
+    report = await policy_changes.history(
+        asker.signoff, asker.user, words.first(text, "policy history")[0], after
+    )
     return reports.history(report, may_act=await _is_admin(asker))
 
 

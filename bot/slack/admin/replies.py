@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable
 from typing import Any
 
-from activities.slack import client
-from bot.operations.admin.inputs import Refused
+from bot.services.admin.inputs import Refused
 from bot.slack.interaction import Ack, Handler, Interaction, explain
 from bot.slack.views.blocks import Block, clip, quotes, says
+from signoff.slack import client
 
 # Slack waits three seconds.
 PATIENCE_SECONDS = 2.0

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from activities.playbook.errors import nearest
-from bot.operations.admin import listing, numbers
-from bot.operations.admin.inputs import Refused, age, find_playbook
-from bot.operations.signoff import Signoff
+from bot.services.admin import listing, numbers
+from bot.services.admin.inputs import Refused, age, find_playbook
+from bot.services.context import Signoff
 from bot.slack.views.admin import usage
+from signoff.playbook.errors import nearest
 
 _PERSON = re.compile(r"(?:<@(\w+)>|([UW][A-Z0-9]{5,}|\S*@\S+?)),?")
 _GROUP = re.compile(r"<!subteam\^\w+\|@?([^>]+)>")

@@ -1,11 +1,11 @@
 """What the sender of a command is told in private. All of it is mrkdwn."""
 
-from activities.review.casefile import CaseFile
-from activities.review.records import Case, Details, Round
-from activities.review.screen import Screen
 from bot.slack.views import progress
 from bot.slack.views.blocks import Block, listed, mention, quotes, says
 from bot.slack.views.requests import STATUSES, request_text
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Case, Details, Round
+from signoff.cases.redaction import Redactor
 
 NO_SUCH_CASE = "I can't find that case among those that you have a part in."
 FORBIDDEN = "You aren't allowed to do that, so nothing was changed."
@@ -109,7 +109,7 @@ def state(file: CaseFile) -> str:
 
 def what_was_typed(file: CaseFile, details: Details) -> list[Block]:
     """For a refusal that arrives when the form has closed."""
-    screen = Screen(file.spec, "slack", {"request": file.case.request}, {"request": details.changes})
-    texts = [screen.text(str(text)) for text in (details.message, *details.draft.values()) if text]
+    redactor = Redactor(file.spec, "slack", {"request": file.case.request}, {"request": details.changes})
+    texts = [redactor.text(str(text)) for text in (details.message, *details.draft.values()) if text]
     texts += filter(None, [request_text(file.spec, details.changes, file.case.request)])
     return [says("*What you wrote*"), *map(quotes, texts)] if texts else []

@@ -2,9 +2,7 @@
 
 from datetime import date
 
-from activities.store.absences import Absence
-from activities.store.inbox import Waiting
-from bot.slack.views import desk
+from bot.slack.views import review_queue
 from bot.slack.views.blocks import (
     Block,
     button,
@@ -17,6 +15,8 @@ from bot.slack.views.blocks import (
     says,
     when,
 )
+from signoff.store.absences import Absence
+from signoff.store.inbox import Waiting
 
 MAX_LISTED = 10
 ENDED = "The handover has ended."
@@ -64,7 +64,7 @@ def taken_over(absence: Absence, waiting: list[Waiting]) -> tuple[str, list[Bloc
     blocks = overview([absence], absence.stand_in)
     blocks.append(says("*What waits for you now*" if waiting else "Nothing waits for you just now."))
     for review in waiting[:MAX_LISTED]:
-        blocks += desk.row(review, absence.stand_in)
+        blocks += review_queue.row(review, absence.stand_in)
     if len(waiting) > MAX_LISTED:
         blocks.append(context(mrkdwn("The rest is in my Home tab.")))
     return "You stand in for a colleague", blocks

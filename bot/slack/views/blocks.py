@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from activities.playbook.invisible import cut, spelled_out
+from signoff.playbook.invisible import cut, spelled_out
 
 Block = dict[str, Any]
 

@@ -2,13 +2,6 @@
 
 from collections.abc import Sequence
 
-from activities.playbook import forms
-from activities.playbook.invisible import spelled_out
-from activities.playbook.plans import PlannedAction
-from activities.playbook.policy import RuleResult
-from activities.review import judge, supplied
-from activities.review.casefile import CaseFile
-from activities.review.records import Case, Change, Note, Proposal, Recommendation, Round
 from bot.slack.views import progress, requests
 from bot.slack.views.blocks import (
     Block,
@@ -28,6 +21,13 @@ from bot.slack.views.blocks import (
     quotes,
     says,
 )
+from signoff.cases import eligibility, supplied
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Case, Change, Note, Proposal, Recommendation, Round
+from signoff.playbook import forms
+from signoff.playbook.invisible import spelled_out
+from signoff.playbook.plans import PlannedAction
+from signoff.playbook.policy import RuleResult
 
 ACTION_LIMIT = 2000
 MARKS = {"approve": "✅", "refer": "⚠️", "decline": "⛔"}
@@ -174,7 +174,7 @@ def _action(round: Round) -> list[Block]:
     else:
         rest = "The details are too long for a card. You see them in full before you approve."
         blocks = [says(f"*{heading}*"), quotes(one_line(action.label, 300)), context(plain(rest))]
-    if round.state == "open" and not judge.can_be_approved(round):
+    if round.state == "open" and not eligibility.can_be_approved(round):
         blocks.append(says(f"⛔ *This can't be approved:* {_obstacle(round)}."))
     return blocks
 
@@ -190,7 +190,7 @@ def _obstacle(round: Round) -> str:
 def _buttons(file: CaseFile, round: Round) -> Block:
     spec, id, proposal = file.spec, round.review_id, round.proposal
     elements = [button("Deny", "deny", id, "danger"), button("Request info", "ask", id)]
-    if judge.can_be_approved(round):
+    if eligibility.can_be_approved(round):
         needs_form = round.needs_override or not fits_on_card(proposal.action)
         style = None if round.needs_override else "primary"
         approve = button("Approve", "approve_form" if needs_form else "approve", id, style)

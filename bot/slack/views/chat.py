@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from activities.playbook.load import Playbook
-from activities.review.casefile import CaseFile
-from activities.review.judge import open_question
-from activities.review.records import Case, Values
-from activities.store.inbox import Requested
-from bot.operations.messages import Answer, Said
+from bot.services.messages import Answer, Said
 from bot.slack.views.blocks import Block, actions, button, context, escape, listed, mrkdwn, quotes, says
 from bot.slack.views.requests import STATUSES, request_text
+from signoff.cases.casefile import CaseFile
+from signoff.cases.eligibility import open_question
+from signoff.cases.records import Case, Values
+from signoff.playbook.load import Playbook
+from signoff.store.inbox import Requested
 
 MAX_TEXT = 4000
 MAX_CHOICES = 10

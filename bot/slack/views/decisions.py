@@ -1,7 +1,5 @@
 """The modals behind a card's buttons. Each carries the review id that it was opened for."""
 
-from activities.review.casefile import CaseFile
-from activities.review.records import ReplyTo, Round
 from bot.slack.views import card, fields
 from bot.slack.views.blocks import (
     Block,
@@ -14,6 +12,8 @@ from bot.slack.views.blocks import (
     says,
     text_area,
 )
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import ReplyTo, Round
 
 
 def decision_modal(kind: str, file: CaseFile, round: Round, reply_to: ReplyTo) -> Block:

@@ -1,9 +1,5 @@
 """The Evidence modal: all that a round rests on, with less cut than on the card."""
 
-from activities.playbook.invisible import spelled_out
-from activities.review.casefile import CaseFile
-from activities.review.proposals import readable
-from activities.review.records import Evidence, Note, Round
 from bot.slack.views import card, progress, requests
 from bot.slack.views.blocks import (
     SECTION_LIMIT,
@@ -25,6 +21,10 @@ from bot.slack.views.blocks import (
     says,
     when,
 )
+from signoff.cases.casefile import CaseFile
+from signoff.cases.proposals import readable
+from signoff.cases.records import Evidence, Note, Round
+from signoff.playbook.invisible import spelled_out
 
 # A view holds 250 kB, and a character can take 12 bytes as JSON.
 RESULTS_LIMIT = 12_000

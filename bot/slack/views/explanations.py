@@ -3,12 +3,12 @@
 import re
 from typing import TypeVar
 
-from activities.review.casefile import CaseFile
-from activities.review.proposals import readable
-from activities.review.records import Evidence, Reason, Round
-from bot.operations.messages import Answer
+from bot.services.messages import Answer
 from bot.slack.views import card
 from bot.slack.views.blocks import Block, actions, button, context, lines, one_line, plain, quotes, says
+from signoff.cases.casefile import CaseFile
+from signoff.cases.proposals import readable
+from signoff.cases.records import Evidence, Reason, Round
 
 Entry = TypeVar("Entry")
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from activities.playbook import forms, invisible
-from activities.playbook.schema import Field, Spec
-from activities.review.records import Values
-from activities.review.screen import Screen
 from bot.slack.views.blocks import SECTION_LIMIT, Block, input_block, is_user, plain
+from signoff.cases.records import Values
+from signoff.cases.redaction import Redactor
+from signoff.playbook import forms, invisible
+from signoff.playbook.schema import Field, Spec
 
 MAX_REPEATED_IN_HINT = 300
 
@@ -18,8 +18,8 @@ def inputs(scope: str, fields: Mapping[str, Field], values: Values) -> list[Bloc
 
 def shown_again(spec: Spec, request: Values) -> dict[str, Field]:
     """The fields that a modal may show filled in: those that hold nothing that is kept from Slack."""
-    screened = Screen(spec, "slack", {"request": request}).request(request)
-    return {name: field for name, field in spec.form.items() if screened.get(name) == request.get(name)}
+    redacted = Redactor(spec, "slack", {"request": request}).request(request)
+    return {name: field for name, field in spec.form.items() if redacted.get(name) == request.get(name)}
 
 
 def submitted(view: Block, scope: str = "") -> dict[str, Any]:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from activities.review.judge import Account
-from activities.store.absences import Absence
-from activities.store.inbox import Decided, Requested, Waiting
-from bot.slack.views import away, desk, status
+from bot.slack.views import away, review_queue, status
 from bot.slack.views.blocks import Block, actions, button, context, divider, header, mrkdwn, says, when
+from signoff.cases.eligibility import Account
+from signoff.store.absences import Absence
+from signoff.store.inbox import Decided, Requested, Waiting
 
 PAGE = 10
 MAX_REQUESTS = 10
@@ -50,9 +50,9 @@ def _waiting(contents: Contents) -> list[Block]:
     if not page:
         return [*blocks, context(mrkdwn("Nothing waits for your decision."))]
     for review in page:
-        title, about = desk.row(review, reader)
+        title, about = review_queue.row(review, reader)
         opening = title.pop("accessory")
-        claiming = desk.claim_button(review.review_id, review.claimed_by, reader)
+        claiming = review_queue.claim_button(review.review_id, review.claimed_by, reader)
         blocks += [title, about, actions(opening, claiming), divider()]
     turns = [] if contents.is_first_page else [button("First page", "home_first", "first")]
     turns += [button("Next page", "home_next", str(page[-1].place))] if len(contents.waiting) > PAGE else []

@@ -1,10 +1,5 @@
 """Messages that call for someone's attention: summonses, reminders and incidents."""
 
-from activities.review.casefile import CaseFile
-from activities.review.records import Round, Values
-from activities.slack.client import MAX_FILE_BYTES
-from activities.store.inbox import Waiting
-from activities.store.incidents import Incident
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -20,6 +15,11 @@ from bot.slack.views.blocks import (
     says,
     when,
 )
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Round, Values
+from signoff.slack.client import MAX_FILE_BYTES
+from signoff.store.inbox import Waiting
+from signoff.store.incidents import Incident
 
 MAX_MENTIONS = 50
 MAX_REMINDED = 15

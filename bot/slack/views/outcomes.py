@@ -1,10 +1,10 @@
 """What a requester, and whom the request is for, hear of how it ends."""
 
-from activities.review.casefile import CaseFile
-from activities.review.destination import destination_says
-from activities.review.records import Operation, Values
 from bot.slack.views import progress, requests
 from bot.slack.views.blocks import Block, escape, mention, quotes, says, when
+from signoff.cases.casefile import CaseFile
+from signoff.cases.destination import destination_says
+from signoff.cases.records import Operation, Values
 
 
 def outcome(file: CaseFile, told: Values, reader: str) -> tuple[str, list[Block]]:

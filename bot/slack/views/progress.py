@@ -1,7 +1,5 @@
 """The part of a card that says who has decided, who is awaited, and how the round ended."""
 
-from activities.review.casefile import CaseFile
-from activities.review.records import Operation, Round, Seats, Vote
 from bot.slack.views.blocks import (
     Block,
     button,
@@ -16,6 +14,8 @@ from bot.slack.views.blocks import (
     says,
     when,
 )
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Operation, Round, Seats, Vote
 
 STATES = {
     "questioned": "waits for the requester",

@@ -2,13 +2,6 @@
 
 from collections.abc import Iterable
 
-from activities.playbook import forms
-from activities.playbook.load import Playbook
-from activities.playbook.schema import Spec
-from activities.review.casefile import CaseFile
-from activities.review.judge import open_question
-from activities.review.records import FINAL_STATUSES, Case, Round, Values
-from activities.review.screen import Screen
 from bot.slack.views import fields
 from bot.slack.views.blocks import (
     Block,
@@ -27,6 +20,13 @@ from bot.slack.views.blocks import (
     text_area,
     when,
 )
+from signoff.cases.casefile import CaseFile
+from signoff.cases.eligibility import open_question
+from signoff.cases.records import FINAL_STATUSES, Case, Round, Values
+from signoff.cases.redaction import Redactor
+from signoff.playbook import forms
+from signoff.playbook.load import Playbook
+from signoff.playbook.schema import Spec
 
 STATUSES = {
     "gathering": "being prepared for review",
@@ -42,7 +42,7 @@ STATUSES = {
 
 
 def request_text(spec: Spec, request: Values, *other_versions: Values) -> str:
-    request = _screen(spec, request, *other_versions).request(request)
+    request = _redactor(spec, request, *other_versions).request(request)
     shown = (
         f"{field.label}: {one_line(forms.show(field, request[name]), 1000)}"
         for name, field in spec.form.items()
@@ -54,8 +54,8 @@ def request_text(spec: Spec, request: Values, *other_versions: Values) -> str:
 def changes(file: CaseFile, asked: Values) -> list[Block]:
     """What others have changed in the request."""
     spec, now = file.spec, file.case.request
-    screen = _screen(spec, asked, now)
-    old, new = screen.request(asked), screen.request(now)
+    redactor = _redactor(spec, asked, now)
+    old, new = redactor.request(asked), redactor.request(now)
 
     def show(name: str, values: Values) -> str:
         return (
@@ -70,8 +70,8 @@ def changes(file: CaseFile, asked: Values) -> list[Block]:
     return [says("*Changed since you asked*"), quotes(lines(changed, 2500))] if changed else []
 
 
-def _screen(spec: Spec, *versions: Values) -> Screen:
-    return Screen(spec, "slack", *({"request": request} for request in versions))
+def _redactor(spec: Spec, *versions: Values) -> Redactor:
+    return Redactor(spec, "slack", *({"request": request} for request in versions))
 
 
 def filed_as(case: Case) -> str:

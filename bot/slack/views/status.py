@@ -2,12 +2,8 @@
 
 from collections.abc import Sequence
 
-from activities.review.casefile import CaseFile
-from activities.review.commands import NUDGE_INTERVAL
-from activities.review.records import FINAL_STATUSES, Case, Round
-from activities.store.inbox import Requested, Waiting
-from bot.operations.messages import Answer
-from bot.slack.views import desk
+from bot.services.messages import Answer
+from bot.slack.views import review_queue
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -21,6 +17,10 @@ from bot.slack.views.blocks import (
     when,
 )
 from bot.slack.views.requests import STATUSES, requester_buttons
+from signoff.cases.casefile import CaseFile
+from signoff.cases.commands import NUDGE_INTERVAL
+from signoff.cases.records import FINAL_STATUSES, Case, Round
+from signoff.store.inbox import Requested, Waiting
 
 MAX_CHOICES = 8
 MAX_NAMES = 10
@@ -75,7 +75,7 @@ def choices(cases: Sequence[Case | Requested], question: str = "Which one do you
 
 def queue(reviews: Sequence[Waiting], reader: str) -> Answer:
     text = "These wait for your decision" if reviews else "Nothing waits for your decision"
-    rows = [block for review in reviews for block in desk.row(review, reader)]
+    rows = [block for review in reviews for block in review_queue.row(review, reader)]
     own = says("My Home tab has your whole queue.", button("My requests", "list_requests", "own"))
     return Answer(text, [says(f"{text}."), *rows, own])
 

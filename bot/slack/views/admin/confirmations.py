@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from activities.review.casefile import CaseFile
-from activities.review.destination import destination_says
-from bot.operations.admin import pausing
-from bot.operations.admin.policies import Draft, Edit
-from bot.operations.admin.previews import Preview
-from bot.operations.admin.steps import Step
+from bot.services.admin import pausing
+from bot.services.admin.case_commands import Step
+from bot.services.admin.policy_changes import Draft, Edit
+from bot.services.admin.previews import Preview
 from bot.slack.views import answers, card
 from bot.slack.views.blocks import (
     SECTION_LIMIT,
@@ -22,6 +20,8 @@ from bot.slack.views.blocks import (
     text_area,
     when,
 )
+from signoff.cases.casefile import CaseFile
+from signoff.cases.destination import destination_says
 
 _POLICY_TITLE = "Change the policy"
 

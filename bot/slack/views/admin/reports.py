@@ -1,15 +1,11 @@
 """The answers to the commands that only read. They can be of any length: `pages` splits them."""
 
-from activities.playbook.values import as_text
-from activities.store.governance import Version
-from activities.store.incidents import Incident
-from activities.store.oversight import Listed
-from bot.operations.admin.audit import Audit, Entry
-from bot.operations.admin.checkup import CaseHealth, Checkup
-from bot.operations.admin.listing import Page
-from bot.operations.admin.policies import History
-from bot.operations.admin.stats import Stats
-from bot.operations.health import INCIDENTS
+from bot.services.admin.audit import Audit, Entry
+from bot.services.admin.checkup import CaseHealth, Checkup
+from bot.services.admin.listing import Page
+from bot.services.admin.policy_changes import History
+from bot.services.admin.stats import Stats
+from bot.services.health import INCIDENTS
 from bot.slack.views import card, notices
 from bot.slack.views.admin.pages import runs
 from bot.slack.views.blocks import (
@@ -33,6 +29,10 @@ from bot.slack.views.blocks import (
     when,
 )
 from bot.slack.views.requests import STATUSES
+from signoff.playbook.values import as_text
+from signoff.store.incidents import Incident
+from signoff.store.policies import Version
+from signoff.store.reports import Listed
 
 _MAX_NAMED = 3
 

@@ -1,0 +1,316 @@
+"""One account of a case, in the order of its event log. Nothing in it is shortened.
+
+The fields that a playbook keeps from Slack are withheld, because an audit is read there.
+"""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from bot.services import access, queries
+from bot.services.context import Signoff
+from signoff.cases.destination import destination_says
+from signoff.cases.proposals import readable
+from signoff.cases.records import Event, Round, Status, Values
+from signoff.cases.redaction import Redactor
+from signoff.playbook import forms
+from signoff.playbook.invisible import spelled_out
+from signoff.playbook.plans import PlannedAction
+from signoff.playbook.schema import Spec
+from signoff.playbook.values import as_text
+from signoff.store import reports
+from signoff.store.reports import Record
+
+_VOTES = {"approve": "approved", "deny": "denied", "ask": "asked a question on", "edit": "edited"}
+_COMMANDS = {
+    "cancel": "cancelled the case",
+    "withdraw": "withdrew the request",
+    "reassign": "reassigned the review to",
+    "retry": "retried the case",
+    "resolve": "settled the doubt about the action",
+    "report": "reported on the released action",
+    "nudge": "nudged the reviewers",
+    "claim": "changed their claim on the review",
+}
+_EFFECTS = {
+    "attempted": "began to send the action",
+    "unsent": "could not reach the destination, so nothing was sent",
+    "pending": "found that the destination has not finished the action",
+    "failed": "was told by the destination that the action failed",
+    "unknown": "could not find out whether the action took effect",
+    "verified": "verified the action at the destination",
+    "unverified": "had the action accepted, with no check to confirm it",
+    "vouched": "vouched that the action took effect, which is unverified",
+    "absent": "found that the action took no effect",
+    "refused": "had the action refused",
+    "conflict": "had the action refused, because the destination had changed",
+    "missing": "had the action accepted, but the destination doesn't show it",
+}
+_RELEASE_EFFECTS = {
+    "attempted": "released the action to its caller",
+    "unverified": "got no report of the action in time, so nobody vouched for it",
+    "absent": "reported that the action failed",
+    "missing": "was told that the action succeeded, but the destination didn't show it",
+}
+_REFUSALS = {
+    "stale": "the card was from an earlier round",
+    "own_request": "a requester can't review their own request",
+    "not_reviewer": "they were not a reviewer",
+    "not_your_turn": "another stage was awaited",
+    "guest": "it was a guest account",
+    "external": "it was an external account",
+    "deactivated": "the account was deactivated",
+    "unchecked": "Slack would not say who may review",
+    "needs_override": "only the override group could approve",
+    "closed": "the case or round was closed",
+    "too_late": "the action had been sent",
+    "restored": "the database had been restored, and not yet reconciled",
+}
+Told = tuple[str, list[str]]
+
+
+class Entry(BaseModel):
+    """`did` is in Signoff's words, and names `people`. `details` quote people, tools and the model."""
+
+    at: datetime
+    kind: str
+    actor: str
+    did: str
+    people: list[str]
+    details: list[str]
+    data: Values
+
+
+class Audit(BaseModel):
+    case: str
+    playbook: str
+    status: Status
+    entries: list[Entry]
+
+    @property
+    def text(self) -> str:
+        lines = [f"Audit of {self.case} ({self.playbook}): {_words(self.status)}"]
+        for entry in self.entries:
+            lines += ["", f"{entry.at:%Y-%m-%d %H:%M:%S %Z}  {entry.actor} {entry.did}"]
+            lines += [f"    {line}" for detail in entry.details for line in detail.split("\n")]
+        return spelled_out("\n".join(lines) + "\n")
+
+
+async def audit(signoff: Signoff, actor: str, number: str) -> Audit:
+    file = await queries.case_for(signoff, actor, "audit", number)
+    record, case = await reports.record(signoff.database, file.case.id), file.case
+    teller = _Teller(file.spec, record)
+    entries = [entry for event in _causes_first(record.events) if (entry := teller.entry(event))]
+    return Audit(case=case.number, playbook=case.playbook, status=case.status, entries=entries)
+
+
+def _causes_first(events: list[Event]) -> list[Event]:
+    """A command is logged as accepted after what it brought about, and reads better before it."""
+    ordered: list[Event] = []
+    cause_goes_at = 0
+    for event in events:
+        if ordered and event.at != ordered[-1].at:
+            cause_goes_at = len(ordered)
+        ordered.insert(cause_goes_at if event.kind == "command_accepted" else len(ordered), event)
+        if event.kind not in ("effect", "round_ended", "case_concluded", "waiting"):
+            cause_goes_at = len(ordered)
+    return ordered
+
+
+class _Teller:
+    def __init__(self, spec: Spec, record: Record) -> None:
+        self._spec, self._start = spec, record.commands[0]
+        self._rounds = {one.review_id: one for one in record.rounds}
+        self._commands = {one.id: one for one in record.commands}
+        self._evidence = {one.tool_call_id: one for one in record.evidence}
+        self._notes = {one.revision: one for one in record.notes}
+        self._operations = {one.id: one for one in record.operations}
+        self._redactor = Redactor(
+            spec,
+            "slack",
+            *({"request": one.details.changes} for one in record.commands),
+            *({item.name: item.result} for item in record.evidence),
+        )
+        self._tellers = {
+            "case_filed": self._filed,
+            "round_opened": self._opened,
+            "vote": self._voted,
+            "command_accepted": self._accepted,
+            "command_refused": self._refused,
+            "request_revised": self._revised,
+            "effect": self._effect,
+        }
+
+    def entry(self, event: Event) -> Entry | None:
+        data = event.data
+        told = self._tellers[event.kind](data) if event.kind in self._tellers else self._other(event)
+        if told is None:
+            return None
+        command = self._commands.get(data.get("command_id", ""))
+        named = [
+            data.get("requester"),
+            data.get("on_behalf_of"),
+            data.get("entitled_by"),
+            *data.get("owner", []),
+        ]
+        return Entry(
+            at=event.at,
+            kind=event.kind,
+            actor=event.actor or access.SIGNOFF,
+            did=told[0],
+            people=[*filter(None, named), *(command.details.reviewers if command else [])],
+            details=[self._detail(text) for text in told[1]],
+            data=data,
+        )
+
+    def _detail(self, text: str) -> str:
+        # A value's own lines are indented, so that none can pass for another detail.
+        return "\n    ".join(spelled_out(self._redactor.text(text)).splitlines())
+
+    def _filed(self, data: Values) -> Told:
+        did = "filed the request" + (
+            f" for {data['requester']}" if data["requester"] != self._start.actor else ""
+        )
+        return did, self._request(self._start.details.changes)
+
+    def _opened(self, data: Values) -> Told:
+        round = self._rounds[data["review_id"]]
+        proposal, findings = round.proposal, round.proposal.findings
+        details = [
+            *self._shown_evidence(round),
+            *(
+                f"Rule, {rule.name}: {rule.shown_value} ({rule.shown_limit}) → {rule.result}"
+                for rule in findings.policy.rules
+            ),
+            *_labelled({"Thresholds": _pairs(self._redactor.facts(findings.facts)["threshold"])}),
+            *_recommendation(round),
+            *_action("Proposed", proposal.action),
+            f"Digest: {round.digest}",
+        ]
+        says = f"Policy version {findings.policy_version} says: {findings.policy.result}"
+        did = f"opened round {round.number}. {says}"
+        return did, [f"Summary: {proposal.summary}", *details]
+
+    def _shown_evidence(self, round: Round) -> list[str]:
+        recommendation = round.proposal.recommendation
+        ids = [
+            *round.proposal.findings.evidence_ids,
+            *(recommendation.evidence_ids if recommendation else []),
+        ]
+        redactor = Redactor(self._spec, "slack", round.proposal.findings.facts)
+        return [
+            f"Evidence, {item.label} [{item.tool_call_id}, from {item.source}]: "
+            + (_pairs(item.result) if item.error is None else f"missing: {item.error}")
+            for item in (redactor.evidence(self._evidence[id]) for id in dict.fromkeys(ids))
+        ]
+
+    def _voted(self, data: Values) -> Told:
+        round = self._rounds[data["review_id"]]
+        vote = next(vote for vote in round.votes if vote.decision_id == data["decision_id"])
+        did = f"{_VOTES[vote.kind]} round {round.number}"
+        did += f" in place of {vote.on_behalf_of}" if vote.on_behalf_of else ""
+        how = "a member of" if vote.entitled_by.startswith("@") else "the named reviewer"
+        did += f", entitled as {how} {vote.entitled_by} in stage {vote.stage + 1}"
+        did += ", overriding the policy's decline" if vote.overrides else ""
+        said = {"Question" if vote.kind == "ask" else "Reason": vote.reason, "To the requester": vote.message}
+        return did, _labelled(said | {"Edited draft": _pairs(self._commands[vote.decision_id].details.draft)})
+
+    def _accepted(self, data: Values) -> Told | None:
+        command = self._commands[data["command_id"]]
+        if command.kind not in _COMMANDS:
+            return None  # Its vote or revision tells of it.
+        did = f"{_COMMANDS[command.kind]} {', '.join(command.details.reviewers)}".strip()
+        return did, _labelled({"Reason": command.details.reason})
+
+    def _refused(self, data: Values) -> Told:
+        details, outcome = self._commands[data["command_id"]].details, data["outcome"]
+        asked = {"facts": "add information", "ask": "ask a question on"}.get(data["command"], data["command"])
+        round = self._rounds.get(data["review_id"])
+        did = f"tried to {asked}{f' round {round.number}' if round else ''}, and was refused"
+        said = {"Reason": details.reason, "Message": details.message}
+        return f"{did}: {_REFUSALS.get(outcome, _words(outcome))}", _labelled(said)
+
+    def _revised(self, data: Values) -> Told:
+        note = self._notes[data["revision"]]
+        said = {
+            "Answer" if note.question else "Note": note.text,
+            "Files": ", ".join(f.name for f in note.files),
+        }
+        return f"made revision {note.revision} of the request", _labelled(said) + self._request(
+            self._redactor.request(note.request)
+        )
+
+    def _effect(self, data: Values) -> Told:
+        operation, effect = self._operations[data["operation_id"]], data["effect"]
+        did = (
+            "gave up sending the action" if effect == "refused" and not operation.sends else _EFFECTS[effect]
+        )
+        did += "" if operation.kind == "action" else f" ({_words(operation.kind)})"
+        if operation.action.by_caller:
+            did = _RELEASE_EFFECTS.get(effect, did)
+        if effect == "attempted":
+            return did, [*_action("Action", operation.action), f"Operation: {operation.id}"]
+        return did, _labelled(
+            {"Last reply": destination_says(operation) if effect == operation.effect else ""}
+        )
+
+    def _other(self, event: Event) -> Told | None:
+        data = event.data
+        match event.kind:
+            case "evidence_gathered":
+                return None  # The round that follows shows it.
+            case "waiting":
+                did = f"waited for {', '.join(data['owner']) or 'nobody'}"
+                did += f" ({_words(data['because'])})" if data.get("because", "stage") != "stage" else ""
+            case "round_ended":
+                did = f"ended round {self._rounds[data['review_id']].number} as {data['state']}"
+                did += f": {_words(data['because'])}" if data["because"] else ""
+            case "case_concluded":
+                did = f"concluded the case as {data['status']}"
+            case "forbidden":
+                did = f"asked for {_words(data['to'])}, and was refused: their role doesn't allow it"
+            case "action_held":
+                did = "held the action, because the playbook was paused"
+            case "round_held":
+                did = "held the review, because the thresholds could not be read from their source"
+            case "case_erased":
+                did = "erased the case's content, because its time to be kept was over"
+            case "operation_recovered":
+                did = f"reconciled the case after a restore, and took up operation {data['operation_id']}"
+            case "incident":
+                did = f"reported the case as {_words(data['verdict'])}"
+            case _:
+                return f"noted: {_words(event.kind)}", [_pairs(data)] if data else []
+        return did, []
+
+    def _request(self, request: Values) -> list[str]:
+        form, request = self._spec.form, self._redactor.request(request)
+        return _labelled({form[n].label: forms.show(form[n], v) for n, v in request.items() if v is not None})
+
+
+def _recommendation(round: Round) -> list[str]:
+    advice, because = round.proposal.recommendation, round.proposal.rules_only_because
+    if advice is None:
+        return [f"Recommendation: rules only{f', because {because}' if because else ''}"]
+    return [
+        f"Recommendation: {_words(advice.verdict)} ({advice.author})",
+        *(f"Because: {reason.text} [{', '.join(reason.evidence)}]" for reason in advice.reasons),
+    ]
+
+
+def _action(label: str, action: PlannedAction) -> list[str]:
+    return [f"{label}: {action.label}", *_labelled({"With": _pairs(action.shown)})]
+
+
+def _labelled(texts: dict[str, str]) -> list[str]:
+    return [f"{label}: {text}" for label, text in texts.items() if text]
+
+
+def _pairs(value: object) -> str:
+    if not isinstance(value, dict):
+        return as_text(value)
+    return " · ".join(f"{_words(name)} {readable(item)}" for name, item in value.items())
+
+
+def _words(code: str) -> str:
+    return code.replace("_", " ")

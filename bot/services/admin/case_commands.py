@@ -1,0 +1,109 @@
+"""An admin's commands to one case: cancel, reassign, retry and resolve."""
+
+import asyncio
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from bot.services import queries
+from bot.services.admin.inputs import Refused, checked_reason, person_called
+from bot.services.commands import new_command, submit
+from bot.services.context import Signoff
+from signoff.cases import commands as rules
+from signoff.cases import eligibility
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Command, Details, ReplyTo
+from signoff.command_checks import check
+from signoff.store import commands
+
+Kind = Literal["cancel", "reassign", "retry", "resolve"]
+MAX_REVIEWERS = 20
+
+
+class Step(BaseModel):
+    kind: Kind
+    case_id: UUID
+    reviewers: list[str] = []
+    happened: bool = False
+    operation_id: str | None = None
+    shown_state: str = ""
+
+    @property
+    def consequence(self) -> str:
+        if self.kind == "resolve" and self.happened:
+            return "You vouch that its action took effect. The case closes, marked as unverified."
+        return {
+            "cancel": "The case ends for good, and its requester is told.",
+            "reassign": "They take the place of this stage's reviewers. Approvals so far stand.",
+            "retry": "The case goes on from where it stopped. If its action failed, it goes back to review.",
+            "resolve": "You confirm that its action took no effect, and never will.",
+        }[self.kind]
+
+
+async def propose(
+    signoff: Signoff,
+    actor: str,
+    kind: Kind,
+    case: UUID | str,
+    people: list[str],
+    happened: bool = False,
+) -> tuple[CaseFile, Step, str | None]:
+    """The case, the step to confirm, and any refusal that it would get now. Changes nothing."""
+    file = await queries.case_for(signoff, actor, kind, case)
+    step = Step(kind=kind, case_id=file.case.id, happened=happened, operation_id=file.case.operation_id)
+    step.shown_state = eligibility.state_of(file)
+    if kind == "reassign":
+        step.reviewers = await _new_reviewers(signoff, actor, people)
+    trial, command = await signoff.cases.read(file.case.id), _command("trial", actor, step, "", None)
+    refusal = eligibility.refuse_by_state(trial, command) or rules.apply(
+        trial, command, await check(signoff.cases, signoff.directory, trial, command)
+    )
+    return file, step, refusal
+
+
+async def take(
+    signoff: Signoff, id: str, actor: str, step: Step, reason: str, reply_to: ReplyTo | None = None
+) -> Command:
+    command = _command(id, actor, step, checked_reason(reason), reply_to)
+    if step.kind == "reassign":
+        await queries.case_for(signoff, actor, step.kind, step.case_id)
+        await _new_reviewers(signoff, actor, step.reviewers)
+    return await submit(signoff, command)
+
+
+async def outcome_of(signoff: Signoff, command: Command, seconds: float) -> str | None:
+    """None if no worker has judged the command in that time. It stays stored, and is judged later."""
+    deadline = asyncio.get_running_loop().time() + seconds
+    while command.outcome is None and asyncio.get_running_loop().time() < deadline:
+        await asyncio.sleep(0.1)
+        command = await commands.find(signoff.database, command.id) or command
+    return command.outcome
+
+
+def _command(id: str, actor: str, step: Step, reason: str, reply_to: ReplyTo | None) -> Command:
+    details = Details(
+        reason=reason,
+        reviewers=step.reviewers,
+        happened=step.happened,
+        operation_id=step.operation_id,
+        shown_state=step.shown_state,
+    )
+    return new_command(id, step.case_id, step.kind, actor, details, reply_to)
+
+
+async def _new_reviewers(signoff: Signoff, actor: str, names: list[str]) -> list[str]:
+    if not 1 <= len(names) <= MAX_REVIEWERS:
+        raise Refused(f"Name 1 to {MAX_REVIEWERS} people, each by a mention, a Slack user id or an email.")
+    people = list(dict.fromkeys([await person_called(signoff, name) for name in names]))
+    if actor in (*people, *(await signoff.directory.stand_ins(people)).values()):
+        raise Refused(
+            "You can't reassign a case to yourself, or to someone whom you stand in for: "
+            "being an admin doesn't make you a reviewer."
+        )
+    for person in people:
+        account = await signoff.directory.account(person)
+        if account != "member":
+            found = f"a{'n' * (account == 'external')} {account} account" if account else "unknown to Slack"
+            raise Refused(f"{person} is {found}. Only active full members can review.")
+    return people

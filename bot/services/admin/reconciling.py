@@ -1,0 +1,195 @@
+"""Brings a restored database in line with the destinations and Temporal, and then lets actions run."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, timedelta
+from typing import Literal
+from uuid import UUID
+
+from temporalio.client import WorkflowExecution, WorkflowExecutionStatus
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.service import RPCError, RPCStatusCode
+
+from bot.services.admin import lookups
+from bot.services.admin.lookups import Finding
+from bot.services.context import Signoff
+from bot.services.delivery import TIMEOUT
+from signoff.calls.run import Caller, CallError
+from signoff.cases import recovery
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Event
+from signoff.store import cases, events, incidents, restores
+from signoff.store.clock import clock
+from workflows.case import CaseWorkflow
+from workflows.messages import Start, workflow_id
+
+AT_ONCE = 8
+LISTED_AT_ONCE = 500
+# A run that began later than this after its case may not be the first, and its history not the whole story.
+FIRST_RUN_WITHIN = timedelta(minutes=1)
+RECORD_LOST = "The database was restored, and the record of any sending is lost."
+Outcome = Literal["unchanged", "adopted", "uncertain", "reviewed_again", "unreadable", "lost"]
+
+
+@dataclass(frozen=True)
+class Options:
+    later_rounds: int
+    trust_temporal: bool
+    give_up_on_unreadable: bool
+
+
+@dataclass(frozen=True)
+class Witness:
+    """What a case's workflow tells. `whole` means that it is the case's first run, and still running."""
+
+    completed: bool = False
+    acted: bool = False
+    acted_since_backup: bool = False
+    whole: bool = False
+
+
+@dataclass
+class Reconciliation:
+    signoff: Signoff
+    actor: str
+    options: Options
+    tell: Callable[[str, Outcome, str], None]
+    counts: Counter[Outcome] = field(default_factory=Counter)
+
+    async def run(self) -> bool:
+        """Whether actions run again. It can be repeated, and is safe while bots and workers run."""
+        database, cursor = self.signoff.database, UUID(int=0)
+        await restores.hold(database)
+        async with Caller() as caller:
+            while batch := await incidents.open_cases_after(database, cursor, AT_ONCE):
+                await asyncio.gather(*(self._reconcile(caller, case_id) for case_id in batch))
+                cursor = batch[-1]
+        await self._find_lost_cases()
+        # People and programs still have the lost cases' numbers, and Temporal doesn't know their prefixes.
+        prefixes = {playbook.spec.prefix for playbook in self.signoff.library.known.values()}
+        await restores.skip_numbers(database, sorted(prefixes), self.counts["lost"])
+        if self.counts["unreadable"]:
+            return False
+        async with database.transaction() as connection:
+            await restores.release(connection)
+            done = Event(at=clock(), kind="reconciled", actor=self.actor, data=dict(self.counts))
+            await events.add(connection, done)
+        return True
+
+    async def _reconcile(self, caller: Caller, case_id: UUID) -> None:
+        file = await self.signoff.cases.read(case_id)
+        witness = await self._ask_temporal(file)
+        try:
+            finding = await self._investigate(caller, file, witness)
+        except CallError as error:
+            self._note(file.case.number, "unreadable", error.message)
+            return
+        async with self.signoff.cases.changing(case_id) as file:
+            if file.case.closed_at is None:
+                self._note(file.case.number, *self._apply(file, finding, witness))
+                file.case.progress_at = file.case.watch_at = file.now
+        # Also in place of one that runs: its timers and command numbers are from the time that was lost.
+        await self.signoff.temporal.start_workflow(
+            CaseWorkflow.run,
+            Start(case_id),
+            id=workflow_id(case_id),
+            task_queue=self.signoff.settings.task_queue,
+            id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
+            rpc_timeout=TIMEOUT,
+        )
+
+    async def _investigate(self, caller: Caller, file: CaseFile, witness: Witness) -> Finding | None:
+        if self.options.trust_temporal and witness.whole and not witness.acted:
+            return None
+        database, case_id = self.signoff.database, file.case.id
+        known = {one.id for one in await cases.operations(database, case_id) if not one.still_to_send}
+        rounds = await restores.rounds(database, case_id)
+        possible = lookups.candidates(file, rounds, known, self.options.later_rounds)
+        try:
+            finding = await lookups.search(caller, file, possible)
+        except CallError:
+            if not self.options.give_up_on_unreadable:
+                raise
+            return Finding(possible[0], "unknown", "The destination could not be read.")
+        # An operation that the backup has explains the step, and is looked up as after any lost reply.
+        explained = file.operation is not None and file.operation.unresolved
+        # A caller may hold a release that it has not used yet.
+        went_out = witness.acted and (witness.completed or file.spec.caller_acts)
+        # A call can still land.
+        went_out = went_out or witness.acted_since_backup
+        if finding is None and possible and went_out and not explained:
+            return Finding(
+                possible[0], "unknown", "Its workflow came to the action, but no look-up finds it."
+            )
+        return finding
+
+    def _apply(self, file: CaseFile, finding: Finding | None, witness: Witness) -> tuple[Outcome, str]:
+        if finding:
+            operation = finding.candidate.operation
+            operation.detail = f"{RECORD_LOST} {finding.why}"
+            recovery.adopt(file, operation, finding.effect, finding.candidate.round_number, self.actor)
+            return (
+                "adopted" if finding.effect == "verified" else "uncertain",
+                f"{operation.id}: {finding.why}",
+            )
+        if (released := file.operation) and released.awaits_report:
+            why = "Its caller may have used the release since the backup."
+            released.detail = f"{RECORD_LOST} {why}"
+            recovery.doubt_release(file, released)
+            return "uncertain", f"{released.id}: {why}"
+        if witness.completed and file.live_round:
+            recovery.review_again(file)
+            return "reviewed_again", "It had ended without its action, so it needs new approvals."
+        return "unchanged", ""
+
+    async def _ask_temporal(self, file: CaseFile) -> Witness:
+        handle = self.signoff.temporal.get_workflow_handle(workflow_id(file.case.id))
+        try:
+            run = await handle.describe(rpc_timeout=TIMEOUT)
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+            return Witness()
+        acted_at = [
+            event.event_time.ToDatetime(UTC)
+            async for event in handle.fetch_history_events(rpc_timeout=TIMEOUT)
+            if event.activity_task_scheduled_event_attributes.activity_type.name == "act"
+        ]
+        is_first = run.start_time < file.case.created_at + FIRST_RUN_WITHIN
+        return Witness(
+            completed=run.status == WorkflowExecutionStatus.COMPLETED,
+            acted=bool(acted_at),
+            acted_since_backup=any(time > file.case.progress_at for time in acted_at),
+            whole=is_first and run.status == WorkflowExecutionStatus.RUNNING,
+        )
+
+    async def _find_lost_cases(self) -> None:
+        """Those filed after the backup. Only their workflows know of them."""
+        queue = self.signoff.settings.task_queue
+        batch: dict[UUID, WorkflowExecution] = {}
+        async for run in self.signoff.temporal.list_workflows("WorkflowType = 'case'", rpc_timeout=TIMEOUT):
+            if run.task_queue == queue and run.status != WorkflowExecutionStatus.CONTINUED_AS_NEW:
+                batch.setdefault(UUID(run.id.removeprefix("case-")), run)
+            if len(batch) == LISTED_AT_ONCE:
+                await self._end_lost(batch)
+                batch = {}
+        await self._end_lost(batch)
+
+    async def _end_lost(self, runs: dict[UUID, WorkflowExecution]) -> None:
+        for case_id in await restores.unknown_cases(self.signoff.database, list(runs)):
+            run = runs[case_id]
+            try:
+                handle = self.signoff.temporal.get_workflow_handle(run.id)
+                await handle.terminate(reason="Its case is not in the restored database", rpc_timeout=TIMEOUT)
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+            filed = f"Filed {run.start_time:%Y-%m-%d %H:%M %Z}."
+            self._note(str(case_id), "lost", f"{filed} Any operation of its has an id that starts the same.")
+
+    def _note(self, case: str, outcome: Outcome, why: str) -> None:
+        self.counts[outcome] += 1
+        if outcome != "unchanged":
+            self.tell(case, outcome, why)

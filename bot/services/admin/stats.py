@@ -1,0 +1,117 @@
+"""Statistics of closed cases, read from daily totals."""
+
+from collections import Counter
+from datetime import date, timedelta
+from itertools import accumulate
+
+from pydantic import BaseModel
+
+from bot.services import access
+from bot.services.admin.inputs import MAX_AGE, Refused, playbook_called
+from bot.services.context import Signoff
+from signoff.cases.records import FINAL_STATUSES
+from signoff.store import rollups
+from signoff.store.clock import clock
+from signoff.store.rollups import DECISION_MINUTES
+
+USUAL_DAYS = 30
+BATCH = 500
+_ENDINGS = (*FINAL_STATUSES, "failed")
+
+
+class Figures(BaseModel):
+    """A time "within" is the end of the range that holds it. Over 30 days, it is None."""
+
+    playbook: str
+    closed: int
+    approved: int = 0
+    denied: int = 0
+    expired: int = 0
+    cancelled: int = 0
+    failed: int = 0
+    decided: int
+    mean_seconds_to_decision: int | None
+    half_within_seconds: int | None
+    nine_in_ten_within_seconds: int | None
+    overrides: int = 0
+    advised_by_claude: int = 0
+    agreed_with_claude: int = 0
+    advised_by_rules: int = 0
+    agreed_with_rules: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    call_retries: int = 0
+    action_resends: int = 0
+    admin_retries: int = 0
+
+    @property
+    def facts(self) -> dict[str, str]:
+        time = "no decisions"
+        if self.decided:
+            time = (
+                f"{_span(self.mean_seconds_to_decision)} on average, "
+                f"half within {_span(self.half_within_seconds)}, "
+                f"9 in 10 within {_span(self.nine_in_ten_within_seconds)}"
+            )
+        ended = [f"{count:,} {status}" for status in _ENDINGS if (count := getattr(self, status))]
+        return {
+            "Closed": ", ".join(ended) or "none",
+            "Time to decision": time,
+            "Expiries": _share(self.expired, self.closed),
+            "Overrides of a decline": f"{self.overrides:,}",
+            "Agreed with Claude": _share(self.agreed_with_claude, self.advised_by_claude),
+            "Agreed with the rules alone": _share(self.agreed_with_rules, self.advised_by_rules),
+            "Tokens": f"{self.input_tokens:,} in, {self.output_tokens:,} out",
+            "Retries": f"{self.call_retries:,} of calls, {self.action_resends:,} of actions, "
+            f"{self.admin_retries:,} by admins",
+        }
+
+
+class Stats(BaseModel):
+    since: date
+    playbooks: list[Figures]
+
+
+async def stats(signoff: Signoff, actor: str, playbook: str | None, days: int) -> Stats:
+    """Of the cases closed today and in the days before, by UTC."""
+    await access.require(signoff, actor, "stats")
+    if not 1 <= days <= MAX_AGE.days:
+        raise Refused(f"Statistics cover 1 to {MAX_AGE.days} days.")
+    since = clock().date() - timedelta(days=days - 1)
+    totals = await rollups.totals(signoff.database, since)
+    names = [playbook_called(signoff, playbook).name] if playbook else {*signoff.library.installed, *totals}
+    return Stats(since=since, playbooks=[_figures(name, totals[name]) for name in sorted(names)])
+
+
+async def count_closed_cases(signoff: Signoff) -> None:
+    while await rollups.fold(signoff.database, BATCH) == BATCH:
+        pass
+
+
+def _figures(playbook: str, totals: Counter[str]) -> Figures:
+    *running, decided = accumulate(totals[f"decided_within_{i}"] for i in range(len(DECISION_MINUTES) + 1))
+
+    def within(share: float) -> int | None:
+        ranges = zip(DECISION_MINUTES, running, strict=True)
+        return next((60 * minutes for minutes, count in ranges if count and count >= share * decided), None)
+
+    return Figures(
+        playbook=playbook,
+        closed=sum(totals[status] for status in _ENDINGS),
+        decided=decided,
+        mean_seconds_to_decision=round(totals["decision_seconds"] / decided) if decided else None,
+        half_within_seconds=within(0.5),
+        nine_in_ten_within_seconds=within(0.9),
+        **{measure: total for measure, total in totals.items() if measure in Figures.model_fields},
+    )
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,} ({part / whole:.0%})" if whole else "nothing to count"
+
+
+def _span(seconds: int | None) -> str:
+    if seconds is None:
+        return "over 30d"
+    parts = {"d": seconds // 86400, "h": seconds // 3600 % 24, "m": seconds // 60 % 60, "s": seconds % 60}
+    return " ".join([f"{count}{unit}" for unit, count in parts.items() if count][:2]) or "0s"

@@ -1,0 +1,205 @@
+"""Files a request: the command that makes a case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from uuid import UUID, uuid4
+
+from psycopg.errors import UniqueViolation
+
+from bot.services import identity, repeats
+from bot.services.access import is_program
+from bot.services.commands import new_command
+from bot.services.context import Signoff
+from bot.services.delivery import deliver
+from bot.services.errors import Forbidden, InputError
+from signoff.cases import supplied
+from signoff.cases.casefile import CaseFile, Today
+from signoff.cases.records import Case, Command, Details, Values
+from signoff.playbook import forms
+from signoff.playbook.errors import nearest
+from signoff.playbook.load import Playbook
+from signoff.playbook.schema import Part
+from signoff.store import cases, commands
+from signoff.store.clock import clock
+
+
+@dataclass(frozen=True)
+class Filing:
+    """`id` names this attempt to file, so that its redelivery finds the same case."""
+
+    id: str
+    actor: str
+    playbook: str
+    requester: str
+    input: Mapping[str, object]
+    key: str | None = None
+    filed_by: str | None = None
+    supplied: dict[Part, Values] = field(default_factory=dict)
+    # The case that the person has been told is the same request.
+    despite: UUID | None = None
+
+
+@dataclass(frozen=True)
+class Filed:
+    file: CaseFile
+    created: bool
+    # The open case that has the same key fields differs in its other fields.
+    differs: bool = False
+
+
+def playbook_named(signoff: Signoff, name: str) -> Playbook:
+    installed = signoff.library.installed
+    if name not in installed:
+        raise InputError({"playbook": f"There is no such playbook. {nearest(name, installed)}"})
+    return installed[name]
+
+
+async def file_request(signoff: Signoff, filing: Filing) -> Filed:
+    try:
+        return await _check_and_file(signoff, filing)
+    except InputError:
+        # The form or the people may have changed since it was filed. A refusal would deny a live case.
+        if repeated := await _repeated(signoff, filing):
+            return repeated
+        raise
+
+
+async def _repeated(signoff: Signoff, filing: Filing) -> Filed | None:
+    """Slack's redelivery is answered like the first. A program is told that its case was there."""
+    start = await commands.find(signoff.database, filing.id)
+    return Filed(await signoff.cases.read(start.case_id), not is_program(filing.actor)) if start else None
+
+
+async def _check_and_file(signoff: Signoff, filing: Filing) -> Filed:
+    await signoff.library.refresh(signoff.database)
+    playbook = playbook_named(signoff, filing.playbook)
+    request = forms.clean(playbook.spec.form, filing.input)
+    requester = await _requester(signoff, filing, playbook)
+    if problems := supplied.problems(playbook.spec, filing.supplied, {}):
+        raise InputError(problems)
+    if filing.supplied and filing.key is None:
+        raise InputError({"key": "Give a key: the form alone doesn't tell what you hand in apart."})
+    request = forms.clean_request(
+        playbook.spec, await identity.with_ids(signoff, playbook.spec, request), requester
+    )
+    if filing.filed_by:
+        filing = replace(filing, filed_by=await identity.identify(signoff, "filed_by", filing.filed_by))
+    try:
+        return await _file(signoff, filing, playbook, requester, request)
+    except UniqueViolation:
+        # Someone filed the same request in the same moment, and theirs is there to be found now.
+        return await _file(signoff, filing, playbook, requester, request)
+
+
+async def may_request(signoff: Signoff, playbook: Playbook, person: str) -> bool:
+    """Raises SlackError when Slack can't say who is on the playbook's list."""
+    named = playbook.spec.requesters
+    return named is None or person in await signoff.directory.people(named)
+
+
+async def offered_to(signoff: Signoff, person: str) -> dict[str, Playbook]:
+    """The playbooks that the person may file."""
+    try:
+        await identity.identify(signoff, "requester", person)
+    except InputError:
+        return {}
+    # A person has no program to run the action.
+    installed = {name: one for name, one in signoff.library.installed.items() if not one.spec.caller_acts}
+    return {name: one for name, one in installed.items() if await may_request(signoff, one, person)}
+
+
+async def _requester(signoff: Signoff, filing: Filing, playbook: Playbook) -> str:
+    try:
+        requester = await identity.identify(signoff, "requester", filing.requester)
+        if not await may_request(signoff, playbook, requester):
+            raise InputError(
+                {"requester": f"The playbook {playbook.name} takes no requests from this person."}
+            )
+    except InputError:
+        # For a program, the requester is part of its input.
+        if is_program(filing.actor):
+            raise
+        raise Forbidden from None
+    return requester
+
+
+async def _file(
+    signoff: Signoff, filing: Filing, playbook: Playbook, requester: str, request: Values
+) -> Filed:
+    spec, now = playbook.spec, clock()
+    filers = [requester, *([filing.filed_by] if filing.filed_by else [])]
+    request_key, beneficiaries = forms.case_key(spec, request), forms.beneficiaries(spec, request)
+    case = Case(
+        id=uuid4(),
+        number="",
+        playbook=playbook.name,
+        playbook_hash=playbook.hash,
+        key=filing.key or request_key,
+        keyed_by_caller=filing.key is not None,
+        request_key=request_key,
+        requester=requester,
+        beneficiary=next(iter(beneficiaries), None),
+        barred=list(dict.fromkeys([*filers, *beneficiaries])),
+        request=request,
+        created_at=now,
+        deadline=now + spec.review.deadline,
+        progress_at=now,
+        watch_at=now + signoff.settings.watch_after,
+    )
+    start = new_command(
+        filing.id, case.id, "start", filing.actor, Details(changes=request, supplied=filing.supplied)
+    )
+    if filing.key:
+        earlier = list(filter(None, [await signoff.cases.by_callers_key(playbook.name, filing.key)]))
+    else:
+        earlier = await signoff.cases.same_request(playbook.name, [request_key])
+    if earlier and (repeated := await _repeated(signoff, filing)):
+        return repeated
+    if filing.key:
+        found = await repeats.under_its_key(signoff, earlier, case, start.details)
+    elif is_program(filing.actor):
+        found = await repeats.redelivered(signoff, spec, earlier, request)
+    else:
+        found = repeats.open_already(earlier, filing.despite)
+    if found:
+        await _bar(signoff, found, filers)
+        differs = not (is_program(filing.actor) or await repeats.has_body(signoff, spec, found, request))
+        return Filed(await signoff.cases.read(found.id), created=False, differs=differs)
+    case.previous = earlier[0].number if earlier else None
+    file = await _create(signoff, playbook, case, start, filing.filed_by)
+    signoff.soon(deliver(signoff, start))
+    return Filed(file, created=True)
+
+
+async def _create(
+    signoff: Signoff, playbook: Playbook, case: Case, start: Command, filed_by: str | None
+) -> CaseFile:
+    file = CaseFile(case, playbook, Today(playbook.spec, {}, 0, paused=False), case.created_at)
+    file.receive(start)
+    supplied.take(file, start)
+    file.log(
+        "case_filed",
+        start.actor,
+        requester=case.requester,
+        filed_by=filed_by,
+        playbook_hash=playbook.hash,
+        previous=case.previous,
+    )
+    file.show("receipt", case.requester, str(case.id))
+    async with signoff.database.transaction() as connection:
+        case.number = await cases.insert(connection, case, playbook.spec.prefix)
+        await cases.save(connection, file)
+    return file
+
+
+async def _bar(signoff: Signoff, case: Case, filers: list[str]) -> None:
+    """Whoever asks for the same thing can't be the one to approve it."""
+    if case.closed_at or set(filers) <= set(case.barred):
+        return
+    async with signoff.cases.changing(case.id) as file:
+        for person in filers:
+            if person not in file.case.barred:
+                file.case.barred.append(person)
+                file.log("filed_again", person)
+        if file.round:
+            file.redraw(file.round.review_id)

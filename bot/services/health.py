@@ -1,0 +1,168 @@
+"""From receipts and the workflow's status to a verdict. Pure."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from signoff.cases.casefile import CaseFile
+from signoff.cases.destination import destination_says
+from signoff.cases.records import WITHOUT_EFFECT, Operation
+
+Verdict = Literal[
+    "working", "waiting", "stuck", "uncertain", "false_success", "unverified", "healthy", "failed"
+]
+INCIDENTS = ("stuck", "uncertain", "false_success", "failed")
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What is known besides the case itself. None means that it couldn't be found out, or doesn't apply."""
+
+    workflow: Literal["running", "completed", "stopped", "missing"] | None = None
+    heartbeat_at: datetime | None = None
+    last_result_at: datetime | None = None
+    back_off_until: datetime | None = None
+    card_error: str | None = None
+    enough_reviewers: bool | None = None
+
+
+@dataclass(frozen=True)
+class Health:
+    """`good_until` is when the verdict would change if nothing else did."""
+
+    verdict: Verdict
+    cause: str
+    evidence: str
+    next_step: str = "Nothing."
+    good_until: datetime | None = None
+
+
+def health(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health:
+    case = file.case
+    if case.closed_at:
+        return _of_effect(file) or _of_closed(file)
+    if file.today.restored:
+        evidence = "The database was restored, and the case may have moved on since its backup."
+        return Health("waiting", "restored", evidence, "Run `signoff reconcile` on the server.")
+    if observed.workflow == "completed":
+        evidence = f"The workflow completed, but the case is still {case.status.replace('_', ' ')}."
+        return Health("false_success", "workflow_completed", evidence, "Retry the case to run it again.")
+    if found := _of_effect(file):
+        return found
+    if observed.workflow == "stopped" or (observed.workflow == "missing" and case.round):
+        evidence = "The workflow was stopped from outside Signoff."
+        return Health(
+            "failed", "workflow_stopped", evidence, "Retry the case to go on where it was, or cancel it."
+        )
+    if case.step == "wait" and not file.pending:
+        return _of_wait(file, observed, stuck_after)
+    return _of_work(file, observed, stuck_after)
+
+
+def _of_effect(file: CaseFile) -> Health | None:
+    operation = file.operation
+    if operation is None:
+        return None
+    sent = f"“{operation.action.label}” (operation {operation.id})"
+    if operation.effect == "unknown":
+        evidence = f"{sent} was sent, and the destination has not confirmed it. {destination_says(operation)}"
+        # A new kind of answer is a new incident, so that admins hear of it.
+        cause = f"unknown {operation.id} {operation.seen or ''}".strip()
+        return Health("uncertain", cause, evidence, "Check the destination, and say what you find.")
+    if operation.kind == "action" and file.case.status != "failed":
+        return None
+    cause, step = _remedy(file, operation)
+    if operation.effect == "missing":
+        evidence = f"The destination accepted {sent}, but the delivery check didn't find it as approved."
+        return Health("false_success", cause, evidence, f"Check the destination. {step}")
+    if operation.effect in WITHOUT_EFFECT:
+        evidence = f"{sent} took no effect. {destination_says(operation)}"
+        return Health("failed", cause, evidence, f"Fix the cause. {step}")
+    return None
+
+
+def _remedy(file: CaseFile, operation: Operation) -> tuple[str, str]:
+    if operation.kind != "action":
+        return f"follow_up {operation.id}", "Then do that step by hand."
+    if file.case.closed_at:
+        return f"action {operation.id}", "Then have the request filed again."
+    return f"action {operation.id}", "Then reopen the case for a new review, or cancel it."
+
+
+def _of_closed(file: CaseFile) -> Health:
+    case, operation = file.case, file.operation
+    effect = operation.effect if operation else None
+    if operation and effect in ("unverified", "vouched"):
+        who = operation.vouched_by or "Nobody"
+        evidence = f"{who} vouched for “{operation.action.label}”, and no check confirmed it."
+        return Health("unverified", "unverified", evidence, "Check the destination if it matters.")
+    if case.status != "approved":
+        return Health("healthy", "closed", f"The case is {case.status}, and nothing is left to do.")
+    if effect != "verified":
+        evidence = "The case is closed as approved, with no receipt for its action."
+        return Health("false_success", "no_receipt", evidence, "Check the destination.")
+    return Health("healthy", "verified", "The destination shows the approved action.")
+
+
+def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health:
+    case, round = file.case, file.round
+    good_until = case.wake_at + stuck_after if case.wake_at else None
+    if good_until and file.now > good_until:
+        evidence = f"A timer was due at {_time(case.wake_at)} and has not been handled."
+        return Health("stuck", "no_progress", evidence, "Check that a worker is running.")
+    if case.held and file.today.unconfirmed:
+        evidence = "The playbook's thresholds can't be read from their source."
+        return Health("waiting", "thresholds", evidence, "Repair the source.", good_until)
+    if case.held:
+        return Health(
+            "waiting", "paused", "The playbook's actions are paused.", "Resume the playbook.", good_until
+        )
+    if (operation := file.operation) and operation.effect == "pending":
+        evidence = f"The destination has until {_time(operation.settle_by)} to finish the action."
+        return Health(
+            "waiting", "pending", f"{evidence} {destination_says(operation)}", good_until=good_until
+        )
+    if operation and operation.effect == "unsent" and operation.check_at:
+        evidence = f"{operation.detail} Nothing was sent, and the next try is at {_time(operation.check_at)}."
+        return Health("working", "back_off", evidence, good_until=good_until)
+    if operation and operation.awaits_report:
+        evidence = f"The action is released, and its caller has until {_time(case.wake_at)} to report."
+        return Health("waiting", "report", evidence, good_until=good_until)
+    if round is None or round.state not in ("open", "questioned"):
+        return Health(
+            "working", "timer", f"The next step is due at {_time(case.wake_at)}.", good_until=good_until
+        )
+    if round.state == "open" and observed.card_error:
+        channel = file.today.spec.review.channel
+        evidence = f"The card can't be posted to {channel}: {observed.card_error}."
+        step = f"Make sure that {channel} is private, unshared and not archived, and invite Signoff to it."
+        return Health("stuck", "card_not_posted", evidence, step)
+    if round.state == "open" and observed.enough_reviewers is False:
+        evidence = f"Too few people may decide it. It waits for {', '.join(round.awaiting) or 'nobody'}."
+        return Health("stuck", "no_reviewer", evidence, "Add a reviewer to the group, or reassign the case.")
+    owner = ", ".join(round.awaiting) if round.state == "open" else "the requester"
+    return Health(
+        "waiting", "review", f"It waits for {owner} until {_time(round.expires_at)}.", good_until=good_until
+    )
+
+
+def _of_work(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health:
+    case = file.case
+    waiting_since = file.pending[0].received_at if case.step == "wait" else None
+    milestone = max(filter(None, (case.progress_at, observed.last_result_at, waiting_since)))
+    good_until = max(filter(None, (milestone, observed.back_off_until))) + stuck_after
+    if observed.back_off_until and observed.back_off_until > file.now:
+        evidence = f"An attempt failed, and the next is due at {_time(observed.back_off_until)}."
+        return Health("working", "back_off", evidence, good_until=good_until)
+    if file.now <= good_until:
+        return Health(
+            "working", "progress", f"The last milestone was at {_time(milestone)}.", good_until=good_until
+        )
+    evidence = f"There has been no milestone since {_time(milestone)}."
+    if observed.heartbeat_at and observed.heartbeat_at > milestone:
+        evidence += f" The step still sends heartbeats, the last at {_time(observed.heartbeat_at)}."
+    return Health("stuck", "no_progress", evidence, "Check the workers, their logs and the playbook's tools.")
+
+
+def _time(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S %Z}" if time else "no set time"

@@ -1,0 +1,50 @@
+"""What a probe or a scrape learns about this process and the installation."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from prometheus_client import Gauge, generate_latest
+from temporalio.service import RPCError
+
+from bot.services.context import Signoff
+from bot.services.errors import Unavailable
+from bot.services.health import INCIDENTS
+from signoff.store import gauges, leader, reports, restores
+
+MOST_COUNTED = 25_000
+HEALTH = Gauge("signoff_cases", "Open cases, and cases with an open incident", ["health"])
+BACKLOG = Gauge("signoff_backlog", "Incidents, commands, messages and held cases that wait", ["of"])
+HOLDS = Gauge("signoff_actions_held", "1 while no action runs in the whole installation", ["because"])
+
+
+async def why_not_ready(signoff: Signoff, *, needs_temporal: bool) -> str | None:
+    """A bot saves commands without Temporal, so it stays ready through Temporal's outage."""
+    try:
+        await leader.ping(signoff.database)
+        if needs_temporal:
+            await signoff.temporal.service_client.check_health(timeout=timedelta(seconds=2))
+    except Unavailable:
+        return "The database can't be reached."
+    except RPCError:
+        return "Temporal can't be reached."
+    return None
+
+
+async def scrape(signoff: Signoff, *, of_installation: bool) -> bytes:
+    """Without the database, the gauges are left out rather than stale."""
+    readings: list[tuple[Gauge, dict[str, int]]] = []
+    if of_installation:
+        database = signoff.database
+        with suppress(Unavailable):
+            none = dict.fromkeys(INCIDENTS, 0)
+            readings = [
+                (HEALTH, none | await gauges.by_health(database, MOST_COUNTED)),
+                (BACKLOG, dict(await reports.backlog(database, MOST_COUNTED))),
+                (HOLDS, {"restored": await restores.is_unreconciled(database)}),
+            ]
+    for gauge in (HEALTH, BACKLOG, HOLDS):
+        gauge.clear()
+    for gauge, values in readings:
+        for label, value in values.items():
+            gauge.labels(label).set(value)
+    return generate_latest()

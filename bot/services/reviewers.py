@@ -1,0 +1,73 @@
+"""Between a round's reviewers, as the playbook names them, and people in Slack."""
+
+import contextlib
+
+from bot.services.context import Signoff
+from signoff.cases import seating
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import Round
+from signoff.command_checks import roster_of
+from signoff.slack.client import SlackError
+from signoff.store import inbox
+
+
+async def awaited(signoff: Signoff, file: CaseFile, round: Round) -> list[str]:
+    """Those who could decide the round now, with a stand-in in the place of someone who is away."""
+    excluded = {*file.case.barred, *round.voters}
+    people = [person for person in await signoff.directory.people(round.awaiting) if person not in excluded]
+    stand_ins = await signoff.directory.stand_ins(people)
+    present = {person: stand_in for person, stand_in in stand_ins.items() if stand_in not in excluded}
+    return list(dict.fromkeys(present.get(person, person) for person in people))
+
+
+async def enough_reviewers(signoff: Signoff, file: CaseFile, round: Round) -> bool:
+    return not seating.is_dead_end(round, await roster_of(signoff.directory, round, file.case.barred))
+
+
+async def mentions(signoff: Signoff, round: Round) -> dict[str, str]:
+    """The id behind each reviewer of an open round, or "" for one whom Slack doesn't know."""
+    ids = dict.fromkeys(round.reviewers if round.state == "open" else [], "")
+    for reviewer in ids:
+        with contextlib.suppress(SlackError):
+            if reviewer.startswith("@"):
+                ids[reviewer] = (await signoff.directory.group_ids()).get(reviewer, "")
+            else:
+                ids[reviewer] = "".join(await signoff.directory.people([reviewer]))
+    return ids
+
+
+async def waiting_for(
+    signoff: Signoff, person: str, limit: int, after: str = "", *, free: bool = False
+) -> list[inbox.Waiting]:
+    """`after` is an `inbox.Place`. Only a full member has anything waiting."""
+    names = await _names_by_person(signoff, person)
+    return await inbox.reviews(signoff.database, person, names, limit, inbox.Place.parse(after), free=free)
+
+
+async def next_review(signoff: Signoff, person: str, after: str) -> inbox.Waiting | None:
+    """The most urgent that nobody else has claimed. After the last come those that were skipped."""
+    for place in dict.fromkeys([after, ""]):
+        if found := await waiting_for(signoff, person, 1, place, free=True):
+            return found[0]
+    return None
+
+
+async def requests_of(
+    signoff: Signoff, person: str, playbooks: list[str], limit: int
+) -> list[inbox.Requested]:
+    return await inbox.requests(signoff.database, person, playbooks, limit)
+
+
+async def filed_by(signoff: Signoff, person: str, limit: int) -> list[inbox.Requested]:
+    """The open requests that the person can add to."""
+    followed = await requests_of(signoff, person, [], limit)
+    return [one for one in followed if one.requester == person and not one.closed_at]
+
+
+async def names_of(signoff: Signoff, person: str) -> list[str]:
+    """Each way that an open round can name the person, or a colleague whom they stand in for."""
+    return [name for names in (await _names_by_person(signoff, person)).values() for name in names]
+
+
+async def _names_by_person(signoff: Signoff, person: str) -> dict[str, list[str]]:
+    return await signoff.directory.names_for(person, await inbox.awaited_groups(signoff.database))

@@ -1,0 +1,93 @@
+"""Turns a question about evidence, or a described request, into an answer. The model may help."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from bot.services import audience, messages, queries
+from bot.services.consulting import consult
+from bot.services.context import Signoff
+from bot.services.filing import playbook_named
+from bot.services.messages import Said
+from bot.settings import Settings
+from bot.slack.interaction import explain, is_outage
+from bot.slack.views import chat, explanations
+from signoff.cases.records import Message
+from signoff.model import chat as replies
+from signoff.model import prompt
+from signoff.model.claude import Claude
+from signoff.slack.client import SlackError
+from signoff.store import outbox
+from signoff.store.outbox import Queued
+
+KINDS = ("explain", "fill_in")
+
+
+@asynccontextmanager
+async def connect(settings: Settings) -> AsyncIterator[Claude | None]:
+    if settings.anthropic_api_key is None:
+        yield None
+        return
+    # In a thread, because importing the SDK would hold up acknowledgements.
+    key = settings.anthropic_api_key.get_secret_value()
+    claude = await asyncio.to_thread(Claude, api_key=key, base_url=settings.anthropic_base_url)
+    try:
+        yield claude
+    finally:
+        await claude.close()
+
+
+async def think(signoff: Signoff, claude: Claude | None, message: Queued) -> None:
+    asked = Said(**message.data["said"])
+    said = asked.model_copy(update={"id": f"{asked.id}-answer"})
+    try:
+        if message.kind == "explain":
+            answer = await _explain(signoff, claude, said, message.data["review_id"])
+        else:
+            answer = await _fill_in(signoff, claude, said, message.data["playbook"])
+    except Exception as error:
+        if is_outage(error):
+            raise
+        answer = messages.privately(said, chat.just(explain(error)))
+    async with signoff.database.transaction() as connection:
+        await outbox.add(connection, [answer])
+        await outbox.done(connection, message)
+
+
+async def _fill_in(signoff: Signoff, claude: Claude | None, said: Said, name: str) -> Message:
+    playbook = playbook_named(signoff, name)
+    if claude is None or playbook.spec.model is None:
+        return messages.privately(said, chat.empty_form(playbook))
+    request = prompt.filling_in(playbook, playbook.spec.model, said.text[: chat.MAX_TEXT])
+    reply = await consult(signoff, claude, said.id, said.user, None, request)
+    if isinstance(reply, str):
+        return messages.privately(said, chat.empty_form(playbook, reply))
+    if values := replies.form_values(playbook.spec, reply):
+        return messages.privately(said, chat.filled_form(playbook, values, said.id))
+    return messages.privately(said, chat.empty_form(playbook, "Claude found nothing to put in it"))
+
+
+async def _explain(signoff: Signoff, claude: Claude | None, said: Said, review_id: str) -> Message:
+    file, round = await queries.round_for(signoff, said.user, review_id)
+    evidence, notes = await queries.evidence_of(signoff, round)
+    points, because = [], ""
+    # A playbook that has since turned the model off is obeyed for its older cases too.
+    if claude and file.spec.model and file.today.spec.model:
+        findings, question = round.proposal.findings, said.text[: chat.MAX_TEXT]
+        request = prompt.explaining(file.playbook, file.spec.model, findings, evidence, notes, question)
+        reply = await consult(signoff, claude, said.id, said.user, file.case.id, request)
+        if isinstance(reply, str):
+            because = reply
+        else:
+            points = replies.points(reply, [item.tool_call_id for item in evidence])
+            because = "Claude gave no answer that cites this case's evidence"
+        await queries.round_for(signoff, said.user, review_id)  # Access can end while the model thinks.
+    if points:
+        answer = explanations.by_claude(file, round, evidence, points)
+    else:
+        answer = explanations.by_matching(file, round, evidence, said.text, because)
+    if said.channel and said.thread_ts and not said.in_dm:
+        with suppress(SlackError):
+            if await audience.clearance_of_channel(signoff, file, said.channel) == "everything":
+                return messages.in_thread(said, answer, said.channel, said.thread_ts)
+    return messages.privately(said, answer)

@@ -1,0 +1,136 @@
+"""Sends one message at a time in each lane, the most urgent first, at a pace that Slack allows."""
+
+import asyncio
+import time
+from datetime import timedelta
+
+import structlog
+from aiolimiter import AsyncLimiter
+
+from bot.services.context import Signoff
+from bot.slack.sender import assistant, notify, posting, surfaces
+from signoff.model.claude import Claude
+from signoff.slack.client import SlackError
+from signoff.store import outbox
+from signoff.store.outbox import Queued
+
+log = structlog.get_logger()
+
+PER_MINUTE = {
+    "chat.postMessage": 60,
+    "chat.update": 50,
+    "chat.postEphemeral": 100,
+    "views.publish": 100,
+    "views.update": 100,
+}
+OTHERS_PER_MINUTE = 20
+# Slack allows bursts of a size that it doesn't publish. A lane runs freely until it is told to slow
+# down, and then keeps to the published rate for this long.
+PACED_SECONDS = 600
+MAX_AT_ONCE = 6
+MAX_MODEL_CALLS_AT_ONCE = 8
+MAX_DELAY_SECONDS = 60
+# An outage shorter than this many attempts is not worth an admin's attention.
+FAILURES_WORTH_REPORTING = 6
+
+
+class Sender:
+    def __init__(self, signoff: Signoff) -> None:
+        self._signoff = signoff
+        self._running: set[str] = set()
+        self._woken: set[str] = set()
+        self._paces: dict[str, tuple[AsyncLimiter, float]] = {}
+        self._slots = asyncio.Semaphore(MAX_AT_ONCE)
+        self._model_slots = asyncio.Semaphore(MAX_MODEL_CALLS_AT_ONCE)
+        self._claude: Claude | None = None
+
+    async def run(self) -> None:
+        async with assistant.connect(self._signoff.settings) as self._claude:
+            await self._listen()
+
+    async def finish(self) -> None:
+        """Waits for the calls to Slack that are under way, and lets no other begin."""
+        await asyncio.gather(*(self._slots.acquire() for _ in range(MAX_AT_ONCE)))
+
+    async def _listen(self) -> None:
+        async with await self._signoff.database.connect() as connection, asyncio.TaskGroup() as tasks:
+            await outbox.listen(connection)
+            while True:
+                # Finds the messages whose delay is over, which nothing announces.
+                for lane in await outbox.due_lanes(connection):
+                    self._wake(tasks, lane)
+                async for notice in connection.notifies(timeout=1):
+                    self._wake(tasks, notice.payload)
+                self._paces = {lane: pace for lane, pace in self._paces.items() if pace[1] > time.monotonic()}
+
+    def _wake(self, tasks: asyncio.TaskGroup, lane: str) -> None:
+        self._woken.add(lane)
+        if lane not in self._running:
+            self._running.add(lane)
+            tasks.create_task(self._drain(lane)).add_done_callback(lambda _: self._running.discard(lane))
+
+    async def _drain(self, lane: str) -> None:
+        while lane in self._woken:
+            self._woken.discard(lane)
+            try:
+                while await self._send_next(lane):
+                    pass
+            except Exception:
+                # Not raised, because that would cut off the other lanes in the middle of their posts.
+                log.exception("a lane paused", lane=lane)
+                return
+
+    async def _send_next(self, lane: str) -> bool:
+        database = self._signoff.database
+        message = await outbox.next_in(database, lane)
+        if message and lane in self._paces:
+            await self._paces[lane][0].acquire()
+            message = await outbox.next_in(database, lane)  # A more urgent one may have come meanwhile.
+        if message is None:
+            return False
+        try:
+            if message.kind in assistant.KINDS:
+                async with self._model_slots:
+                    await assistant.think(self._signoff, self._claude, message)
+            else:
+                async with self._slots:
+                    await _send(self._signoff, message)
+        except SlackError as error:
+            await self._after_refusal(lane, message, error)
+        except Exception as error:
+            log.exception("a message could not be sent", kind=message.kind, case_id=str(message.case_id))
+            await outbox.put_off(database, message, _delay(message), type(error).__name__)
+        return True
+
+    async def _after_refusal(self, lane: str, message: Queued, error: SlackError) -> None:
+        if error.retry_after_seconds is not None:
+            interval = 60 / PER_MINUTE.get(lane.partition(" ")[0], OTHERS_PER_MINUTE)
+            self._paces[lane] = (AsyncLimiter(1, interval), time.monotonic() + PACED_SECONDS)
+            await asyncio.sleep(error.retry_after_seconds)
+            return
+        log.warning(
+            "Slack did not take a message", kind=message.kind, case_id=str(message.case_id), code=error.code
+        )
+        lasting = not error.transient or message.failures >= FAILURES_WORTH_REPORTING
+        await outbox.put_off(
+            self._signoff.database, message, _delay(message), error.code if lasting else None
+        )
+        if error.transient:
+            await asyncio.sleep(1)  # The next message would most likely fail too.
+
+
+async def _send(signoff: Signoff, message: Queued) -> None:
+    if message.kind == "summon":
+        await notify.summon(signoff, message)
+    elif message.kind == "remind":
+        await notify.remind(signoff, message)
+    elif message.kind == "file":
+        await posting.upload(signoff, message)
+    elif message.kind == "home":
+        await surfaces.publish_home(signoff, message)
+    elif not await surfaces.answer_in_view(signoff, message):
+        await posting.show(signoff, message)
+
+
+def _delay(message: Queued) -> timedelta:
+    return timedelta(seconds=min(2 ** min(message.failures + 1, 10), MAX_DELAY_SECONDS))

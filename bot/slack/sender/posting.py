@@ -1,0 +1,174 @@
+"""Posts and updates. Slack has no idempotency key, so a post carries a marker to be found by."""
+
+from datetime import timedelta
+from typing import Any
+
+from bot.services.context import Signoff
+from bot.slack.sender.render import Rendered, draw
+from bot.slack.views import notices
+from bot.slack.views.blocks import escape, is_user
+from signoff.slack.client import SlackError, call, pages
+from signoff.store import evidence, outbox
+from signoff.store.outbox import Queued
+
+CLOCK_SKEW = timedelta(minutes=2)
+# The message's place is gone, or closed to the bot. Other errors may pass.
+NO_PLACE = {
+    "message_not_found",
+    "channel_not_found",
+    "not_in_channel",
+    "is_archived",
+    "user_not_found",
+    "user_not_in_channel",
+    "user_disabled",
+    "user_not_visible",
+    "cannot_dm_bot",
+    "cant_update_message",
+    "edit_window_closed",
+    "channel_is_public_or_shared",
+}
+
+
+async def show(signoff: Signoff, message: Queued) -> None:
+    drawing = await draw(signoff, message)
+    if drawing.withheld != message.withheld:
+        await outbox.note_withheld(signoff.database, message, drawing.withheld)
+    try:
+        if message.ts:
+            await _update(signoff, message, drawing)
+        elif message.kind != "answer" or not await _whisper(signoff, message, drawing):
+            await _post(signoff, message, drawing)
+    except SlackError as error:
+        if error.code not in NO_PLACE:
+            raise
+        if message.ts and drawing.needed:
+            await outbox.gone(signoff.database, message)
+        elif drawing.needed and not is_user(message.recipient):
+            raise
+        else:
+            await outbox.done(signoff.database, message, error.code)
+
+
+async def sweep(signoff: Signoff) -> None:
+    """Repairs after posts and updates that landed late, when they had been given up for lost."""
+    while message := await outbox.take_to_sweep(signoff.database):
+        await _keep_one_copy(signoff, message)
+
+
+async def upload(signoff: Signoff, message: Queued) -> None:
+    slack = signoff.slack
+    stored = message.case_id and await evidence.file(
+        signoff.database, message.case_id, message.data["file_id"]
+    )
+    if stored:
+        channel = await _direct_channel(signoff, message.recipient)
+        if stored.content is None:
+            await call(slack.chat_postMessage(channel=channel, text=notices.file_not_kept(stored.error)))
+        else:
+            await call(slack.files_upload_v2(channel=channel, filename=stored.name, content=stored.content))
+    await outbox.done(signoff.database, message)
+
+
+async def _update(signoff: Signoff, message: Queued, drawing: Rendered) -> None:
+    database, channel, ts = signoff.database, message.channel or "", message.ts or ""
+    await outbox.begin_update(database, message)
+    try:
+        await call(signoff.slack.chat_update(channel=channel, ts=ts, **_content(drawing)))
+    except SlackError as error:
+        if not error.uncertain:
+            await outbox.not_posted(database, message)
+        raise
+    await outbox.updated(database, message)
+
+
+async def _whisper(signoff: Signoff, message: Queued, drawing: Rendered) -> bool:
+    """False when the person can't be answered in the channel where they were."""
+    channel, thread_ts = message.data["channel"], message.data["thread_ts"]
+    if channel is None or message.posting_since:
+        return False
+    content: dict[str, Any] = {"text": drawing.text, "blocks": drawing.blocks}
+    try:
+        await call(
+            signoff.slack.chat_postEphemeral(
+                channel=channel, user=message.recipient, thread_ts=thread_ts, **content
+            )
+        )
+    except SlackError as error:
+        if error.code in NO_PLACE:
+            return False
+        raise
+    await outbox.done(signoff.database, message)
+    return True
+
+
+async def _post(signoff: Signoff, message: Queued, drawing: Rendered) -> None:
+    database = signoff.database
+    if message.posting_since and await _keep_one_copy(signoff, message):
+        return
+    if not drawing.worth_posting:
+        await outbox.done(database, message)
+        return
+    channel, thread_ts = await _place(signoff, message, drawing)
+    if not await outbox.begin_post(database, message, channel, thread_ts):
+        return
+    request = signoff.slack.chat_postMessage(
+        channel=channel,
+        thread_ts=thread_ts,
+        metadata=message.marker,
+        mrkdwn=False,
+        unfurl_links=False,
+        unfurl_media=False,
+        **_content(drawing),
+    )
+    try:
+        posted = await call(request)
+    except SlackError as error:
+        if not error.uncertain:
+            await outbox.not_posted(database, message)
+        raise
+    await outbox.posted(database, message, posted["channel"], posted["ts"])
+
+
+async def _place(signoff: Signoff, message: Queued, drawing: Rendered) -> tuple[str, str | None]:
+    if message.kind == "reply":
+        return message.recipient, message.data["thread_ts"]
+    if is_user(message.recipient):
+        return message.recipient, None
+    channel = await signoff.directory.channel(message.recipient)
+    if channel is None:
+        raise SlackError("not_in_channel")
+    if message.kind == "summons":
+        card = await outbox.channel_card(signoff.database, message)
+        return channel.id, card.ts if card and card.channel == channel.id else None
+    if channel.is_open and not drawing.allow_open_channel:
+        raise SlackError("channel_is_public_or_shared")
+    return channel.id, None
+
+
+async def _keep_one_copy(signoff: Signoff, message: Queued) -> bool:
+    """Whether Slack has the message. Of several copies, the known one stays, or else the first."""
+    if message.channel is None or message.posting_since is None:
+        return False
+    channel = await _direct_channel(signoff, message.channel) if is_user(message.channel) else message.channel
+    slack, bot_id = signoff.slack, (await signoff.directory.identity())["bot_id"]
+    oldest = f"{(message.posting_since - CLOCK_SKEW).timestamp():.6f}"
+    where: dict[str, Any] = {"channel": channel, "oldest": oldest, "include_all_metadata": True}
+    if message.thread_ts:
+        history = pages(slack.conversations_replies, "messages", ts=message.thread_ts, **where)
+    else:
+        history = pages(slack.conversations_history, "messages", **where)
+    copies = sorted([one["ts"] async for one in history if message.was_posted_as(one, bot_id)])
+    if copies and message.ts is None:
+        await outbox.found(signoff.database, message, channel, copies[0])
+    for ts in copies:
+        if ts != (message.ts or copies[0]):
+            await call(slack.chat_delete(channel=channel, ts=ts))
+    return bool(copies)
+
+
+async def _direct_channel(signoff: Signoff, person: str) -> str:
+    return str((await call(signoff.slack.conversations_open(users=person)))["channel"]["id"])
+
+
+def _content(drawing: Rendered) -> dict[str, Any]:
+    return {"text": escape(drawing.text), "blocks": drawing.blocks, "parse": "none"}

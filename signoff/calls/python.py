@@ -1,0 +1,78 @@
+"""Calls a playbook's Python function."""
+
+import asyncio
+import copy
+import inspect
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+from queue import SimpleQueue
+
+from signoff.calls.errors import CallError, NotSent
+from signoff.playbook.functions import find_function
+from signoff.playbook.values import Json
+
+
+class _DaemonThreads:
+    """Reuses idle threads. In an executor, hung functions would use up the pool and hold up the exit."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def start(self, job: Callable[[], None]) -> None:
+        if not self._idle.acquire(blocking=False):
+            threading.Thread(target=self._work, name="playbook function", daemon=True).start()
+        self._jobs.put(job)
+
+    def _work(self) -> None:
+        while True:
+            self._jobs.get()()
+            self._idle.release()
+
+
+_THREADS = _DaemonThreads()
+
+
+async def call_function(folder: Path, name: str, arguments: Mapping[str, Json]) -> object:
+    try:
+        function = find_function(folder, name)
+    except Exception as error:
+        raise NotSent(f"{name} can't be loaded: {error}") from None
+    keywords = copy.deepcopy(dict(arguments))  # the function may change what it is given
+
+    def start() -> object:
+        with _as_call_error(name):
+            return function(**keywords)
+
+    result = start() if inspect.iscoroutinefunction(function) else await _in_daemon_thread(start)
+    with _as_call_error(name):
+        return await result if inspect.isawaitable(result) else result
+
+
+async def _in_daemon_thread(work: Callable[[], object]) -> object:
+    future: Future[object] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except CallError as error:
+            future.set_exception(error)
+
+    _THREADS.start(run)
+    return await asyncio.wrap_future(future)
+
+
+@contextmanager
+def _as_call_error(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        permanent = isinstance(error, LookupError | ValueError | TypeError)
+        # These two exact types are how a tool says something to the reviewer.
+        is_message = type(error) in (LookupError, ValueError) and str(error)
+        message = str(error) if is_message else f"{name} raised {type(error).__name__}: {error}"
+        raise CallError(message.removesuffix(": "), permanent) from None

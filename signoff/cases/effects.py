@@ -1,0 +1,307 @@
+"""The life of an operation, from the point of no return to what is known of its effect."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from signoff.cases import destination, eligibility, outcomes, proposals, waits
+from signoff.cases.casefile import CaseFile
+from signoff.cases.eligibility import Standing
+from signoff.cases.records import NEWS, Effect, Operation, OperationKind, Reply, Round, Seen
+from signoff.playbook import plans
+from signoff.playbook.schema import Action
+
+MAX_STANDING_AGE = timedelta(seconds=60)
+# This many look-ups take 13 seconds, which allows for a destination whose reads lag its writes.
+A_FEW_LOOKS = 6
+# This many tries take six and a half minutes.
+MAX_FAILED_CONNECTS = 14
+MAX_CHECK_INTERVAL = timedelta(minutes=30)
+TIME_TO_REOPEN = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Sent:
+    reply: Reply
+    detail: str
+
+
+@dataclass(frozen=True)
+class LookedUp:
+    seen: Seen
+    answer: str = ""
+
+
+def action_of(file: CaseFile, operation: Operation) -> Action:
+    action: Action = getattr(file.spec, operation.kind)
+    return action
+
+
+def follow_up(file: CaseFile, kind: OperationKind) -> None:
+    """Queues the playbook's step for a denial or an expiry. Without one, the case closes."""
+    action = getattr(file.spec, kind)
+    if action is None:
+        file.close()
+        return
+    round = file.round
+    facts = round.proposal.findings.facts | {"draft": round.proposal.draft} if round else {}
+    planned = plans.plan(file.spec, action, facts | {"request": file.case.request})
+    operation = Operation(
+        id=f"{file.case.id}-{kind}", case_id=file.case.id, review_id=None, kind=kind, action=planned
+    )
+    _keep(file, operation)
+    file.case.step = "act"
+    if planned.unknown:
+        operation.detail = f"Not sent, because nothing is known for {', '.join(planned.unknown)}."
+        record(file, operation, "refused")
+
+
+def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
+    """The point of no return. The caller has applied what is due, and saves only if nothing changed."""
+    case, operation, round = file.case, file.operation, file.live_round
+    if case.step != "act" or file.pending:
+        return None
+    if round is None and (operation is None or not operation.still_to_send):
+        return None
+    if operation and operation.effect == "unsent":
+        operation.check_at = None
+        _keep(file, operation)
+    if file.today.holds_actions:
+        case.step, case.held = "wait", True
+        file.log("action_held")
+        if round:
+            file.touch(round)
+        return None
+    if round:
+        operation = _approved_operation(file, round, standings)
+    if operation is None:
+        return None
+    operation.attempted_at, operation.sends = file.now, 1
+    record(file, operation, "attempted")
+    if operation.action.by_caller:
+        _release(file, operation)
+    return operation
+
+
+def _release(file: CaseFile, operation: Operation) -> None:
+    """The caller runs the action, and the case waits for its report."""
+    file.case.step, operation.check_at = "wait", file.now + file.spec.action.report_within
+    if file.round:
+        file.touch(file.round)
+    outcomes.announce(file)
+
+
+def takes_report(operation: Operation) -> bool:
+    """Also for a release that a restore has put in doubt, since its caller knows what it did."""
+    released = operation.action.by_caller and operation.sends > 0
+    return released and operation.unresolved and operation.vouched_by is None
+
+
+def take_report(file: CaseFile, operation: Operation, actor: str, happened: bool, detail: str) -> None:
+    operation.vouched_by, operation.detail = actor, detail
+    if happened and file.spec.action.look_up:
+        operation.effect, operation.checks, operation.settle_by = "attempted", 0, None
+        operation.check_at, file.case.step = file.now, "act"
+        _keep(file, operation)
+    elif operation.seen == "in_progress":
+        # The caller says that it failed, and the destination that it is under way.
+        record(file, operation, "unknown")
+    else:
+        record(file, operation, "vouched" if happened else "absent", actor)
+
+
+def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Standing]) -> Operation | None:
+    case, action = file.case, round.proposal.action
+    if round.state != "approved" or round.stage is not None:
+        raise RuntimeError("An action was due for a round that lacks its approvals")
+    if any(vote.user not in standings for vote in round.approvals):
+        return None
+    if not all(
+        eligibility.still_entitled(file, round, vote, standings[vote.user]) for vote in round.approvals
+    ):
+        file.gather_again("access_lost")
+        return None
+    facts = round.proposal.findings.facts | {
+        "request": case.request,
+        "threshold": proposals.thresholds_today(file),
+    }
+    current = proposals.round_digest(case.revision, facts, action.arguments)
+    if any(vote.digest != current for vote in round.approvals):
+        file.gather_again("digest_changed")
+        return None
+    if file.operation and file.operation.review_id == round.review_id:
+        return file.operation
+    return Operation(
+        id=f"{case.id}-{round.number}",
+        case_id=case.id,
+        review_id=round.review_id,
+        kind="action",
+        action=action,
+        approvers=[vote.user for vote in round.approvals],
+        on_behalf_of=[vote.on_behalf_of for vote in round.approvals if vote.on_behalf_of],
+    )
+
+
+def may_resend(file: CaseFile, operation: Operation, seen: Seen) -> bool:
+    return (
+        seen not in ("delivered", "failed", "unreadable")
+        and not file.today.holds_actions
+        and _will_resend(file, operation, timedelta(0))
+    )
+
+
+def _will_resend(file: CaseFile, operation: Operation, after: timedelta) -> bool:
+    return (
+        operation.effect == "attempted"
+        and operation.reply is None
+        and action_of(file, operation).deduplicates
+        and _time_for_an_attempt(file, operation, after)
+    )
+
+
+def _time_for_an_attempt(file: CaseFile, operation: Operation, after: timedelta) -> bool:
+    action = action_of(file, operation)
+    needed = sum((call.timeout for call in (action.run, action.look_up) if call), timedelta(0))
+    return file.now + after + needed <= (operation.attempted_at or file.now) + waits.ACTION_BUDGET
+
+
+def note_resend(file: CaseFile, operation: Operation) -> None:
+    operation.sends += 1
+    _keep(file, operation)
+    file.log("action_resent", operation_id=operation.id, sends=operation.sends)
+
+
+def is_final(operation: Operation, sent: Sent) -> bool:
+    """Whether the reply settles the operation, so that no look-up is needed or heeded."""
+    return operation.sends == 1 and sent.reply in destination.FIRST_REPLIES
+
+
+def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: LookedUp | None) -> None:
+    """Takes in the reply to a send, if there was one, and the look-up that followed, if one did."""
+    file.case.step = "wait"
+    if sent and is_final(operation, sent):
+        _take_final_reply(file, operation, sent)
+        return
+    if sent and operation.reply != "accepted":
+        operation.detail = sent.detail
+        if sent.reply in ("accepted", "conflict", "refused"):
+            # The destination's time to settle counts from its reply, however many sends that took.
+            operation.reply, operation.checks, operation.settle_by = sent.reply, 0, None
+    looked_up = looked_up or LookedUp("unreadable")
+    _note_answer(operation, looked_up)
+    operation.checks += 1
+    operation.settle_by = operation.settle_by or file.now + action_of(file, operation).settles_within
+    wait = _interval(operation.checks)
+    effect = _effect(file, operation, looked_up.seen, wait)
+    # Once an admin is asked, only the destination's own word takes the question back.
+    if operation.effect == "unknown" and effect not in ("verified", "failed") and not sent:
+        effect = "unknown"
+    operation.check_at = file.now + wait
+    if effect == "unknown" and looked_up.seen == "no_look_up":
+        operation.check_at = None
+    elif file.now < operation.settle_by:
+        operation.check_at = min(operation.check_at, operation.settle_by)
+    _keep(file, operation)
+    if effect != operation.effect:
+        record(file, operation, effect, operation.vouched_by if effect == "vouched" else None)
+
+
+def _take_final_reply(file: CaseFile, operation: Operation, sent: Sent) -> None:
+    effect, operation.detail = destination.FIRST_REPLIES[sent.reply], sent.detail
+    if sent.reply in ("unreachable", "unsendable"):
+        operation.sends, operation.checks, operation.settle_by = 0, 0, None
+        operation.failed_connects += sent.reply == "unreachable"
+        operation.check_at = file.now + _interval(operation.failed_connects)
+    else:
+        operation.reply = sent.reply
+    record(file, operation, "refused" if operation.failed_connects >= MAX_FAILED_CONNECTS else effect)
+
+
+def _note_answer(operation: Operation, looked_up: LookedUp) -> None:
+    """A look-up that fails doesn't replace what an earlier one showed."""
+    if looked_up.seen != "unreadable" or operation.seen in (None, "unreadable"):
+        operation.seen, operation.answer = looked_up.seen, looked_up.answer
+
+
+def _interval(tries: int) -> timedelta:
+    return min(timedelta(seconds=1.5 ** min(tries - 1, 20)), MAX_CHECK_INTERVAL)
+
+
+def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -> Effect:
+    rule = destination.rule_for(operation, seen)
+    if rule.effect == "unknown" and _will_resend(file, operation, wait):
+        return "attempted"
+    early = operation.effect == "attempted" and operation.checks < A_FEW_LOOKS
+    if rule.after == "settles_within" and operation.settle_by and file.now < operation.settle_by:
+        return "attempted" if early and seen != "in_progress" else "pending"
+    return "attempted" if rule.after == "a_few_looks" and early else rule.effect
+
+
+def written_off(operations: Iterable[Operation]) -> list[Operation]:
+    """Those given up on without the destination's word, which could still land.
+
+    The latest is first: a look-up that reads a state showed nothing before that one was sent.
+    """
+    return [one for one in operations if one.effect in ("absent", "missing")][::-1]
+
+
+def stands_in_the_way(operation: Operation, seen: Seen) -> bool:
+    """Whether an operation that was written off keeps another from being sent."""
+    if operation.effect == "missing":
+        return seen != "failed"
+    if operation.action.by_caller and operation.seen is None:
+        # Its caller reported the failure, which only the destination's word on it can contradict.
+        return seen in ("delivered", "in_progress", "unreadable")
+    return seen not in ("failed", "not_found", "no_look_up", operation.seen)
+
+
+def return_to_earlier(file: CaseFile, operation: Operation, looked_up: LookedUp) -> None:
+    """An earlier operation is at the destination after all, or may be, so nothing more is sent."""
+    arrived = looked_up.seen == "delivered"
+    file.end_round("void", "earlier_action_arrived" if arrived else "earlier_action_in_doubt")
+    _note_answer(operation, looked_up)
+    operation.vouched_by, operation.check_at = None, file.now + _interval(operation.checks)
+    file.case.step = "wait"
+    record(file, operation, "verified" if arrived else "unknown")
+
+
+def _keep(file: CaseFile, operation: Operation) -> None:
+    file.operation, file.case.operation_id = operation, operation.id
+    file.changes.operations[operation.id] = operation
+
+
+def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | None = None) -> None:
+    """Writes the effect receipt, and moves the case on when the effect is settled."""
+    operation.effect = effect
+    _keep(file, operation)
+    file.log("effect", actor, operation_id=operation.id, effect=effect)
+    if effect == "attempted":
+        return
+    if subject := operation.review_id or (file.round and file.round.review_id):
+        file.redraw(subject, NEWS)
+    if effect == "pending" and operation.kind == "action":
+        file.tell_followers("pending", operation.id)
+    if operation.unresolved or effect == "unsent":
+        return
+    operation.check_at = None
+    if operation.kind != "action":
+        file.close()
+    elif effect == "conflict":
+        file.gather_again("conflict", fresh_evidence=True)
+    elif effect in ("verified", "unverified", "vouched"):
+        file.conclude("approved")
+        outcomes.announce(file)
+        file.close()
+    else:
+        _fail(file, operation)
+
+
+def _fail(file: CaseFile, operation: Operation) -> None:
+    """The case stays open for a while, so that an admin can send it back to review."""
+    case = file.case
+    case.status, case.step, case.deadline = "failed", "wait", file.now + TIME_TO_REOPEN
+    file.redraw_receipt()
+    outcomes.announce(file)
+    file.tell_followers("failure", operation.id)
+    for approver in operation.approvers:
+        file.show("failure", approver, operation.id)

@@ -1,0 +1,141 @@
+"""What happens to a case when nobody does anything: time passes, and policy and reviewers change."""
+
+from datetime import datetime, timedelta
+
+from signoff.cases import effects, outcomes, proposals, waits
+from signoff.cases.casefile import CaseFile
+from signoff.cases.records import FINAL_STATUSES, TIDYING, Round
+
+WAIT_FOR_RECONCILING = timedelta(minutes=1)
+
+
+def tick(file: CaseFile, at: datetime) -> None:
+    """Applies all that is due at `at`."""
+    case, operation = file.case, file.operation
+    if case.closed_at:
+        return
+    if case.held:
+        _resume(file)
+    if operation and _due(operation.check_at, at) and case.step == "wait":
+        case.step = "act"
+    if case.status in FINAL_STATUSES or (operation and operation.unresolved):
+        return
+    if case.status == "failed":
+        if at >= _ends_at(file):
+            file.close()
+    elif at >= _ends_at(file):
+        expire(file)
+    elif _due(case.quiet_until, at):
+        case.quiet_until, case.step = None, "gather"
+    elif round := file.live_round:
+        _tick_round(file, round, at)
+    elif file.round and case.status == "awaiting_info" and _due(file.round.remind_at, at):
+        _remind(file, file.round, case.requester)
+
+
+def wake_at(file: CaseFile) -> datetime | None:
+    case, round, operation = file.case, file.round, file.operation
+    times = [operation.check_at if operation else None]
+    if case.status == "failed":
+        times.append(_ends_at(file))
+    elif case.status not in FINAL_STATUSES and not (operation and operation.unresolved):
+        times += [_ends_at(file), case.quiet_until]
+        if round and round.state in ("open", "questioned"):
+            times.append(round.remind_at)
+        if round and round.state == "open":
+            times += [round.escalate_at, round.evidence_expires_at]
+    return min(filter(None, times), default=None)
+
+
+def expire(file: CaseFile) -> None:
+    waiting_for = file.case.status
+    file.end_round("expired")
+    file.conclude("expired", waiting_for=waiting_for)
+    outcomes.announce(file)
+    effects.follow_up(file, "on_expiry")
+
+
+def _resume(file: CaseFile) -> None:
+    case, gathering = file.case, file.case.status == "gathering"
+    if not (file.today.unconfirmed if gathering else file.today.holds_actions):
+        case.held, case.step = False, "gather" if gathering else "act"
+
+
+def _due(time: datetime | None, at: datetime) -> bool:
+    return time is not None and time <= at
+
+
+def _ends_at(file: CaseFile) -> datetime:
+    deadline = _deadline(file)
+    return max(deadline, file.now + WAIT_FOR_RECONCILING) if file.today.restored else deadline
+
+
+def _deadline(file: CaseFile) -> datetime:
+    round = file.round
+    if round and (round.state in ("open", "questioned") or waits.clocks_run_on(round)):
+        return round.expires_at
+    # An approval in the last second still gets its time to be carried out.
+    return file.case.deadline + waits.ACTION_BUDGET if file.case.status == "acting" else file.case.deadline
+
+
+def _tick_round(file: CaseFile, round: Round, at: datetime) -> None:
+    if not _follow_policy(file, round):
+        file.gather_again("policy_changed")
+    elif not _follow_reviewers(file, round):
+        file.gather_again("stages_changed")
+    else:
+        _tick_standing_round(file, round, at)
+
+
+def _tick_standing_round(file: CaseFile, round: Round, at: datetime) -> None:
+    case = file.case
+    if _due(round.evidence_expires_at, at) and case.step != "gather" and not case.held:
+        # The round stays for now. Decisions wait until the refresh shows whether it still holds.
+        case.step, case.look = "gather", case.look + 1
+    if round.state == "open" and _due(round.escalate_at, at):
+        _escalate(file, round)
+    if round.state == "open" and _due(round.remind_at, at):
+        _remind(file, round, "reviewers")
+
+
+def _follow_policy(file: CaseFile, round: Round) -> bool:
+    if round.policy_checked != file.today.revision:
+        round.policy_checked = file.today.revision
+        file.touch(round, priority=None)
+    return bool(proposals.thresholds_today(file) == round.proposal.findings.facts["threshold"])
+
+
+def _follow_reviewers(file: CaseFile, round: Round) -> bool:
+    """Takes today's names. Other stages or quorums make it a different review, so that gives False."""
+    today = proposals.seats_today(file, round.proposal.findings.facts)
+    if [seats.quorum for seats in today] != [seats.quorum for seats in round.stages]:
+        return False
+    review = file.today.spec.review
+    escalate_to = list(review.escalate.to) if review.escalate else []
+    stages = [
+        seats.model_copy(
+            update={"reviewers": new.reviewers, "escalated_to": escalate_to if seats.escalated_to else []}
+        )
+        for seats, new in zip(round.stages, today, strict=True)
+    ]
+    if (stages, list(review.override)) != (round.stages, round.override):
+        round.stages, round.override = stages, list(review.override)
+        file.touch(round, TIDYING)
+        waits.summon(file, round, "reviewers_changed")
+    return True
+
+
+def _escalate(file: CaseFile, round: Round) -> None:
+    round.escalate_at = None
+    file.touch(round, TIDYING)
+    escalate, stage = file.today.spec.review.escalate, round.stage
+    if escalate and stage is not None:
+        round.stages[stage].escalated_to = list(escalate.to)
+        waits.summon(file, round, "escalated")
+
+
+def _remind(file: CaseFile, round: Round, recipient: str) -> None:
+    round.remind_at = waits.next_reminder(file)
+    file.touch(round, priority=None)
+    topic = f"{round.review_id}:{file.now.timestamp()}"
+    file.show("remind", recipient, topic, round.review_id, at=file.now.isoformat())

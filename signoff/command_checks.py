@@ -1,0 +1,66 @@
+"""What must be asked of Slack and Postgres before the pure rules can answer a command."""
+
+from dataclasses import replace
+
+from signoff.cases import commands, eligibility, seating
+from signoff.cases.casefile import CaseFile
+from signoff.cases.commands import Checked
+from signoff.cases.eligibility import Standing
+from signoff.cases.records import DECISIONS, Case, Command, Round
+from signoff.cases.seating import Roster
+from signoff.playbook import forms
+from signoff.slack.directory import SECOND_OPINION_AGE, Directory
+from signoff.store.cases import Cases
+
+
+async def check(cases: Cases, directory: Directory, file: CaseFile, command: Command) -> Checked:
+    round, standing = file.round, None
+    if round and command.kind == "reassign":
+        after = commands.reassigned(round, command.details.reviewers)
+        return Checked(command.id, roster=await roster_of(directory, after, file.case.barred))
+    if round and command.kind in (*DECISIONS, "claim"):
+        standing = await standing_for(directory, file, round, command)
+    return Checked(command.id, standing, await duplicate_of(cases, file, command) is not None)
+
+
+async def standing_for(directory: Directory, file: CaseFile, round: Round, command: Command) -> Standing:
+    standing = await directory.standing(command.actor, round.reviewers)
+    if eligibility.judge(file, round, command, standing) in eligibility.ABOUT_STANDING:
+        standing = await directory.standing(command.actor, round.reviewers, SECOND_OPINION_AGE)
+    if command.kind == "approve" and eligibility.is_named_later(round, standing):
+        return replace(standing, roster=await roster_of(directory, round, file.case.barred))
+    return standing
+
+
+async def duplicate_of(cases: Cases, file: CaseFile, command: Command) -> Case | None:
+    """The case that this one would repeat, with the command's changes."""
+    case, request = file.case, commands.revised_request(file, command) if command.details.changes else None
+    if request is None or (key := forms.case_key(file.spec, request)) == case.request_key:
+        return None
+    # A program's own key says which case it means, and its facts must not be lost.
+    if case.keyed_by_caller and (
+        file.spec.takes or (command.kind == "facts" and command.actor != case.requester)
+    ):
+        return None
+    same = await cases.same_request(case.playbook, [key])
+    return next((other for other in same if other.stands and other.id != case.id), None)
+
+
+async def roster_of(directory: Directory, round: Round, barred: list[str]) -> Roster:
+    places, excluded = seating.open_places(round), {*barred, *round.voters}
+    # Each person costs a look-up, and a name with this many can't run short.
+    plenty = len(places) + seating.USED_BY_ONE_VOTE
+    roster = Roster({}, {})
+
+    async def may_vote(person: str) -> bool:
+        return person not in excluded and await directory.account(person) == "member"
+
+    for name in {name for stage in places for name in round.stages[stage].awaited}:
+        named = await directory.people([name])
+        away, able = await directory.stand_ins(named), roster.people.setdefault(name, [])
+        for person in sorted(named, key=away.__contains__):
+            if len(able) < plenty and await may_vote(person):
+                able.append(person)
+                if person in away and await may_vote(away[person]):
+                    roster.stand_ins[person] = away[person]
+    return roster

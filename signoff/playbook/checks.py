@@ -1,0 +1,211 @@
+"""Checks that span several keys of a playbook. Each yields every mistake that it finds."""
+
+import inspect
+from collections.abc import Collection, Iterator
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from signoff.playbook import privacy, queries
+from signoff.playbook.errors import Location, Mistake, nearest
+from signoff.playbook.expressions import ExpressionError, references
+from signoff.playbook.functions import find_function
+from signoff.playbook.plans import needs
+from signoff.playbook.schema import Action, Call, Spec
+from signoff.playbook.scopes import Template, calls, templates
+
+_SCOPE_NAMES = {
+    "request",
+    "threshold",
+    "draft",
+    "input",
+    "action",
+    "found",
+    "operation_id",
+    "supplied",
+    "proposed",
+}
+_CEL_NAMES = {"bool", "bytes", "double", "dyn", "int", "list", "map", "string", "type", "uint"}
+
+
+def check_spec(spec: Spec) -> Iterator[Mistake]:
+    yield from _check_names(spec)
+    yield from _check_kept_fields(spec)
+    for template in templates(spec):
+        yield from _check_template(spec, template)
+    for location, call in calls(spec):
+        yield from _check_connection(spec, location, call)
+        yield from _check_call(spec, location, call)
+    for key, action in spec.actions.items():
+        yield from _check_runner(key, action, by_caller=key == "action" and spec.caller_acts)
+        yield from _check_action(key, action)
+    yield from _check_webhooks(spec)
+    yield from _check_order(spec)
+
+
+def check_functions(spec: Spec, folder: Path) -> Iterator[Mistake]:
+    for location, call in calls(spec):
+        if not call.python:
+            continue
+        try:
+            signature = inspect.signature(find_function(folder, call.python))
+        except Exception as error:
+            yield Mistake((*location, "python"), *_import_problem(call.python, folder, error))
+            continue
+        try:
+            signature.bind(**dict.fromkeys(_argument_names(spec, location, call)))
+        except TypeError as error:
+            remedy = f"Make `with` fit its parameters: {', '.join(signature.parameters) or 'it has none'}."
+            yield Mistake((*location, "with"), f"{call.python}: {error}.", remedy)
+
+
+def _import_problem(name: str, folder: Path, error: Exception) -> tuple[str, str]:
+    module, _, function = name.rpartition(".")
+    file = module.replace(".", "/") + ".py"
+    if isinstance(error, AttributeError) and inspect.ismodule(error.obj) and error.name == function:
+        return str(error), nearest(function, dict(inspect.getmembers(error.obj, inspect.isfunction)))
+    if not (folder / file).exists():
+        return f"The folder has no {file}.", nearest(file, [path.name for path in folder.glob("*.py")])
+    return f"{file} can't be imported: {type(error).__name__}: {error}.", f"Correct {file}."
+
+
+def _argument_names(spec: Spec, location: Location, call: Call) -> Collection[str]:
+    return ("action", "operation_id") if location[0] in spec.actions and not call.with_ else call.with_
+
+
+def _check_names(spec: Spec) -> Iterator[Mistake]:
+    if not spec.key:
+        yield Mistake(
+            ("key",), "There is no key field.", "List the form fields that make two requests the same."
+        )
+    for name in spec.key:
+        if name not in spec.form:
+            yield Mistake(("key",), f"'{name}' is not a form field.", nearest(name, spec.form))
+    people = [name for name, field in spec.form.items() if field.type == "person"]
+    if spec.beneficiary and spec.beneficiary not in people:
+        problem = f"'{spec.beneficiary}' is not a form field of type person."
+        yield Mistake(("beneficiary",), problem, nearest(spec.beneficiary, people))
+    for section, names, taken in [
+        ("evidence", set(spec.evidence), _SCOPE_NAMES | _CEL_NAMES),
+        ("tools", set(spec.tools), {*spec.evidence, "request"}),
+        ("draft", set(spec.draft), set(spec.form)),
+    ]:
+        for name in sorted(names & taken):
+            yield Mistake((section, name), f"The name '{name}' is taken.", "Choose another.")
+
+
+def _check_kept_fields(spec: Spec) -> Iterator[Mistake]:
+    known = ["request", *spec.evidence, *spec.tools]
+    for audience, paths in spec.keep_from:
+        for index, path in enumerate(paths):
+            place, (root, _, name) = ("keep_from", audience, index), path.partition(".")
+            if root not in known:
+                yield Mistake(
+                    place, f"'{root}' is not the request, evidence or a tool.", nearest(root, known)
+                )
+            elif root != "request":
+                continue
+            elif name not in spec.form:
+                yield Mistake(place, f"request has no '{name}'.", nearest(name, spec.form))
+            elif audience == "slack" and (spec.form[name].editable or name == spec.beneficiary):
+                problem = f"Reviewers must see {path}, since it is editable or names the beneficiary."
+                yield Mistake(place, problem, "Take it off this list.")
+
+
+def _check_template(spec: Spec, template: Template) -> Iterator[Mistake]:
+    location, value, scope = template
+    try:
+        names = references(value)
+    except ExpressionError as error:
+        yield Mistake(location, str(error), "Correct the expression.")
+        return
+    for name in sorted(names):
+        root, *path = name.split(".")
+        if root not in scope:
+            yield Mistake(location, f"'{root}' is not known here.", nearest(root, scope))
+        elif path and (members := scope[root]) is not None and path[0] not in members:
+            yield Mistake(location, f"{root} has no '{path[0]}'.", nearest(path[0], members))
+    if location[0] in (*spec.actions, "draft") or (location[0], location[-1]) == ("review", "reviewers"):
+        for kept in privacy.overlapping(spec.keep_from.slack, names):
+            problem = f"An approver must be shown this, but it uses {kept}, which is kept from Slack."
+            yield Mistake(location, problem, "Use another value, or take it off keep_from.slack.")
+
+
+def _check_connection(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]:
+    name = call.http or call.sql or call.mcp
+    if name is None:
+        return
+    place = (*location, "http" if call.http else "sql" if call.sql else "mcp")
+    connection = spec.connections.get(name)
+    if connection is None:
+        yield Mistake(place, f"'{name}' is not a connection.", nearest(name, spec.connections))
+    elif connection.command and not call.mcp:
+        yield Mistake(place, f"'{name}' starts an MCP server.", "Use a connection with url_env.")
+    elif call.mcp and call.tool not in connection.allow:
+        problem = f"The connection '{name}' doesn't allow the tool '{call.tool}'."
+        yield Mistake(
+            (*location, "tool"), problem, f"Correct the name, or add it to connections.{name}.allow."
+        )
+
+
+def _check_call(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]:
+    if not (location[0] in spec.actions and location[1] == "run"):
+        if call.method not in ("", "GET"):
+            yield Mistake((*location, call.method.lower()), "This call may only read.", "Use get.")
+        if call.mcp and any(one.run and call.source == one.run.source for one in spec.actions.values()):
+            problem = f"This call may only read, and '{call.tool}' carries out an action."
+            yield Mistake((*location, "tool"), problem, "Use a tool that changes nothing.")
+    for name, value in call.with_.items():
+        if value is None:
+            yield Mistake((*location, "with", name), "It has no value.", "Give it one or remove it.")
+    if "${" in call.query:
+        yield Mistake(location, "SQL can't hold ${...}.", "Write :name and give its value under `with`.")
+    for name in sorted(queries.parameters(call.query) - set(_argument_names(spec, location, call))):
+        yield Mistake(location, f"The query's :{name} has no value.", f"Add {name} under `with`.")
+
+
+def _check_webhooks(spec: Spec) -> Iterator[Mistake]:
+    for index, name in enumerate(spec.webhooks):
+        connection, place = spec.connections.get(name), ("webhooks", index)
+        if connection is None:
+            yield Mistake(place, f"'{name}' is not a connection.", nearest(name, spec.connections))
+        elif not connection.token_env:
+            remedy = f"Give connections.{name} a url_env, and a token_env for the secret."
+            yield Mistake(place, "A webhook needs an address and a signing secret.", remedy)
+
+
+def _check_runner(key: str, action: Action, *, by_caller: bool) -> Iterator[Mistake]:
+    if by_caller and (action.run or action.with_):
+        problem = "The playbook takes the action from the caller, who also runs it."
+        yield Mistake(
+            (key, "run" if action.run else "with"), problem, "Remove this, or take action off `takes`."
+        )
+    if not by_caller and action.run is None:
+        yield Mistake((key, "run"), "It is missing.", "Add `run:`.")
+    if not by_caller and "report_within" in action.model_fields_set:
+        yield Mistake((key, "report_within"), "Only a caller that runs the action reports.", "Remove it.")
+
+
+def _check_action(key: str, action: Action) -> Iterator[Mistake]:
+    if action.run and (action.run.sql or action.run.get):
+        remedy = "Use python, mcp, or http with post, put, patch or delete."
+        yield Mistake((key, "run"), "This call only reads.", remedy)
+    if action.run and action.run.http and action.run.with_:
+        remedy = f"Move them to {key}.with, which the reviewer sees."
+        yield Mistake((key, "run", "with"), "An http action takes no arguments of its own.", remedy)
+    for name in ("delivered_when", "failed_when", "settles_within"):
+        if getattr(action, name) and name in action.model_fields_set and not action.look_up:
+            yield Mistake((key, name), "There is nothing to check.", "Add a look_up.")
+    for name, value in action.with_.items():
+        if value is None:
+            yield Mistake((key, "with", name), "It has no value.", "Give it one or remove it.")
+
+
+def _check_order(spec: Spec) -> Iterator[Mistake]:
+    try:
+        TopologicalSorter({name: needs(call) for name, call in spec.evidence.items()}).prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        problem = f"Evidence waits for itself: {' -> '.join(cycle)}."
+        yield Mistake(("evidence", cycle[0]), problem, "Remove one of these references.")
+    except ExpressionError:
+        return  # Reported with its template.

@@ -1,0 +1,96 @@
+"""CSV as people save it: any usual separator, a title above the header, empty rows and columns."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from signoff.playbook.errors import PlaybookError
+from signoff.playbook.values import slug
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_LINES = 20
+_TOTALS = {"total", "totals", "grand_total", "subtotal", "sum", "average"}
+
+Record = tuple[int, list[str]]  # with the line that it starts on
+Row = tuple[int, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    separator: str
+    columns: list[str]  # in lower case, with underscores
+    rows: Iterator[Row]  # read as they are asked for
+
+
+def read_sheet(text: str, file: str, expected: Collection[str] = ()) -> Sheet:
+    return stream_sheet(io.StringIO(text, newline=""), file, expected)
+
+
+def stream_sheet(lines: Iterator[str], file: str, expected: Collection[str] = ()) -> Sheet:
+    """The header is the early row that names most of the expected columns."""
+    first_lines = list(islice(lines, _HEADER_WITHIN_LINES))
+    separator = max(_SEPARATORS, key=lambda candidate: _fit(first_lines, candidate, expected))
+    records = _records(chain(first_lines, lines), separator, file)
+    early = list(islice(records, _HEADER_WITHIN_LINES))
+    if not early:
+        raise PlaybookError("The file is empty.", file=file, remedy="Add a header row and the values.")
+    # A title or a note above the table fills one cell only.
+    start, cells = max(early, key=lambda record: (_named(record[1], expected), sum(map(bool, record[1])) > 1))
+    header = [slug(cell) for cell in cells]
+    columns = [name for name in header if name]
+    for name, count in Counter(columns).items():
+        if count > 1:
+            raise PlaybookError(
+                f"Two columns are named '{name}'.", file=file, line=start, remedy="Rename one."
+            )
+    below = chain((record for record in early if record[0] > start), records)
+    return Sheet(separator, columns, _rows(header, below, file))
+
+
+def _named(cells: list[str], expected: Collection[str]) -> int:
+    return len({slug(cell.strip(' "\r\n')) for cell in cells}.intersection(expected))
+
+
+def _fit(lines: list[str], separator: str, expected: Collection[str]) -> tuple[int, int, int]:
+    """How many expected columns this separator shows, how many lines it splits alike, and into how many."""
+    named = max((_named(line.split(separator), expected) for line in lines), default=0)
+    counts = Counter("".join(line.split('"')[::2]).count(separator) for line in lines)
+    return named, *max(((alike, count) for count, alike in counts.items() if count), default=(0, 0))
+
+
+def _records(lines: Iterable[str], separator: str, file: str) -> Iterator[Record]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            # Excel takes the separator from a first line such as "sep=;".
+            if any(cells) and not (line == 1 and cells[0].startswith("sep=")):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        remedy = "Check the row's quotation marks."
+        raise PlaybookError(f"Row {line} is not CSV: {error}.", file=file, line=line, remedy=remedy) from None
+
+
+def _rows(header: list[str], records: Iterator[Record], file: str) -> Iterator[Row]:
+    line, cells = 0, [""]
+    for line, cells in records:
+        yield line, _row(header, cells, file, line)
+    if slug(label := next(filter(None, cells), "")).rstrip(":") in _TOTALS:
+        remedy = "Remove it. If it is data, move it above another row."
+        raise PlaybookError(
+            f"Row {line}, '{label}', looks like a row of totals.", file=file, line=line, remedy=remedy
+        )
+
+
+def _row(header: list[str], cells: list[str], file: str, line: int) -> dict[str, str]:
+    for index, cell in enumerate(cells):
+        if cell and (index >= len(header) or not header[index]):
+            problem = f"Row {line} has the value '{cell}' under no heading."
+            remedy = "Name that column, or put quotes around a value that holds the separator."
+            raise PlaybookError(problem, file=file, line=line, remedy=remedy)
+    return {name: cells[index] if index < len(cells) else "" for index, name in enumerate(header) if name}

@@ -1,0 +1,120 @@
+"""What would load and run, but can't be what its author meant."""
+
+import re
+from collections.abc import Iterator
+
+from signoff.playbook import queries
+from signoff.playbook.errors import Mistake, nearest
+from signoff.playbook.expressions import ExpressionError, parts, references, whole
+from signoff.playbook.plans import fetches_by_operation_id, field_of
+from signoff.playbook.schema import Spec
+from signoff.playbook.scopes import Scope, Template, calls, templates
+from signoff.playbook.values import Json, as_text, slug
+
+# With the marks of other template languages: $name, {name} and {{ name }}.
+_NAME = re.compile(r"(?<![\w.@-])(?P<mark>\$|\{+ *)?(?P<name>[A-Za-z]\w*(?:\.\w+)*)")
+_FIELD = r"(?<![\w.])(?P<field>(?:request|draft)\.\w+)"
+_LITERAL = r"""'[^'\\]*'|"[^"\\]*"|(?<![\w.])\d+(?![\w.])"""
+_COMPARISONS = [
+    re.compile(rf"{_FIELD}\s*[=!]=\s*(?P<literals>{_LITERAL})(?!\s*[.+])"),
+    re.compile(rf"(?:^|[(&|?:])\s*(?P<literals>{_LITERAL})\s*[=!]=\s*{_FIELD}(?![\w.])"),
+    re.compile(rf"{_FIELD}\s+in\s+\[(?P<literals>(?:{_LITERAL}|[\s,])*)\]"),
+]
+
+
+def lint(spec: Spec) -> Iterator[Mistake]:
+    for template in templates(spec):
+        try:
+            yield from list(_forgotten_braces(spec, template)) or _constant(template)
+            yield from _compared_options(spec, template)
+            yield from _listed_options(spec, template)
+        except ExpressionError:
+            continue  # `check_spec` reports it.
+    for location, call in calls(spec):
+        if queries.writes(call.query):
+            place = (*location, "row" if call.row else "rows")
+            yield Mistake(place, "This query changes data, and SQL may only read.", "Use select.")
+
+
+def remarks(spec: Spec) -> Iterator[str]:
+    """Harmless, so the playbook still loads."""
+    review = spec.review
+    waits = {"remind_after": review.remind_after, "escalate.after": review.escalate and review.escalate.after}
+    for key, wait in waits.items():
+        if wait and wait >= review.expire_after:
+            yield f"review.{key} is never reached: the round expires first. Set it below expire_after."
+    for key, action in spec.actions.items():
+        look_up = action.look_up
+        if look_up is None and action.run:
+            yield f"{key} can never be verified, and a lost reply needs an admin. Give it a look_up."
+        elif look_up and look_up.http and not (action.delivered_when or fetches_by_operation_id(look_up)):
+            yield (
+                f"{key} can never be verified unless its look_up's answer holds the operation's id. "
+                "Put ${operation_id} in the path, or add delivered_when."
+            )
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _forgotten_braces(spec: Spec, template: Template) -> Iterator[Mistake]:
+    scope = template.scope | {"request": spec.form}
+    for text in _texts(template.value):
+        literal = " ".join(part for part in parts(text) if isinstance(part, str))
+        for match in _NAME.finditer(literal):
+            name = match["name"]
+            if _is_reference(name, scope, marked=bool(match["mark"]), alone=name == text.strip()):
+                remedy = f"Write ${{{name}}} for its value, or ${{'{name}'}} for these very letters."
+                yield Mistake(template.location, f"{name} is only text here.", remedy)
+
+
+def _is_reference(name: str, scope: Scope, *, marked: bool, alone: bool) -> bool:
+    root, *path = name.split(".")
+    if root not in scope:
+        return False
+    if marked or not path:
+        return marked
+    # Within other text, "order.pdf" need not mean the evidence `order`.
+    members = scope[root]
+    return alone if members is None else path[0] in members
+
+
+def _constant(template: Template) -> Iterator[Mistake]:
+    location, value, _ = template
+    must_vary = (location[0], location[-1]) in (("rules", "value"), ("thresholds", "row"))
+    if must_vary and value is not None and not references(value):
+        remedy = "Name what to look at, as in ${request.amount}."
+        yield Mistake(location, f"'{value}' is the same for every request.", remedy)
+
+
+def _compared_options(spec: Spec, template: Template) -> Iterator[Mistake]:
+    found = (part for text in _texts(template.value) for part in parts(text))
+    for source in (part.source for part in found if not isinstance(part, str)):
+        for match in (match for pattern in _COMPARISONS for match in pattern.finditer(source)):
+            field = field_of(spec, whole(f"${{{match['field']}}}"))
+            for literal in re.findall(_LITERAL, match["literals"]):
+                if field and field.options and (literal.isdigit() or literal[1:-1] not in field.options):
+                    yield _no_option(template, match["field"], literal, field.options)
+
+
+def _listed_options(spec: Spec, template: Template) -> Iterator[Mistake]:
+    """A rule's lists ignore letter case, as the rule does."""
+    location, value, _ = template
+    if location[0] != "rules" or not isinstance(value, list):
+        return
+    subject = whole(spec.rules[str(location[1])].value)
+    field = field_of(spec, subject)
+    if subject and field and field.options:
+        for entry in map(as_text, value):
+            if "${" not in entry and slug(entry) not in map(slug, field.options):
+                yield _no_option(template, subject.source, f"'{entry}'", field.options)
+
+
+def _no_option(template: Template, name: str, literal: str, options: list[str]) -> Mistake:
+    problem = f"{name} is never {literal}: that is none of its options."
+    return Mistake(template.location, problem, nearest(literal.strip("'\""), options))

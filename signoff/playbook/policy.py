@@ -1,0 +1,138 @@
+"""Evaluates a playbook's rules. The worst result wins, equal passes, and unknown never does."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import BaseModel
+
+from signoff.playbook import expressions
+from signoff.playbook.expressions import Facts
+from signoff.playbook.forms import UNKNOWN
+from signoff.playbook.numbers import exact, show_money
+from signoff.playbook.plans import field_of
+from signoff.playbook.schema import Rule, Spec
+from signoff.playbook.values import Json, as_text, is_number, slug
+
+Result = Literal["approve", "refer", "decline"]
+ShowNumber = Callable[[Decimal], str]
+
+_WORST_FIRST: tuple[Result, ...] = ("decline", "refer", "approve")
+_WORDING = {"below": "at least", "above": "at most", "if_in": "not allowed:", "unless_in": "one of"}
+
+
+class RuleResult(BaseModel):
+    name: str
+    value: Json
+    result: Result
+    known: bool
+    source: str
+    limits: dict[str, Json]
+    shown_value: str
+    shown_limit: str
+
+
+class Policy(BaseModel):
+    result: Result
+    rules: list[RuleResult]
+
+
+def evaluate(spec: Spec, facts: Facts) -> Policy:
+    rules = [_evaluate_rule(spec, name, rule, facts) for name, rule in spec.rules.items()]
+    rules.sort(key=lambda rule: _WORST_FIRST.index(rule.result))
+    # Without a rule, nothing speaks for approval.
+    return Policy(result=rules[0].result if rules else "refer", rules=rules)
+
+
+def _evaluate_rule(spec: Spec, name: str, rule: Rule, facts: Facts) -> RuleResult:
+    value = expressions.evaluate(rule.value, facts)
+    limits = {key: expressions.evaluate(limit, facts) for key, limit in rule.limits.items()}
+    breaks = {key: _breaks(_comparison(key), value, limit) for key, limit in limits.items()}
+    declined = [key for key, broken in breaks.items() if broken and key.startswith("decline")]
+    referred = [key for key, broken in breaks.items() if broken]
+    undecided = [key for key, broken in breaks.items() if broken is None]
+    missing = [key for key in undecided if limits[key] is None]
+    shown = declined or referred or missing or _nearest_limits(limits)
+
+    show_number = _number_format(spec, rule)
+    shown_limits = dict.fromkeys(_show_limit(_comparison(key), limits[key], show_number) for key in shown)
+    sources = expressions.roots(expressions.references(rule.value)) & {*spec.evidence, "supplied", "proposed"}
+    return RuleResult(
+        name=name,
+        value=value,
+        result="decline" if declined else "refer" if referred or undecided else "approve",
+        known=not undecided,
+        source=", ".join(sorted(sources)) or "request",
+        limits=limits,
+        shown_value=show_number(_rounded(value, limits)) if is_number(value) else _show_items(value),
+        shown_limit=" and ".join(shown_limits),
+    )
+
+
+def _comparison(key: str) -> str:
+    return key.partition("_")[2]
+
+
+def _breaks(comparison: str, value: Json, limit: Json) -> bool | None:
+    """None when the two can't be compared."""
+    if comparison in ("below", "above"):
+        if not (is_number(value) and is_number(limit)):
+            return None
+        return bool(value < limit if comparison == "below" else value > limit)
+    if not isinstance(limit, list | str):
+        return None
+    listed = {slug(as_text(entry)) for entry in _entries(limit)}
+    items = value if isinstance(value, list) else [value]
+    words = [slug(as_text(item)) for item in items if isinstance(item, str | int | float)]
+    if any((word in listed) == (comparison == "if_in") for word in words if word):
+        return True
+    return False if len(words) == len(items) and all(words) else None
+
+
+def _entries(limit: Json) -> list[Json]:
+    """A list in a CSV cell is text with commas."""
+    return [entry.strip() for entry in limit.split(",")] if isinstance(limit, str) else list(limit)
+
+
+def _nearest_limits(limits: dict[str, Json]) -> list[str]:
+    """What it takes to pass: a decline bound says nothing more than the refer bound on its side."""
+    implied = {f"decline_{side}" for side in ("below", "above") if f"refer_{side}" in limits}
+    return [key for key in limits if key not in implied]
+
+
+def _number_format(spec: Spec, rule: Rule) -> ShowNumber:
+    if rule.format == "percent":
+        return lambda number: f"{(number * 100).normalize():f}%"
+    field = field_of(spec, expressions.whole(rule.value))
+    currencies = [each.currency for each in [field, *spec.form.values()] if each and each.type == "money"]
+    if rule.format == "money" or (field and field.type == "money"):
+        return lambda number: show_money(number, currencies[0] if currencies else "USD")
+    return lambda number: f"{number.normalize():f}"
+
+
+def _rounded(value: int | float, limits: dict[str, Json]) -> Decimal:
+    """Four decimal places, or as many more as keep the value on its side of every limit."""
+    number = exact(value)
+    bounds = [exact(limit) for limit in limits.values() if is_number(limit)]
+    for places in range(4, 12):
+        rounded = round(number, places)
+        if all(rounded.compare(bound) == number.compare(bound) for bound in bounds):
+            return rounded
+    return number
+
+
+def _show_items(value: Json) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_show_items, value)) or "none"
+    return UNKNOWN if value is None or value == "" else as_text(value)
+
+
+def _show_limit(comparison: str, limit: Json, show_number: ShowNumber) -> str:
+    if comparison in ("below", "above"):
+        return f"{_WORDING[comparison]} {show_number(exact(limit))}" if is_number(limit) else UNKNOWN
+    if not isinstance(limit, list | str):
+        return UNKNOWN
+    entries = _entries(limit)
+    if len(entries) == 1:
+        return f"{'not' if comparison == 'if_in' else 'must be'} {_show_items(entries)}"
+    return f"{_WORDING[comparison]} {_show_items(entries)}"

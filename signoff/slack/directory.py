@@ -1,0 +1,254 @@
+"""People, groups and channels, asked of Slack and cached in Postgres for all processes."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from signoff.cases.eligibility import Account, Standing
+from signoff.slack.client import SlackError, call, pages
+from signoff.store import directory as cache
+from signoff.store.clock import clock
+from signoff.store.database import Database
+from signoff.store.directory import Entry
+
+# Under the 60 seconds that the point of no return allows. Slack's events end an entry sooner.
+USUAL_AGE = timedelta(seconds=45)
+# Before anyone is refused. Slack allows 20 reads of groups a minute, so it can't be zero.
+SECOND_OPINION_AGE = timedelta(seconds=5)
+# For a whole channel, whose members would use up Slack's 100 look-ups a minute.
+CHANNEL_MEMBER_AGE = timedelta(hours=1)
+# How long a process goes on with what it read from Postgres. A person's standing is always read anew.
+MEMORY_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    name: str
+    private: bool
+    shared: bool
+
+    @property
+    def is_open(self) -> bool:
+        """People who weren't invited by this workspace can read it."""
+        return self.shared or not self.private
+
+
+class Directory:
+    """Raises `SlackError` when Slack can't say. Nobody is ever admitted for want of an answer."""
+
+    def __init__(self, slack: AsyncWebClient, database: Database) -> None:
+        self._slack, self._database = slack, database
+        self._identity: dict[str, Any] | None = None
+        self._fetching: dict[str, asyncio.Task[Entry]] = {}
+        self._memory: dict[str, Entry] = {}
+        self._memory_until = 0.0
+
+    async def identity(self) -> dict[str, Any]:
+        if self._identity is None:
+            self._identity = await call(self._slack.auth_test())
+        return self._identity
+
+    async def standing(self, user: str, reviewers: list[str], max_age: timedelta = USUAL_AGE) -> Standing:
+        """An outage raises, so that the decision waits. A look-up that Slack refuses admits nobody."""
+        people = [user, *await cache.covered_by(self._database, user)]
+        await self._read([*(f"user:{person}" for person in people), *self._keys_behind(reviewers)])
+        checked_at, incomplete, members = clock(), False, {}
+        for reviewer in reviewers:
+            try:
+                entry = await self._members(reviewer, max_age)
+            except SlackError as error:
+                if error.transient:
+                    raise
+                incomplete = True
+            else:
+                members[reviewer], checked_at = entry.value, min(checked_at, entry.fetched_at)
+        accounts = [await self._account(person, max_age) for person in people]
+        checked_at = min(checked_at, *(entry.fetched_at for entry in accounts))
+        own, *covered = (
+            Standing(
+                person,
+                entry.value,
+                frozenset(reviewer for reviewer, users in members.items() if person in users),
+                checked_at,
+                incomplete,
+            )
+            for person, entry in zip(people, accounts, strict=True)
+        )
+        own.stands_in_for.extend(covered)
+        return own
+
+    async def account(self, user: str) -> Account | None:
+        """None when Slack knows nobody by this id."""
+        found = (await self._get(f"user:{user}", USUAL_AGE)).value
+        account: Account | None = found["account"] if found else None
+        return account
+
+    async def outsiders(self, people: list[str]) -> list[str]:
+        """The guests and externals among them. The workspace's own apps are neither."""
+        await self._read([f"user:{person}" for person in people], CHANNEL_MEMBER_AGE)
+        outsiders = []
+        for person in people:
+            found = (await self._get(f"user:{person}", CHANNEL_MEMBER_AGE)).value
+            if found is None or (found["account"] in ("guest", "external") and not found["own_app"]):
+                outsiders.append(person)
+        return outsiders
+
+    async def names_for(self, user: str, groups: list[str]) -> dict[str, list[str]]:
+        """Each way that a round can name the person, and each colleague whom they stand in for."""
+        standing, names = await self.standing(user, groups), {}
+        for identity in (standing, *standing.stands_in_for):
+            if standing.account == identity.account == "member":
+                email = (await self._get(f"user:{identity.user}", USUAL_AGE)).value["email"]
+                names[identity.user] = [identity.user, *identity.holds, *([email] if email else [])]
+        return names
+
+    async def people(self, reviewers: Iterable[str]) -> list[str]:
+        """Everyone whom the reviewers name. One that Slack refuses to look up names nobody."""
+        people: list[str] = []
+        for reviewer in reviewers:
+            try:
+                people += (await self._members(reviewer, USUAL_AGE)).value
+            except SlackError as error:
+                if error.transient:
+                    raise
+        return list(dict.fromkeys(people))
+
+    async def stand_ins(self, people: list[str]) -> dict[str, str]:
+        return await cache.stand_ins(self._database, people)
+
+    async def group_ids(self) -> dict[str, str]:
+        """Each user group's id by its "@handle"."""
+        ids: dict[str, str] = (await self._get("groups", USUAL_AGE)).value
+        return ids
+
+    async def channel(self, name_or_id: str) -> Channel | None:
+        """One of the channels that the bot is in."""
+        for max_age in (USUAL_AGE, SECOND_OPINION_AGE):
+            for known in (await self._get("channels", max_age)).value:
+                if name_or_id in (known["id"], f"#{known['name']}"):
+                    return Channel(**known)
+        return None
+
+    async def channel_members(self, channel_id: str) -> list[str]:
+        members: list[str] = (await self._get(f"members:{channel_id}", USUAL_AGE)).value
+        return members
+
+    async def forget(self, *keys: str) -> None:
+        await cache.forget(self._database, list(keys))
+        self._memory.clear()
+
+    def _keys_behind(self, reviewers: list[str]) -> list[str]:
+        """What of these reviewers may be in memory."""
+        groups = [key for key in self._memory if key.startswith("group:")]
+        return ["groups", *groups, *(f"email:{reviewer}" for reviewer in reviewers if "@" in reviewer[1:])]
+
+    async def _read(self, keys: list[str], max_age: timedelta = USUAL_AGE) -> None:
+        entries = await cache.read(self._database, keys, max_age)
+        if time.monotonic() > self._memory_until:
+            self._memory, self._memory_until = {}, time.monotonic() + MEMORY_SECONDS
+        for key in keys:
+            self._memory.pop(key, None)
+        self._memory |= entries
+
+    async def _account(self, user: str, max_age: timedelta) -> Entry:
+        try:
+            entry = await self._get(f"user:{user}", max_age)
+        except SlackError as error:
+            if error.transient:
+                raise
+            return Entry("unchecked", clock())
+        return Entry(entry.value["account"] if entry.value else "external", entry.fetched_at)
+
+    async def _members(self, reviewer: str, max_age: timedelta) -> Entry:
+        if reviewer.startswith("@"):
+            groups = await self._get("groups", USUAL_AGE)
+            if reviewer not in groups.value:
+                groups = await self._get("groups", SECOND_OPINION_AGE)
+            if reviewer not in groups.value:
+                raise SlackError("no_such_subteam")
+            return await self._get(f"group:{groups.value[reviewer]}", max_age)
+        return (
+            await self._get(f"email:{reviewer}", max_age) if "@" in reviewer else Entry([reviewer], clock())
+        )
+
+    async def _get(self, key: str, max_age: timedelta) -> Entry:
+        started = clock()
+        entry = self._memory.get(key) if time.monotonic() <= self._memory_until else None
+        if entry is None or entry.fetched_at < started - max_age:
+            await self._read([key], max(max_age, USUAL_AGE))
+            entry = self._memory.get(key)
+        if entry and entry.fetched_at >= started - max_age:
+            return entry
+        # A burst of clicks shares one request.
+        if key not in self._fetching:
+            self._fetching[key] = asyncio.create_task(self._refresh(key))
+            self._fetching[key].add_done_callback(lambda _: self._fetching.pop(key))
+        return await asyncio.shield(self._fetching[key])
+
+    async def _refresh(self, key: str) -> Entry:
+        started = await clock.read(self._database)
+        entry = Entry(await self._fetch(*key.partition(":")[::2]), started)
+        await cache.write(self._database, key, entry)
+        return entry
+
+    async def _fetch(self, kind: str, name: str) -> Any:
+        slack = self._slack
+        if kind == "user":
+            user = await self._user(slack.users_info(user=name))
+            if user is None:
+                return None
+            email = user.get("profile", {}).get("email") or ""
+            installed = await self.identity()
+            own_app = bool(user.get("is_bot")) and _is_colleague(user, installed)
+            return {"account": classify(user, installed), "email": email.lower(), "own_app": own_app}
+        if kind == "email":
+            user = await self._user(slack.users_lookupByEmail(email=name))
+            return [user["id"]] if user else []
+        if kind == "group":
+            return (await call(slack.usergroups_users_list(usergroup=name)))["users"]
+        if kind == "groups":
+            groups = (await call(slack.usergroups_list()))["usergroups"]
+            return {f"@{group['handle']}": group["id"] for group in groups if not group.get("date_delete")}
+        if kind == "members":
+            return [member async for member in pages(slack.conversations_members, "members", channel=name)]
+        types = "public_channel,private_channel"
+        return [
+            Channel(
+                found["id"],
+                found["name"],
+                private=bool(found.get("is_private")),
+                shared=bool(found.get("is_ext_shared") or found.get("is_pending_ext_shared")),
+            ).__dict__
+            async for found in pages(
+                slack.users_conversations, "channels", types=types, exclude_archived=True
+            )
+        ]
+
+    async def _user(self, request: Any) -> dict[str, Any] | None:
+        try:
+            user: dict[str, Any] = (await call(request))["user"]
+        except SlackError as error:
+            if error.code in ("user_not_found", "users_not_found", "user_not_visible"):
+                return None
+            raise
+        return user
+
+
+def classify(user: dict[str, Any], installed: dict[str, Any]) -> Account:
+    if user.get("deleted"):
+        return "deactivated"
+    if not _is_colleague(user, installed) or user.get("is_bot") or user["id"] == "USLACKBOT":
+        return "external"
+    return "guest" if user.get("is_restricted") or user.get("is_ultra_restricted") else "member"
+
+
+def _is_colleague(user: dict[str, Any], installed: dict[str, Any]) -> bool:
+    enterprise = installed.get("enterprise_id")
+    in_enterprise = enterprise and user.get("enterprise_user", {}).get("enterprise_id") == enterprise
+    return bool(user.get("team_id") == installed["team_id"] or in_enterprise) and not user.get("is_stranger")

@@ -1,0 +1,167 @@
+"""Reads a case into a `CaseFile`, and writes back all that changed in one statement."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from signoff import metrics
+from signoff.cases.casefile import CaseFile, Changes, Today
+from signoff.cases.records import Case, Command, Note, Operation, Round
+from signoff.store.clock import clock
+from signoff.store.database import Connection, Database, Executor, queries, to_json
+from signoff.store.library import Library
+
+sql = queries(__file__)
+MAX_SAME_REQUESTS = 20
+
+
+class NoSuchCase(LookupError):
+    pass
+
+
+class _Stored(BaseModel):
+    case: Case
+    version: str
+    round: Round | None
+    operation: Operation | None
+    pending: list[Command]
+    installed_hash: str
+    revision: int
+    policy_version: int
+    paused: bool
+    unconfirmed: bool
+    restored: bool
+
+
+class Cases:
+    def __init__(self, database: Database, library: Library) -> None:
+        self._database, self._library = database, library
+
+    async def read(self, case_id: UUID, not_before: datetime | None = None) -> CaseFile:
+        """A snapshot. Changes to it are not saved."""
+        return await self._load(self._database, case_id, not_before)
+
+    @asynccontextmanager
+    async def changing(self, case_id: UUID, not_before: datetime | None = None) -> AsyncIterator[CaseFile]:
+        async with self._database.transaction() as connection:
+            file = await self.lock(connection, case_id, not_before)
+            yield file
+            await save(connection, file)
+
+    async def lock(
+        self, connection: Connection, case_id: UUID, not_before: datetime | None = None
+    ) -> CaseFile:
+        # Two statements, because the second must see what the lock's last holder wrote.
+        await sql.lock(connection, id=case_id)
+        return await self._load(connection, case_id, not_before)
+
+    async def by_callers_key(self, playbook: str, key: str) -> Case | None:
+        names = self._library.names_sharing_keys(playbook)
+        row = await sql.by_callers_key(self._database, playbooks=names, key=key)
+        return Case(**row) if row else None
+
+    async def same_request(
+        self, playbook: str, keys: list[str], keyed_by_caller: tuple[bool, ...] = (False, True)
+    ) -> list[Case]:
+        """The latest cases whose key fields give one of the keys, or did. Those that stand come first."""
+        rows = sql.same_request(
+            self._database,
+            playbooks=self._library.names_sharing_keys(playbook),
+            keys=keys,
+            keyed_by_caller=list(keyed_by_caller),
+            limit=MAX_SAME_REQUESTS,
+        )
+        return [Case(**row) async for row in rows]
+
+    async def twins(self, file: CaseFile) -> list[Case]:
+        """The other cases of this request that stand. Two with keys of their own are meant to differ."""
+        case = file.case
+        keys = [key for key in (case.request_key, case.filed_key) if key]
+        same = await self.same_request(
+            case.playbook, keys, (False, not (case.keyed_by_caller or file.spec.takes))
+        )
+        return [other for other in same if other.stands and other.id != case.id]
+
+    async def _load(self, executor: Executor, case_id: UUID, not_before: datetime | None) -> CaseFile:
+        row = await clock.set_by(sql.load(executor, id=case_id))
+        if row is None:
+            raise NoSuchCase(case_id)
+        stored = _Stored.model_validate_json(row["file"])
+        name, library = stored.case.playbook, self._library
+        playbook = await library.pinned(executor, stored.case.playbook_hash)
+        table = await library.thresholds(executor, name, stored.policy_version)
+        today = Today(
+            (await library.pinned(executor, stored.installed_hash)).spec,
+            table,
+            stored.policy_version,
+            stored.paused,
+            stored.unconfirmed,
+            stored.restored,
+            stored.revision,
+        )
+        return CaseFile(
+            stored.case,
+            playbook,
+            today,
+            clock(not_before),
+            stored.round,
+            stored.operation,
+            stored.pending,
+            version=stored.version,
+        )
+
+
+async def save(executor: Executor, file: CaseFile, *, locked: bool = True) -> bool:
+    """False, with nothing written, if the case is not locked and has changed since it was read."""
+    changes = file.changes
+    saved = await sql.save(
+        executor,
+        id=file.case.id,
+        locked=locked,
+        version=file.version,
+        today=file.today,
+        case=to_json(file.case),
+        rounds=to_json(list(changes.rounds.values())),
+        operations=to_json(list(changes.operations.values())),
+        commands=to_json(list(changes.commands.values())),
+        notes=to_json(changes.notes),
+        events=to_json(changes.events),
+        messages=to_json(changes.messages),
+        webhooks=to_json(changes.webhooks),
+        redraws=to_json(changes.redraws),
+    )
+    if saved:
+        file.changes, file.version = Changes(), saved["version"]
+        metrics.observe(changes.events, file.case)
+    return saved is not None
+
+
+async def touch(connection: Connection, case_id: UUID) -> None:
+    """Has a step that is about to save read the case again, and so see this transaction's messages."""
+    await sql.touch(connection, id=case_id)
+
+
+async def insert(connection: Connection, case: Case, prefix: str) -> str:
+    """Gives the case its number. Raises UniqueViolation when its key is taken."""
+    return str((await sql.insert(connection, case=to_json(case), prefix=prefix))["number"])
+
+
+async def by_number(executor: Executor, number: str) -> Case | None:
+    row = await sql.by_number(executor, number=number)
+    return Case(**row) if row else None
+
+
+async def round(executor: Executor, review_id: str) -> Round | None:
+    row = await sql.round(executor, review_id=review_id)
+    return Round(**row) if row else None
+
+
+async def notes(executor: Executor, case_id: UUID) -> list[Note]:
+    return [Note(**row) async for row in sql.notes(executor, id=case_id)]
+
+
+async def operations(executor: Executor, case_id: UUID) -> list[Operation]:
+    return [Operation(**row) async for row in sql.operations(executor, id=case_id)]

@@ -1,0 +1,97 @@
+"""The connection pool, and the loading of named queries."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import aiosql
+import psycopg
+import pydantic_core
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import AsyncConnectionPool, PoolTimeout
+
+from signoff.store.password import PasswordCommand
+
+Connection = psycopg.AsyncConnection[DictRow]
+
+
+class UncertainCommit(psycopg.OperationalError):
+    """The connection broke during the commit, so the transaction may or may not stand."""
+
+
+class Database:
+    """A query takes this for a statement of its own, or a connection for part of a transaction."""
+
+    def __init__(self, url: str, max_connections: int, password_command: str | None = None) -> None:
+        self._url = url
+        self._password_command = PasswordCommand(password_command) if password_command else None
+        self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
+            url,
+            kwargs=self._options,
+            min_size=1,
+            max_size=max_connections,
+            timeout=5,
+            # Short, so that the pool's back-off doesn't outlast an outage.
+            reconnect_timeout=3,
+            open=False,
+        )
+
+    async def __aenter__(self) -> "Database":
+        await self._pool.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._pool.close()
+
+    async def connect(self) -> Connection:
+        """A connection outside the pool, to hold a lock or to listen."""
+        return await Connection.connect(self._url, **await self._options())
+
+    async def _options(self) -> dict[str, Any]:
+        options: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": 5}
+        if self._password_command:
+            options["password"] = await self._password_command.password()
+        return options
+
+    async def execute(
+        self, query: str, params: Mapping[str, Any] | None = None
+    ) -> psycopg.AsyncCursor[DictRow]:
+        async with self._connection() as connection:
+            return await connection.execute(query, params)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
+        committing = False
+        try:
+            async with self._connection() as connection, connection.transaction():
+                yield connection
+                committing = True
+        except psycopg.OperationalError as error:
+            if committing:
+                raise UncertainCommit from error
+            raise
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[Connection]:
+        try:
+            async with self._pool.connection() as connection:
+                yield connection
+        except PoolTimeout:
+            raise
+        except (psycopg.OperationalError, psycopg.errors.FeatureNotSupported):
+            # After a restart the idle connections are broken too. So are their prepared statements,
+            # after a newer release has added a column.
+            await self._pool.drain()
+            raise
+
+
+Executor = Database | Connection
+
+
+def queries(module_file: str) -> Any:
+    return aiosql.from_path(Path(module_file).with_suffix(".sql"), "apsycopg", mandatory_parameters=False)
+
+
+def to_json(value: Any) -> str:
+    return pydantic_core.to_json(value).decode()

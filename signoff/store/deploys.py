@@ -1,0 +1,119 @@
+"""Puts the playbooks in a process's folders in force, for all processes.
+
+A new version comes into force at once. Going back to an earlier one, or removing a playbook, waits
+until no process runs the version in force: an old process that restarts during a rollout undoes nothing.
+"""
+
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+
+import structlog
+
+from signoff.cases.records import Event, Values
+from signoff.playbook import thresholds
+from signoff.playbook.load import Playbook
+from signoff.store import events, sources
+from signoff.store.clock import clock
+from signoff.store.database import Connection, Database, queries
+from signoff.store.library import Library, import_thresholds
+
+log = structlog.get_logger()
+sql = queries(__file__)
+
+# A process that has not been heard of for this long is gone, and not just restarting.
+GONE_AFTER = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Without `old` it adds a playbook, and without `new` it removes one."""
+
+    old: Playbook | None
+    new: Playbook | None
+
+
+class Deploy:
+    def __init__(self, database: Database, library: Library) -> None:
+        self._database, self._library, self._process = database, library, uuid.uuid4()
+        self._waiting: list[Change] = []
+
+    async def start(self) -> None:
+        async with self._database.transaction() as connection:
+            await self._lock(connection)
+            await self._make(connection, self._changes(), heed_stopped=False)
+            await self._note(connection, stopped=False)
+        for change in self._waiting:
+            name = change.old and change.old.name
+            log.warning("another process runs the version in force, so it stays for now", playbook=name)
+
+    async def keep_up(self) -> None:
+        await self._note(self._database, stopped=False)
+        if not self._waiting:
+            await self._library.refresh(self._database)
+            return
+        async with self._database.transaction() as connection:
+            await self._lock(connection)
+            # A version that came into force since this process started is the later word.
+            in_force = self._library.installed.values()
+            await self._make(connection, [c for c in self._waiting if c.old in in_force], heed_stopped=True)
+
+    async def stop(self) -> None:
+        await self._note(self._database, stopped=True)
+
+    async def _note(self, executor: Database | Connection, *, stopped: bool) -> None:
+        hashes = [playbook.hash for playbook in self._library.own.values()]
+        await sql.note_process(executor, id=self._process, hashes=hashes, stopped=stopped, gone=GONE_AFTER)
+
+    async def _lock(self, connection: Connection) -> None:
+        await sql.lock(connection)
+        await self._library.refresh(connection)
+
+    def _changes(self) -> list[Change]:
+        own, known, installed = self._library.own, self._library.known, self._library.installed
+        # Of several with one prefix, the one that is installed is the one that was renamed.
+        left = {one.spec.prefix: one for name, one in [*known.items(), *installed.items()] if name not in own}
+        changes = [Change(known.get(name) or left.get(one.spec.prefix), one) for name, one in own.items()]
+        kept = [change.old for change in changes]
+        return [*changes, *(Change(one, None) for one in installed.values() if one not in kept)]
+
+    async def _make(self, connection: Connection, changes: list[Change], *, heed_stopped: bool) -> None:
+        found = await sql.versions(connection, heed_stopped=heed_stopped, gone=GONE_AFTER)
+        waiting = []
+        for change in changes:
+            old, new = change.old, change.new
+            goes_back = new is None or (new != old and new.hash in found["stored"])
+            if goes_back and old and old.name in self._library.installed and old.hash in found["running"]:
+                waiting.append(change)
+            elif new:
+                await self._install(connection, old, new)
+            elif old:
+                await sql.remove(connection, playbook=old.name)
+                await _log(connection, old, "playbook_removed", {})
+        await self._library.refresh(connection)
+        self._waiting = waiting
+
+    async def _install(self, connection: Connection, old: Playbook | None, new: Playbook) -> None:
+        if old and old.name != new.name:
+            await sql.lock_cases(connection)
+            await sql.rename(connection, old=old.name, new=new.name)
+            await _log(connection, new, "playbook_renamed", {"from": old.name})
+        if new not in self._library.installed.values():
+            await sql.store(connection, playbook=new)
+            await sql.install(connection, playbook=new, same_review=not old or _review(old) == _review(new))
+            await _log(
+                connection, new, "playbook_installed", {"hash": new.hash, "previous": old and old.hash}
+            )
+        sourced = thresholds.is_sourced(new.spec)
+        await sources.install(connection, new.name, sourced=sourced)
+        if not sourced:
+            await import_thresholds(connection, new, self._library.files_at_start[new.name])
+
+
+def _review(playbook: Playbook) -> object:
+    return playbook.spec.review.model_dump(include={"stages", "override", "escalate"})
+
+
+async def _log(connection: Connection, playbook: Playbook, kind: str, data: Values) -> None:
+    log.info(kind, playbook=playbook.name, version=playbook.hash[:12])
+    await events.add(connection, Event(playbook=playbook.name, at=clock(), kind=kind, data=data))

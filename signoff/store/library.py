@@ -1,0 +1,69 @@
+"""The playbooks in force, the older versions that cases pin, and each version of the thresholds."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from signoff.playbook import load, thresholds
+from signoff.playbook.load import Playbook
+from signoff.playbook.thresholds import Table
+from signoff.store.database import Connection, Executor, queries, to_json
+
+sql = queries(__file__)
+
+
+class Library:
+    """`own` is what this process's folders hold. Postgres says what is in force, as of the last `refresh`."""
+
+    def __init__(self, own: dict[str, Playbook]) -> None:
+        self.own = own
+        self.files_at_start = {name: thresholds.read_table(playbook) for name, playbook in own.items()}
+        self.installed: dict[str, Playbook] = {}
+        # Also the removed ones that have open cases, and then all that there have been.
+        self.in_use: dict[str, Playbook] = {}
+        self.known: dict[str, Playbook] = {}
+        self._by_hash = {playbook.hash: playbook for playbook in own.values()}
+        self._tables: dict[str, tuple[int, Table]] = {}
+
+    async def refresh(self, executor: Executor) -> None:
+        states = [row async for row in sql.in_force(executor)]
+        known = {row["playbook"]: await self.pinned(executor, row["installed_hash"]) for row in states}
+        self.known = known
+        self.in_use = {row["playbook"]: known[row["playbook"]] for row in states if row["in_use"]}
+        self.installed = {row["playbook"]: known[row["playbook"]] for row in states if not row["removed"]}
+
+    def names_sharing_keys(self, name: str) -> list[str]:
+        """The prefix identifies a playbook, so a removed one that had it was the same."""
+        prefix = name in self.known and self.known[name].spec.prefix
+        return list({name, *(other for other, one in self.known.items() if one.spec.prefix == prefix)})
+
+    async def pinned(self, executor: Executor, hash: str) -> Playbook:
+        if hash not in self._by_hash:
+            row = await sql.playbook(executor, hash=hash)
+            name = row["name"]
+            stored = load.parse(name, row["source"], row["prompt"], Path("/removed-playbooks", name))
+            # The YAML and the prompt are the version's own. Python tools are this process's.
+            same = (one for one in self.own.values() if one.spec.prefix == stored.spec.prefix)
+            self._by_hash[hash] = replace(stored, folder=next(same, self.own.get(name, stored)).folder)
+        return self._by_hash[hash]
+
+    async def thresholds(self, executor: Executor, playbook: str, version: int) -> Table:
+        if version == 0:
+            return {}  # Its source has not been read yet.
+        cached = self._tables.get(playbook)
+        if cached is None or cached[0] != version:
+            row = await sql.policy(executor, playbook=playbook, version=version)
+            cached = self._tables[playbook] = (version, row["thresholds"])
+        return cached[1]
+
+
+async def import_thresholds(connection: Connection, playbook: Playbook, table: Table) -> None:
+    """Makes a new version if this playbook is in force, and its thresholds are not those last imported."""
+    if await sql.note_file(connection, playbook=playbook, thresholds=to_json(table)):
+        await add_policy(connection, playbook.name, table, "playbook", "Read from the playbook's folder")
+
+
+async def add_policy(connection: Connection, playbook: str, table: Table, author: str, reason: str) -> int:
+    row = await sql.add_policy(
+        connection, playbook=playbook, thresholds=to_json(table), author=author, reason=reason
+    )
+    return int(row["version"])

@@ -1,0 +1,34 @@
+"""Fills `request_key` and `beneficiary`, which only the case's playbook can tell."""
+
+from pathlib import Path
+
+from signoff.playbook import forms, load
+from signoff.store.database import Connection, to_json
+
+READ = """
+select c.id, c.key, c.keyed_by_caller, c.erased_at, c.request, p.name, p.source
+from cases c join playbooks p on p.hash = c.playbook_hash
+"""
+WRITE = """
+update cases set request_key = new.request_key, beneficiary = new.beneficiary
+from json_populate_recordset(null::cases, %s) new where cases.id = new.id
+"""
+
+
+async def run(connection: Connection) -> None:
+    async with connection.cursor("cases") as cases:
+        await cases.execute(READ)
+        while batch := await cases.fetchmany(1000):
+            filled = []
+            for case in batch:
+                spec = load.parse(case["name"], case["source"], "", Path(case["name"])).spec
+                # Of an erased request, only a key that its fields gave is left.
+                left = None if case["keyed_by_caller"] else case["key"]
+                filled.append(
+                    {
+                        "id": case["id"],
+                        "request_key": left if case["erased_at"] else forms.case_key(spec, case["request"]),
+                        "beneficiary": next(iter(forms.beneficiaries(spec, case["request"])), None),
+                    }
+                )
+            await connection.execute(WRITE, [to_json(filled)])

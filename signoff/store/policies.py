@@ -1,0 +1,121 @@
+"""What admins change about a playbook, the record of it, and the cases that a preview looks at."""
+
+from collections.abc import AsyncIterator
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel
+
+from signoff.cases.records import PolicyResult, Values
+from signoff.playbook.thresholds import Table
+from signoff.store.database import Connection, Executor, queries
+
+sql = queries(__file__)
+_LAST_ID = 2**63 - 1
+_PAUSES = ["playbook_paused", "playbook_resumed"]
+
+
+class Installation(BaseModel):
+    task_queue: str
+    stuck_after: timedelta
+
+
+class State(BaseModel):
+    playbook: str
+    policy_version: int
+    paused: bool
+
+
+class Version(BaseModel):
+    playbook: str
+    version: int
+    thresholds: Table
+    author: str
+    reason: str
+    created_at: datetime
+
+
+class Logged(BaseModel):
+    """A new policy version, with the table before it, or a pause or its end."""
+
+    id: int
+    at: datetime
+    kind: str
+    actor: str
+    reason: str
+    version: int | None
+    thresholds: Table | None
+    earlier: Table | None
+
+
+class LiveRound(BaseModel):
+    """`applied` is None once the round's action has been sent."""
+
+    playbook_hash: str
+    request: Values
+    applied: Values | None
+
+
+class PastResult(BaseModel):
+    playbook_hash: str
+    policy_result: PolicyResult
+    facts: Values
+
+
+async def record_installation(executor: Executor, task_queue: str, stuck_after: timedelta) -> None:
+    await sql.record_installation(executor, task_queue=task_queue, stuck_after=stuck_after)
+
+
+async def installation(executor: Executor) -> Installation | None:
+    row = await sql.installation(executor)
+    return Installation(**row) if row else None
+
+
+async def states(executor: Executor) -> dict[str, State]:
+    return {row["playbook"]: State(**row) async for row in sql.states(executor)}
+
+
+async def lock(connection: Connection, playbook: str) -> State:
+    return State(**await sql.lock(connection, playbook=playbook))
+
+
+async def set_paused(connection: Connection, playbook: str, paused: bool) -> None:
+    await sql.set_paused(connection, playbook=playbook, paused=paused)
+
+
+async def confirmed(executor: Executor, id: str) -> int | None:
+    """The policy version that this confirmation left in force, if it has been counted."""
+    row = await sql.confirmed(executor, id=id)
+    return row["policy_version"] if row else None
+
+
+async def confirm(connection: Connection, id: str, version: int) -> None:
+    await sql.confirm(connection, id=id, version=version)
+
+
+async def version(executor: Executor, playbook: str, number: int) -> Version:
+    return Version(**await sql.version(executor, playbook=playbook, version=number))
+
+
+async def history(executor: Executor, playbook: str, before: int | None, limit: int) -> list[Logged]:
+    kinds, before = ["policy_changed", *_PAUSES], min(before or _LAST_ID, _LAST_ID)
+    rows = sql.history(executor, playbook=playbook, kinds=kinds, before=before, limit=limit)
+    return [Logged(**row) async for row in rows]
+
+
+async def last_pause(executor: Executor, playbook: str) -> Logged | None:
+    """The latest pause, or end of one."""
+    rows = sql.history(executor, playbook=playbook, kinds=_PAUSES, before=_LAST_ID, limit=1)
+    return next(iter([Logged(**row) async for row in rows]), None)
+
+
+async def live_rounds(executor: Executor, playbook: str, limit: int) -> AsyncIterator[LiveRound]:
+    async for row in sql.live_rounds(executor, playbook=playbook, limit=limit):
+        yield LiveRound(**row)
+
+
+async def past_results(
+    executor: Executor, playbook: str, actor: str, limit: int
+) -> AsyncIterator[PastResult]:
+    """Of the latest closed cases, apart from the actor's own."""
+    async for row in sql.past_results(executor, playbook=playbook, actor=actor, limit=limit):
+        yield PastResult(**row)
