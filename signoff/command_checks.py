@@ -35,7 +35,7 @@ async def standing_for(directory: Directory, file: CaseFile, round: Round, comma
 async def duplicate_of(cases: Cases, file: CaseFile, command: Command) -> Case | None:
     """The case that this one would repeat, with the command's changes."""
     case, request = file.case, commands.revised_request(file, command) if command.details.changes else None
-    if request is None or (key := forms.case_key(file.spec, request)) == case.request_key:
+    if request is None or (key := forms.case_key(file.today.spec, request)) == case.request_key:
         return None
     # A program's own key says which case it means, and its facts must not be lost.
     if case.keyed_by_caller and (

@@ -1,7 +1,6 @@
 """The routes under /v1. `ROUTES` drives both the router and the OpenAPI document."""
 
 import json
-import uuid
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -48,8 +47,7 @@ async def create_case(call: Call, body: NewCase) -> Answer:
     call.require_playbook(body.playbook)
     signoff, program = call.signoff, call.program
     filing = Filing(
-        # Without a key, the same body can be another case once the playbook's key fields change.
-        command_id(json.dumps(body.model_dump(), sort_keys=True)) if body.key else uuid.uuid4().hex,
+        command_id(json.dumps(body.model_dump(), sort_keys=True)),
         program.actor,
         body.playbook,
         body.requester,

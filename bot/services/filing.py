@@ -149,23 +149,26 @@ async def _file(
     start = new_command(
         filing.id, case.id, "start", filing.actor, Details(changes=request, supplied=filing.supplied)
     )
-    if filing.key:
-        earlier = list(filter(None, [await signoff.cases.by_callers_key(playbook.name, filing.key)]))
-    else:
-        earlier = await signoff.cases.same_request(playbook.name, [request_key])
-    if earlier and (repeated := await _repeated(signoff, filing)):
+    # Two cases with keys of their own are meant to differ.
+    twins = await signoff.cases.same_request(playbook.name, [request_key], (False, filing.key is None))
+    keyed = await signoff.cases.by_callers_key(playbook.name, filing.key) if filing.key else None
+    if (keyed or not filing.key) and (repeated := await _repeated(signoff, filing)):
         return repeated
     if filing.key:
-        found = await repeats.under_its_key(signoff, earlier, case, start.details)
+        found = keyed and await repeats.under_its_key(signoff, keyed, requester, start.details)
     elif is_program(filing.actor):
-        found = await repeats.redelivered(signoff, spec, earlier, request)
+        found = await repeats.redelivered(signoff, spec, twins, request)
     else:
-        found = repeats.open_already(earlier, filing.despite)
+        found = repeats.open_already(twins, request, filing.despite)
     if found:
         await _bar(signoff, found, filers)
         differs = not (is_program(filing.actor) or await repeats.has_body(signoff, spec, found, request))
         return Filed(await signoff.cases.read(found.id), created=False, differs=differs)
-    case.previous = earlier[0].number if earlier else None
+    own = case.barred
+    for twin in (one for one in twins if not one.closed_at):
+        await _bar(signoff, twin, own)
+        case.barred = list(dict.fromkeys([*case.barred, *twin.barred]))
+    case.previous = twins[0].number if twins and not filing.key else None
     file = await _create(signoff, playbook, case, start, filing.filed_by)
     signoff.soon(deliver(signoff, start))
     return Filed(file, created=True)

@@ -63,13 +63,16 @@ def privately(said: Said, answer: Answer) -> Message:
     )
 
 
-def in_thread(said: Said, answer: Answer, channel: str, thread_ts: str) -> Message:
-    """For everyone in the channel."""
+def in_thread(
+    said: Said, answer: Answer, channel: str, thread_ts: str, review_id: str | None = None
+) -> Message:
+    """For everyone in the channel. With a `review_id`, only for as long as all of them may read its case."""
     return Message(
         key=f"{said.key}:thread",
         kind="reply",
         recipient=channel,
         case_id=answer.case_id,
+        review_id=review_id,
         data={"thread_ts": thread_ts, "text": answer.text, "blocks": answer.blocks},
         priority=ANSWER,
     )

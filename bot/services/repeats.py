@@ -17,18 +17,15 @@ from signoff.store import commands
 class FiledBefore(Exception):
     """A person must confirm that they want it once more."""
 
-    def __init__(self, case: Case) -> None:
-        self.case = case
+    def __init__(self, case: Case, request: Values) -> None:
+        self.case, self.request = case, request
 
 
-async def under_its_key(signoff: Signoff, earlier: list[Case], new: Case, asked: Details) -> Case | None:
-    """A caller's key names one case for ever."""
-    if not earlier:
-        return None
-    [case] = earlier
+async def under_its_key(signoff: Signoff, case: Case, requester: str, asked: Details) -> Case:
+    """A caller's key names one case for ever. Once that is erased, only an exact repeat is known as one."""
     first = await commands.start_of(signoff.database, case.id)
-    same = case.erased_at or digest(first.details.model_dump()) == digest(asked.model_dump())
-    if case.requester != new.requester or not same:
+    same = not case.erased_at and digest(first.details.model_dump()) == digest(asked.model_dump())
+    if case.requester != requester or not same:
         raise KeyConflict(f"This key belongs to {case.number}, which has another requester or body.")
     return case
 
@@ -47,14 +44,14 @@ async def redelivered(signoff: Signoff, spec: Spec, earlier: list[Case], request
     return None
 
 
-def open_already(earlier: list[Case], despite: UUID | None) -> Case | None:
+def open_already(earlier: list[Case], request: Values, despite: UUID | None) -> Case | None:
     """A person can't double an open case from the form. One that is approved, or a program's, they can."""
     standing = [case for case in earlier if case.stands]
     for case in standing:
         if not case.keyed_by_caller and case.status != "approved":
             return case
     if standing and standing[0].id != despite:
-        raise FiledBefore(standing[0])
+        raise FiledBefore(standing[0], request)
     return None
 
 

@@ -39,7 +39,7 @@ async def submit_form(form: Interaction) -> Ack:
     typed = {name: (text or "").strip() for name, text in fields.submitted(form.view).items()}
     if typed.get("reason") == "":
         return form_errors({"reason": "Please write a few words."})
-    details = Details(**typed)
+    details = Details(**typed, shown_stage=form.metadata.get("stage"))
     if kind == "edit":
         spec = (await form.signoff.cases.read(case_id_of(review_id))).spec
         edits: dict[str, Values] = {}
@@ -71,7 +71,8 @@ async def open_file(click: Interaction) -> Ack:
 
 def _clicked(click: Interaction, kind: CommandKind) -> Command:
     review_id, _, claimer = click.action["value"].partition(" ")
-    details = Details(shown_claim=claimer or None)
+    stage = click.action["block_id"].removeprefix("stage ")
+    details = Details(shown_claim=claimer or None, shown_stage=int(stage) if stage.isdecimal() else None)
     return new_command(click.id, case_id_of(review_id), kind, click.user, details, click.reply_to, review_id)
 
 

@@ -112,7 +112,9 @@ async def submit_request(form: Interaction) -> Ack:
     try:
         filed = await file_request(signoff, filing)
     except FiledBefore as before:
-        return _update(requests.form_again(playbook_named(signoff, name), typed, before.case, form.user))
+        return _update(
+            requests.form_again(playbook_named(signoff, name), before.request, before.case, form.user)
+        )
     except InputError as error:
         if not set(error.problems) <= set(typed):
             return await form.tell(

@@ -152,7 +152,7 @@ def _revise(file: CaseFile, command: Command, request: Values, question: str | N
     case.request, case.revision = request, case.revision + 1
     case.beneficiary = next(iter(forms.beneficiaries(file.spec, request)), None)
     case.barred = list(dict.fromkeys([*case.barred, *forms.beneficiaries(file.spec, request)]))
-    if case.request_key != (key := forms.case_key(file.spec, request)):
+    if case.request_key != (key := forms.case_key(file.today.spec, request)):
         # What a reviewer or a program changed is still the request that was filed, and may be sent again.
         case.filed_key = None if command.actor == case.requester else case.filed_key or case.request_key
         case.request_key, case.key = key, case.key if case.keyed_by_caller else key

@@ -119,6 +119,8 @@ def judge(file: CaseFile, round: Round, command: Command, standing: Standing) ->
         return _why_no_seat(round, standing, identities, overriding)
     if command.kind == "approve" and not can_be_approved(round):
         return "cannot_approve"
+    if command.kind == "approve" and _meant_an_earlier_stage(round, identities, command.details.shown_stage):
+        return "stage_passed"
     if command.kind == "approve" and (roster := standing.roster):
         seats = [
             seat
@@ -144,6 +146,12 @@ def judge(file: CaseFile, round: Round, command: Command, standing: Standing) ->
         reason=details.reason,
         message=details.message,
     )
+
+
+def _meant_an_earlier_stage(round: Round, identities: list[Standing], shown: int | None) -> bool:
+    """Someone who had no place at the stage shown can only have meant their own, on a card that lags."""
+    passed = round.stages[shown : round.stage][:1] if shown is not None else []
+    return any(identity.holds.intersection(seats.awaited) for seats in passed for identity in identities)
 
 
 def can_be_approved(round: Round) -> bool:

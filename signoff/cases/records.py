@@ -390,6 +390,7 @@ class Details(BaseModel):
     shown_state: str | None = None
     shown_question: int | None = None
     shown_claim: str | None = None
+    shown_stage: int | None = None
 
 
 DECISIONS = ("approve", "deny", "ask", "edit")

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -10,6 +11,8 @@ from pydantic import BaseModel
 from signoff import metrics
 from signoff.cases.casefile import CaseFile, Changes, Today
 from signoff.cases.records import Case, Command, Note, Operation, Round
+from signoff.playbook import forms
+from signoff.playbook.load import Playbook
 from signoff.store.clock import clock
 from signoff.store.database import Connection, Database, Executor, queries, to_json
 from signoff.store.library import Library
@@ -147,6 +150,22 @@ async def touch(connection: Connection, case_id: UUID) -> None:
 async def insert(connection: Connection, case: Case, prefix: str) -> str:
     """Gives the case its number. Raises UniqueViolation when its key is taken."""
     return str((await sql.insert(connection, case=to_json(case), prefix=prefix))["number"])
+
+
+async def rekey(connection: Connection, playbook: Playbook) -> None:
+    """After a change of the key fields, so that no earlier request is forgotten."""
+    after, key_of = UUID(int=0), partial(forms.case_key, playbook.spec)
+    while rows := [row async for row in sql.requests_after(connection, playbook=playbook.name, after=after)]:
+        keys = [
+            {
+                "id": row["id"],
+                "request_key": key_of(row["request"]),
+                "filed_key": row["filed"] and key_of(row["filed"]),
+            }
+            for row in rows
+        ]
+        await sql.set_keys(connection, keys=to_json(keys))
+        after = rows[-1]["id"]
 
 
 async def by_number(executor: Executor, number: str) -> Case | None:

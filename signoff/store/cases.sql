@@ -102,7 +102,7 @@ with saved as (
             (:redraws::jsonb ->> coalesce(review_id, key))::int, case when drawn < wanted then priority end
         )
     where :redraws::jsonb <> '{}' and exists (select from saved) and case_id = :id
-        and kind in ('card', 'question', 'receipt') and :redraws::jsonb ? coalesce(review_id, key)
+        and kind in ('card', 'question', 'receipt', 'reply') and :redraws::jsonb ? coalesce(review_id, key)
 )
 select version from saved;
 
@@ -120,6 +120,16 @@ where playbook = any(:playbooks) and keyed_by_caller = any(:keyed_by_caller)
 order by status = 'approved' or (closed_at is null and status not in ('denied', 'expired', 'cancelled')) desc,
     created_at desc
 limit :limit;
+
+-- name: requests_after
+select id, request, case when filed_key is not null then (
+    select details -> 'changes' from commands where case_id = cases.id and seq = 1
+) end as filed
+from cases where playbook = :playbook and erased_at is null and id > :after order by id limit 1000 for no key update;
+
+-- name: set_keys!
+update cases set request_key = new.request_key, filed_key = new.filed_key
+from json_populate_recordset(null::cases, :keys) new where cases.id = new.id;
 
 -- name: by_number^
 select * from cases where number = :number;

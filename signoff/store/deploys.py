@@ -13,7 +13,7 @@ import structlog
 from signoff.cases.records import Event, Values
 from signoff.playbook import thresholds
 from signoff.playbook.load import Playbook
-from signoff.store import events, sources
+from signoff.store import cases, events, sources
 from signoff.store.clock import clock
 from signoff.store.database import Connection, Database, queries
 from signoff.store.library import Library, import_thresholds
@@ -98,6 +98,8 @@ class Deploy:
             await sql.lock_cases(connection)
             await sql.rename(connection, old=old.name, new=new.name)
             await _log(connection, new, "playbook_renamed", {"from": old.name})
+        if old and set(old.spec.key) != set(new.spec.key):
+            await cases.rekey(connection, new)
         if new not in self._library.installed.values():
             await sql.store(connection, playbook=new)
             await sql.install(connection, playbook=new, same_review=not old or _review(old) == _review(new))

@@ -49,7 +49,8 @@ update messages set wanted = wanted + 1, not_before = now() where key = any(:key
 -- name: redraw_shown_cards!
 -- Without a person, all of the latest. Otherwise those of cases that the person is barred from or may be off.
 with latest as (
-    select id, case_id from messages where channel = :channel and ts is not null and kind = 'card'
+    select id, case_id from messages
+    where channel = :channel and ts is not null and kind in ('card', 'reply') and review_id is not null
     order by ts desc limit :limit
 ), chosen as (
     select latest.id from latest join cases c on c.id = latest.case_id
@@ -58,16 +59,17 @@ with latest as (
         where r.case_id = c.id and r.number = c.round and json_array_length(stage -> 'reassigned_to') > 0
     )
     union
-    select m.id from messages m where m.channel = :channel and m.kind = 'card' and m.case_id = any(array(
+    select m.id from messages m where m.channel = :channel and m.review_id is not null and m.case_id = any(array(
         (select id from cases where requester = :person order by created_at desc limit :limit)
         union all
         (select id from cases where beneficiary = :person and beneficiary <> requester order by created_at desc limit :limit)
     ))
     union
     -- It may have been drawn a moment ago.
-    select id from messages where sweep_at is not null and channel = :channel and kind = 'card'
+    select id from messages where sweep_at is not null and channel = :channel and review_id is not null
 )
-update messages set wanted = wanted + 1, priority = 0 where id in (select id from chosen) and not withheld;
+update messages set wanted = wanted + 1, priority = 0
+where id in (select id from chosen) and kind in ('card', 'reply') and not withheld;
 
 -- name: redraw_withheld_cards!
 update messages m set wanted = wanted + 1 from (

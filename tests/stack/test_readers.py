@@ -124,3 +124,15 @@ async def test_a_requester_is_told_what_a_reviewer_changed_and_keeps_what_they_a
     await world.quiet()
     receipt = words(await case.receipt())
     assert "Amount: $900\n" in receipt and "Amount: $900 → $300" in receipt and "800" not in receipt
+
+
+async def test_an_answer_in_a_cards_thread_is_withheld_when_the_requester_joins(world):
+    await world.start()
+    card = await (await world.in_review()).card()
+    await world.slack.say("UREVIEWER1", "CREFUNDS", "@Signoff how many days?", thread_ts=card["ts"])
+    await world.told("UREVIEWER2", "Age days")
+
+    await seat(world, "UREQUESTER")
+
+    await world.told("UREQUESTER", "This answer is withheld")
+    assert await world.seen_by("UREQUESTER", "Age days") == []

@@ -36,7 +36,7 @@ async def test_an_approved_request_is_filed_anew_once_its_requester_confirms(wor
     assert "Your request is *REFUND-2*" in await file_again(world, "UREQUESTER")
 
     second = world.case("REFUND-2")
-    await second.card(showing="The same request was approved as *REFUND-1* on <!date")
+    await second.card(showing="with other details, was approved as *REFUND-1* on <!date")
     assert (await second.read())["input"] == {"order_id": "A1", "amount": 100, "region": "south"}
     assert "already on file as *REFUND-2*" in await file_in_slack(world, "UREQUESTER")
     await approved(world, "REFUND-2")
@@ -172,3 +172,42 @@ async def test_the_beneficiary_follows_a_case_and_hears_its_outcome(world):
     await world.case("REFUND-2").click("UREVIEWER1", "Deny", values=denial)
     await world.told("UREQUESTER", "REFUND-2 was denied", "Between us")
     assert "Between us" not in words(await world.told("UBYSTANDER", "REFUND-2 was denied"))
+
+
+async def test_nobody_approves_the_twin_of_their_own_request(world):
+    await world.start()
+    first = await world.in_review(requester="UREVIEWER2", order_id="A1", amount=100)
+    await submit_form(world, "UREVIEWER1", {"Order": "A1", "Amount": "100"})
+    await file_again(world, "UREVIEWER1")
+
+    for case, user in ((first, "UREVIEWER1"), (world.case("REFUND-2"), "UREVIEWER2")):
+        await case.forge(user)
+        assert await case.outcomes(1) == [(user, "own_request")]
+
+
+async def test_a_programs_redelivery_finds_a_case_that_its_requester_has_corrected(world):
+    await world.start()
+    await world.api("POST", "/v1/cases", request(key=None))
+    case = world.case("REFUND-1")
+    await world.click("UREQUESTER", await case.receipt(), "Add information")
+    await world.fill("UREQUESTER", {"Amount": "90"})
+    await until(lambda: world.rows("select from notes"))
+
+    status, again = await world.api("POST", "/v1/cases", request(key=None))
+
+    assert (status, again["id"]) == (200, "REFUND-1")
+
+
+async def test_new_key_fields_forget_no_request(world):
+    await world.start()
+    for order in ("A1", "B2"):
+        await file_in_slack(world, "UREQUESTER", order)
+    await approved(world, "REFUND-1")
+
+    world.playbook["key"] = ["order_id"]
+    await world.restart()
+
+    assert "with other details, was approved as *REFUND-1*" in await file_in_slack(
+        world, "UREQUESTER", "A1", "75"
+    )
+    assert "already on file as *REFUND-2*" in await file_in_slack(world, "UREQUESTER", "B2")

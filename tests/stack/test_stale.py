@@ -120,3 +120,17 @@ async def test_a_note_is_not_taken_for_the_answer_to_a_question_that_its_form_di
 
     await world.told("UREQUESTER", "nothing was added", "Yes, it is urgent.")
     assert (await case.read())["status"] == "awaiting_info"
+
+
+async def test_an_approval_of_one_stage_is_not_counted_for_the_next(world):
+    await world.start()
+    await world.slack.group(handle="finance", users=["USENIOR", "UREVIEWER2"])
+    case = await world.in_review(amount=700)
+    card = await case.card()
+    await case.approve()
+    await case.outcomes(1)
+
+    for user in ("UREVIEWER2", "USENIOR"):
+        await world.click(user, card, "Approve", version=0)
+
+    assert (await case.outcomes(3))[1:] == [("UREVIEWER2", "stage_passed"), ("USENIOR", "accepted")]

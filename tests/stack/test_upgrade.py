@@ -41,9 +41,9 @@ async def test_a_released_versions_cases_carry_on(world, released):
     paid = await world.in_review(key="k1", order_id="A1", amount=100)
     await paid.approve()
     await paid.reaches(status="approved")
-    slow, lost = await world.in_review(), await world.in_review()
-    world.shop.faults = ["lie", "late"]
-    for posts, case in enumerate((slow, lost), start=2):
+    slow, lost, reopened = [await world.in_review() for _ in range(3)]
+    world.shop.faults = ["lie", "late", "lie"]
+    for posts, case in enumerate((slow, lost, reopened), start=2):
         await case.approve()
         await until(lambda posts=posts: world.shop.posts == posts)
     waiting = await world.in_review(person="UBYSTANDER")
@@ -51,9 +51,12 @@ async def test_a_released_versions_cases_carry_on(world, released):
     await half_approved.approve()
     await questioned.click("UREVIEWER1", "Request info", values={"Question": "Why?"})
     await file_in_slack(world, "UREQUESTER", "B2")
-    held = world.case("REFUND-8")
+    held, own = world.case("REFUND-9"), await world.in_review(requester="UADMIN")
     await slow.reaches(status="failed")
     await lost.reaches(health="uncertain")
+    await reopened.reaches(status="failed")
+    await change(world, f"retry {reopened.number}")
+    await reopened.card(2)
     await change(world, "policy set refund south.usual_days=4")
     await change(world, "pause refund")
     await held.approve()
@@ -83,11 +86,15 @@ async def test_a_released_versions_cases_carry_on(world, released):
     # It was accepted and never shown. It may still land, so it can't be reopened.
     await slow.reaches(status="acting", health="uncertain")
     assert "Resolve that first" in await said(world, "UADMIN", f"retry {slow.number}")
+    await own.card(showing="The details open only")
     world.shop.land_late()
     await lost.skip(3600)
     await lost.reaches(status="approved", health="healthy")
 
     await change(world, "resume refund")
+    await reopened.skip(3600)
+    await reopened.approve(round=2)
+    await reopened.reaches(status="acting", health="uncertain")
     await waiting.approve()
     await half_approved.approve("USENIOR")
     await world.click("UREQUESTER", await world.told("UREQUESTER", "has a question"), "Answer")
@@ -99,7 +106,7 @@ async def test_a_released_versions_cases_carry_on(world, released):
         await case.reaches(status="approved", health="healthy")
         await (await case.workflow()).result()
     await world.told("UBYSTANDER", f"{waiting.number} was approved")
-    assert (world.shop.posts, len(world.shop.refunds)) == (7, 6)
+    assert (world.shop.posts, len(world.shop.refunds)) == (8, 6)
     assert "verified" in await said(world, "UADMIN", f"audit {paid.number}")
     assert "Approved" in words(await paid.card())
 

@@ -89,5 +89,5 @@ async def _explain(signoff: Signoff, claude: Claude | None, said: Said, review_i
     if said.channel and said.thread_ts and not said.in_dm:
         with suppress(SlackError):
             if await audience.clearance_of_channel(signoff, file, said.channel) == "everything":
-                return messages.in_thread(said, answer, said.channel, said.thread_ts)
+                return messages.in_thread(said, answer, said.channel, said.thread_ts, review_id)
     return messages.privately(said, answer)

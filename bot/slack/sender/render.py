@@ -27,6 +27,10 @@ class Rendered:
 
 
 async def draw(signoff: Signoff, message: Queued) -> Rendered:
+    if message.kind == "reply" and message.case_id and message.review_id:
+        file = await signoff.cases.read(message.case_id)
+        if await audience.clearance_of_channel(signoff, file, message.recipient) != "everything":
+            return Rendered(answers.WITHHELD, [says(answers.WITHHELD)], withheld=True)
     if "blocks" in message.data:
         return Rendered(message.data["text"], message.data["blocks"])
     if message.kind in ("absence_began", "absence_ended"):

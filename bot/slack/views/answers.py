@@ -15,6 +15,7 @@ MAYBE_STORED = (
     "I lost my database while saving that, so it may not be recorded. Please try again: it counts once."
 )
 NO_SLACK = "Slack didn't answer me in time, so nothing was recorded. Please try again."
+WITHHELD = "This answer is withheld, because not everyone here may read the case. Ask again to get your own."
 BROKEN = "Something went wrong on my side. Please try again, and tell an admin if it goes on."
 
 _ACCEPTED = {
@@ -45,6 +46,8 @@ _REFUSED = {
     "already_decided": "{case} is already decided: {decided}. Your click changed nothing.",
     "closed": "{case} is already closed: it is {status}. Nothing was changed.",
     "needs_override": "The policy declines {case}. Only its override group can approve it, with a reason.",
+    "stage_passed": "The stage that you approved was complete already, so your approval was not counted. "
+    "{case} is now {state}. Approve again if you mean to.",
     "needed_later": "Nobody else can fill a place at another stage of {case}, and each person approves once. "
     "So your approval was not counted: you'll be asked at that stage.",
     "dead_end": "That would leave too few people to approve {case}: nobody approves twice in one round, "

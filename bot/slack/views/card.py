@@ -53,7 +53,7 @@ def card(file: CaseFile, round: Round, ids: dict[str, str], twins: Sequence[Case
         return [*top, *progress.outcome(file, round), *body, _provenance(proposal)]
     return [
         *top,
-        *_twins(twins),
+        *_twins(twins, case),
         *body,
         *progress.waiting(round, ids),
         _buttons(file, round),
@@ -111,8 +111,8 @@ def fits_on_card(action: PlannedAction) -> bool:
     return len(action_text(action)) <= ACTION_LIMIT
 
 
-def _twins(twins: Sequence[Case]) -> list[Block]:
-    entries = (f"⚠️ The same request was {requests.filed_as(twin)}." for twin in twins)
+def _twins(twins: Sequence[Case], case: Case) -> list[Block]:
+    entries = (f"⚠️ {requests.filed_before(twin, case.request)}" for twin in twins)
     return [says(lines(entries, 500))] if twins else []
 
 
@@ -199,7 +199,7 @@ def _buttons(file: CaseFile, round: Round) -> Block:
         elements.insert(0, approve)
     if any(field.editable for field in (*spec.form.values(), *spec.draft.values())):
         elements.append(button("Edit", "edit", id))
-    return actions(*elements, button("Evidence", "evidence", id))
+    return actions(*elements, button("Evidence", "evidence", id)) | {"block_id": f"stage {round.stage}"}
 
 
 def _provenance(proposal: Proposal) -> Block:

@@ -25,6 +25,7 @@ def decision_modal(kind: str, file: CaseFile, round: Round, reply_to: ReplyTo) -
         submit,
         kind=kind,
         review_id=round.review_id,
+        stage=round.stage,
         reply_to=reply_to.model_dump(),
     )
 

@@ -74,11 +74,18 @@ def _redactor(spec: Spec, *versions: Values) -> Redactor:
     return Redactor(spec, "slack", *({"request": request} for request in versions))
 
 
-def filed_as(case: Case) -> str:
-    day = "{date_short}"
+def filed_before(case: Case, request: Values, *, named: bool = True) -> str:
+    """What became of another case with this request's key."""
+    what, day = _same(differs=case.request != request and not case.erased_at), "{date_short}"
+    if not named:
+        return f"{what} was filed by someone else on {when(case.created_at, day)}."
     if case.status == "approved" and case.closed_at:
-        return f"approved as *{case.number}* on {when(case.closed_at, day)}"
-    return f"also filed as *{case.number}* on {when(case.created_at, day)}"
+        return f"{what} was approved as *{case.number}* on {when(case.closed_at, day)}."
+    return f"{what} was also filed as *{case.number}* on {when(case.created_at, day)}."
+
+
+def _same(*, differs: bool) -> str:
+    return "A request for the same thing, with other details," if differs else "The same request"
 
 
 def chooser(playbooks: Iterable[Playbook]) -> Block:
@@ -95,12 +102,10 @@ def form(playbook: Playbook, values: Values) -> Block:
 
 
 def form_again(playbook: Playbook, values: Values, earlier: Case, reader: str) -> Block:
-    """How another person's case ended is not the reader's to know."""
-    if reader in earlier.followers:
-        was = filed_as(earlier) + ("" if earlier.closed_at else f", and is {STATUSES[earlier.status]}")
-    else:
-        was = f"filed by someone else on {when(earlier.created_at, '{date_short}')}"
-    notice = f"⚠️ *Nothing is filed yet.* The same request was {was}. Do you want it once more?"
+    """How another person's case stands is not the reader's to know."""
+    named = reader in earlier.followers
+    state = f" It is {STATUSES[earlier.status]}." if named and not earlier.closed_at else ""
+    notice = f"⚠️ *Nothing is filed yet.* {filed_before(earlier, values, named=named)}{state} File yours too?"
     blocks = [says(notice), *form(playbook, values)["blocks"]]
     return modal(
         "New request", blocks, "new_request", "File it again", playbook=playbook.name, despite=str(earlier.id)
@@ -114,7 +119,7 @@ def filed(case: Case) -> Block:
 def already_filed(file: CaseFile, reader: str, typed: Values | None) -> Block:
     """`typed` is there if the case differs from it."""
     case = file.case
-    what = "A request for the same thing, with other details," if typed else "The same request"
+    what = _same(differs=bool(typed))
     if reader not in case.followers:
         text = f"{what} is already on file from someone else, so nothing new was filed."
     else:
@@ -129,9 +134,8 @@ def already_filed(file: CaseFile, reader: str, typed: Values | None) -> Block:
 
 def receipt(file: CaseFile, asked: Values) -> list[Block]:
     case = file.case
-    again = f", following {case.previous}" if case.previous else ""
     blocks = [
-        says(f"*{case.number}* · {escape(file.spec.title)}{again}"),
+        says(f"*{case.number}* · {escape(file.spec.title)}"),
         quotes(request_text(file.spec, asked, case.request)),
         *changes(file, asked),
     ]

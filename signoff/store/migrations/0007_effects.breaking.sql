@@ -27,6 +27,7 @@ with doubted as (
     where m.case_id = d.case_id and (m.kind = 'receipt' or m.kind = 'card' and m.review_id = d.review_id)
 )
 update cases set status = 'acting', watch_at = now() where id in (select case_id from doubted);
+update operations set check_at = null where effect = 'missing';
 
 -- Its times were each process's own.
 delete from directory;

@@ -13,3 +13,5 @@ alter table absences add id text not null default '';
 
 -- A card that shows only the case's number, its kind and who is awaited.
 alter table messages add withheld boolean not null default false;
+update messages m set wanted = wanted + 1, priority = case when drawn < wanted then priority else 2 end
+from cases c where c.id = m.case_id and c.closed_at is null and m.kind = 'card' and m.ts is not null;
