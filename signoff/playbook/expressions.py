@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from cel_expr_python import cel  # type: ignore[import-untyped]
 from cel_expr_python.ext import ext_strings  # type: ignore[import-untyped]
 
+from signoff.playbook.celtree import UnknownSyntax, free_names
 from signoff.playbook.values import Json, NotPlain, as_text, is_number, plain, plain_number
 
 Facts = Mapping[str, Json]
@@ -38,7 +39,6 @@ def _mixed_arithmetic() -> cel.CelExtension:
 
 _EXTENSIONS = [ext_strings.ExtStrings(), _mixed_arithmetic()]
 _ENVIRONMENT = cel.NewEnv(extensions=_EXTENSIONS)
-_UNDECLARED = re.compile(r"undeclared reference to '([\w.]+)'")
 
 
 class ExpressionError(ValueError):
@@ -142,21 +142,25 @@ def _leading_expression(text: str) -> tuple[Expression, str]:
 
 @lru_cache(maxsize=4096)
 def _references(source: str) -> frozenset[str]:
-    # The library shows no syntax tree, but its checker lists the names that are not declared.
-    names: set[str] = set()
-    # It takes has(request.note) for a use of all of `request`.
-    checked = re.sub(r"\bhas\(([\w.]+)\)", r"(dyn(\1) == null)", source)
-    while True:
-        environment = cel.NewEnv(variables=dict.fromkeys(names, cel.Type.DYN), extensions=_EXTENSIONS)
-        try:
-            environment.compile(checked)
-        except RuntimeError as error:
-            undeclared = set(_UNDECLARED.findall(str(error)))
-            if undeclared <= names:
-                raise ExpressionError(_explain(source, error)) from None
-            names |= undeclared
-        else:
-            return frozenset(names)
+    try:
+        tree = _ENVIRONMENT.compile(source, disable_check=True).serialize()
+        names = frozenset(name for name in free_names(tree) if not _is_built_in(name))
+        # The type checker refuses an unknown function, and any variable that the walk has missed.
+        cel.NewEnv(variables=dict.fromkeys(names, cel.Type.DYN), extensions=_EXTENSIONS).compile(source)
+    except UnknownSyntax:
+        raise ExpressionError(f"Signoff can't tell which values ${{{source}}} uses.") from None
+    except RuntimeError as error:
+        raise ExpressionError(_explain(source, error)) from None
+    return names
+
+
+def _is_built_in(name: str) -> bool:
+    """A name such as `int` means something with no variable declared."""
+    try:
+        _ENVIRONMENT.compile(name)
+    except RuntimeError:
+        return False
+    return True
 
 
 def _explain(source: str, error: RuntimeError) -> str:

@@ -27,6 +27,14 @@ def test_what_an_approver_needs_cannot_be_kept_from_slack(playbook, path, messag
         keeping(path, playbook)
 
 
+@pytest.mark.parametrize(
+    "use", ["request['reason']", "[request].map(r, r.reason)[0]", "has(request.reason)", "size(request)"]
+)
+def test_a_roundabout_use_of_a_private_field_is_refused(use):
+    with pytest.raises(PlaybookError, match=r"action\.label: An approver must be shown"):
+        keeping("request.reason", REFUND, ("Refund order ${request.order_id}", f"${{{use}}}"))
+
+
 def test_asking_for_one_field_is_no_use_of_another():
     spec = keeping("request.reason", REFUND, ("Refund order ${request.order_id}", "${has(request.order_id)}"))
     assert spec.keep_from.slack == ["request.reason"]
