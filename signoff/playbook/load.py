@@ -12,9 +12,8 @@ from signoff.playbook.files import read_text
 from signoff.playbook.lint import lint
 from signoff.playbook.playbook import SPEC_FILE, Playbook
 from signoff.playbook.schema import Spec
-from signoff.playbook.shape import read_shape
 from signoff.playbook.thresholds import table_mistakes
-from signoff.playbook.yamlfile import locate, read_document
+from signoff.playbook.yamlfile import locate, read_spec
 
 __all__ = ["Playbook", "PlaybookError", "load_all", "load_folder", "parse"]
 
@@ -25,12 +24,12 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 def parse(name: str, source: str, prompt: str, folder: Path) -> Playbook:
     """Reads no file, so a case can keep the playbook that it started with."""
     file = str(folder / SPEC_FILE)
-    shape = read_shape(read_document(source, file))
-    if shape.spec is None or shape.mistakes:
-        raise locate(shape.mistakes, source, file)[0]
-    if mistakes := list(check_spec(shape.spec)):
+    spec = read_spec(source, file)
+    if isinstance(spec, list):
+        raise spec[0]
+    if mistakes := list(check_spec(spec)):
         raise locate(mistakes, source, file)[0]
-    return _playbook(name, source, prompt, folder, shape.spec)
+    return _playbook(name, source, prompt, folder, spec)
 
 
 def load_folder(path: Path) -> Playbook:
@@ -42,19 +41,17 @@ def load_folder(path: Path) -> Playbook:
 
 
 def examine(path: Path) -> Playbook | list[PlaybookError]:
-    """The playbook, or every mistake in it."""
+    """The playbook, or its mistakes. The later checks need a Spec, so they wait until there is one."""
     folder = path.resolve()
     file = str(folder / SPEC_FILE)
     try:
         source = read_text(folder / SPEC_FILE)
-        shape = read_shape(read_document(source, file))
+        spec = read_spec(source, file)
     except PlaybookError as error:
         return [error]
-    spec, prompt = shape.spec, ""
-    if spec is None:
-        return locate(shape.mistakes, source, file)
-    found = [*check_spec(spec), *lint(spec), *check_functions(spec, folder)]
-    errors = locate([*shape.mistakes, *(one for one in found if not shape.explains(one))], source, file)
+    if isinstance(spec, list):
+        return spec
+    errors = locate([*check_spec(spec), *lint(spec), *check_functions(spec, folder)], source, file)
     if not NAME.fullmatch(folder.name):
         remedy = "Rename the folder with letters, digits, - and _ only."
         errors.append(
@@ -64,10 +61,9 @@ def examine(path: Path) -> Playbook | list[PlaybookError]:
         prompt = read_text(folder / spec.instructions) if spec.instructions else ""
     except PlaybookError as error:
         errors.append(error)
+        prompt = ""
     playbook = _playbook(folder.name, source, prompt, folder, spec)
-    if not any(location[0] == "thresholds" for location in shape.set_aside):
-        errors += table_mistakes(playbook)
-    return errors or playbook
+    return [*errors, *table_mistakes(playbook)] or playbook
 
 
 def _playbook(name: str, source: str, prompt: str, folder: Path, spec: Spec) -> Playbook:

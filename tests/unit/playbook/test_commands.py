@@ -64,36 +64,60 @@ def test_try_shows_evidence_rules_and_card_and_does_not_act(tmp_path):
     assert "amount: This is required." in signoff("playbook", "try", "spend", "item=Pen").stderr
 
 
-def test_check_reports_each_mistake_once(tmp_path):
+def test_check_reports_keys_and_values_first_and_then_what_they_refer_to(tmp_path):
     folder = shutil.copytree(LOAN.folder, tmp_path / "mine")
-    mistakes = {
-        "prefix: LOAN": "prefix: loan",
-        "max_age: 30d": "max_age: soon",
-        "tools.income_verification": "tools.income",
-        "${credit_check.score}": "${credit_chek.score}",
-        "refer_above: 0": "refer_abov: 0",
-        "${request.amount > 5": "${request.amont > 5",
-        "remind_after": "remind_afer",
-        "expire_after: 3d": "expire_after: 3",
-        "http: ledger": "http: leger",
-    }
-    source = LOAN.source
-    for old, new in mistakes.items():
-        source = source.replace(old, new, 1)
-    (folder / "playbook.yml").write_text(source)
     table = (folder / "thresholds.csv").read_text()
     (folder / "thresholds.csv").write_text(table.replace("660", "high").replace("0.40", ""))
+    first = {
+        "prefix: LOAN": "prefix: loan",
+        "max_age: 30d": "max_age: soon",
+        "refer_above: 0": "refer_abov: 0",
+        "remind_after": "remind_afer",
+    }
+    later = {
+        "tools.income_verification": "tools.income",
+        "${credit_check.score}": "${credit_chek.score}",
+        "${request.amount > 5": "${request.amont > 5",
+        "http: ledger": "http: leger",
+    }
+    for made, reported, in_table in [(first | later, first, []), (later, later, [4, 5])]:
+        source = LOAN.source
+        for old, new in made.items():
+            source = source.replace(old, new, 1)
+        (folder / "playbook.yml").write_text(source)
 
-    result = signoff("playbook", "check", "mine")
+        result = signoff("playbook", "check", "mine")
 
-    *lines, count = result.stderr.splitlines()
-    places = [f"playbook.yml:{source[: source.index(new)].count(chr(10)) + 1}" for new in mistakes.values()]
-    assert [line.removeprefix(f"{folder}/").partition(": ")[0] for line in lines] == [
-        *places,
-        "thresholds.csv:4",
-        "thresholds.csv:5",
-    ]
-    assert (result.exit_code, count) == (1, "11 mistakes.")
+        *lines, count = result.stderr.splitlines()
+        places = [
+            f"playbook.yml:{source[: source.index(new)].count(chr(10)) + 1}" for new in reported.values()
+        ]
+        places += [f"thresholds.csv:{line}" for line in in_table]
+        assert [line.removeprefix(f"{folder}/").partition(": ")[0] for line in lines] == places
+        assert (result.exit_code, count) == (1, f"{len(places)} mistakes.")
+
+
+def nested(template):
+    levels = [f"a{n + 1}: &a{n + 1} " + template.replace("*", f"*a{n}") for n in range(40)]
+    return "\n".join(["a0: &a0 {key: value}", *levels])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        nested("{<<: [*, *, *]}"),
+        nested("[*, *, *]"),
+        "a: &a [*a]",
+        f"a: &a {'x' * 2000}\n? [{'*a, ' * 600}]\n: 1",
+    ],
+    ids=["merge keys", "aliases", "a cycle", "long text in a key"],
+)
+def test_check_refuses_yaml_that_blows_up(tmp_path, source):
+    (tmp_path / "playbook.yml").write_text(source)
+    result = signoff("playbook", "check")
+    assert (
+        result.exit_code == 1 and "aliases and merge keys written out, the file is over 1 MB" in result.stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +137,7 @@ def test_check_reports_each_mistake_once(tmp_path):
 def test_one_mistake_brings_no_others(tmp_path, old, new):
     (tmp_path / "playbook.yml").write_text(REFUND.source.replace(old, new, 1))
     lines = signoff("playbook", "check").stderr.splitlines()
-    assert len(lines) == (5 if "my order" in new else 2), lines
+    assert len(lines) == 2, lines
 
 
 def test_the_published_schema_is_current_and_fits_the_playbooks():

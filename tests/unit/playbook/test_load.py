@@ -97,6 +97,12 @@ def test_a_missing_file_is_named(folder, name):
         load_folder(folder)
 
 
+def test_anchors_and_merge_keys():
+    fields = "  a: &a {type: money, max: 5}\n  b: &b {<<: *a, min: 1}\n  c: {<<: [*b, *a], max: 9}\n  d: *b\n"
+    form = changed(REFUND, ("form:\n", f"form:\n{fields}")).spec.form
+    assert [(form[name].min, form[name].max) for name in "abcd"] == [(None, 5), (1, 5), (1, 9), (1, 5)]
+
+
 def test_defaults():
     spec = changed(REFUND, ("key: [order_id]", "")).spec
     assert spec.key == ["order_id", "amount", "reason"]
