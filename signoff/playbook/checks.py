@@ -1,17 +1,14 @@
 """Checks that span several keys of a playbook. Each yields every mistake that it finds."""
 
-import inspect
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 
 from signoff.playbook import privacy, queries
 from signoff.playbook.errors import Location, Mistake, nearest
 from signoff.playbook.expressions import ExpressionError, references
-from signoff.playbook.functions import find_function
 from signoff.playbook.plans import needs
 from signoff.playbook.schema import Action, Call, Spec
-from signoff.playbook.scopes import Template, calls, templates
+from signoff.playbook.scopes import Template, argument_names, calls, templates
 
 _SCOPE_NAMES = {
     "request",
@@ -40,36 +37,6 @@ def check_spec(spec: Spec) -> Iterator[Mistake]:
         yield from _check_action(key, action)
     yield from _check_webhooks(spec)
     yield from _check_order(spec)
-
-
-def check_functions(spec: Spec, folder: Path) -> Iterator[Mistake]:
-    for location, call in calls(spec):
-        if not call.python:
-            continue
-        try:
-            signature = inspect.signature(find_function(folder, call.python))
-        except Exception as error:
-            yield Mistake((*location, "python"), *_import_problem(call.python, folder, error))
-            continue
-        try:
-            signature.bind(**dict.fromkeys(_argument_names(spec, location, call)))
-        except TypeError as error:
-            remedy = f"Make `with` fit its parameters: {', '.join(signature.parameters) or 'it has none'}."
-            yield Mistake((*location, "with"), f"{call.python}: {error}.", remedy)
-
-
-def _import_problem(name: str, folder: Path, error: Exception) -> tuple[str, str]:
-    module, _, function = name.rpartition(".")
-    file = module.replace(".", "/") + ".py"
-    if isinstance(error, AttributeError) and inspect.ismodule(error.obj) and error.name == function:
-        return str(error), nearest(function, dict(inspect.getmembers(error.obj, inspect.isfunction)))
-    if not (folder / file).exists():
-        return f"The folder has no {file}.", nearest(file, [path.name for path in folder.glob("*.py")])
-    return f"{file} can't be imported: {type(error).__name__}: {error}.", f"Correct {file}."
-
-
-def _argument_names(spec: Spec, location: Location, call: Call) -> Collection[str]:
-    return ("action", "operation_id") if location[0] in spec.actions and not call.with_ else call.with_
 
 
 def _check_names(spec: Spec) -> Iterator[Mistake]:
@@ -159,7 +126,7 @@ def _check_call(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]
             yield Mistake((*location, "with", name), "It has no value.", "Give it one or remove it.")
     if "${" in call.query:
         yield Mistake(location, "SQL can't hold ${...}.", "Write :name and give its value under `with`.")
-    for name in sorted(queries.parameters(call.query) - set(_argument_names(spec, location, call))):
+    for name in sorted(queries.parameters(call.query) - set(argument_names(spec, location, call))):
         yield Mistake(location, f"The query's :{name} has no value.", f"Add {name} under `with`.")
 
 

@@ -113,19 +113,23 @@ def evaluate(template: Json, facts: Facts) -> Json:
 
 def references(template: Json) -> set[str]:
     """The dotted names that a template uses, such as "request.amount". Raises ExpressionError."""
-    return {name for expression in _expressions(template) for name in expression.names}
+    return {name for expression in expressions_in(template) for name in expression.names}
 
 
 def roots(names: set[str] | frozenset[str]) -> set[str]:
     return {name.partition(".")[0] for name in names}
 
 
-def _expressions(template: Json) -> Iterator[Expression]:
+def texts_in(template: Json) -> Iterator[str]:
     if isinstance(template, str):
-        yield from (part for part in parts(template) if isinstance(part, Expression))
+        yield template
     elif isinstance(template, dict | list):
         for item in template.values() if isinstance(template, dict) else template:
-            yield from _expressions(item)
+            yield from texts_in(item)
+
+
+def expressions_in(template: Json) -> Iterator[Expression]:
+    return (part for text in texts_in(template) for part in parts(text) if isinstance(part, Expression))
 
 
 def _leading_expression(text: str) -> tuple[Expression, str]:

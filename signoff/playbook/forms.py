@@ -10,10 +10,20 @@ import rfc8785
 
 from signoff.playbook.errors import nearest
 from signoff.playbook.invisible import without_invisible
-from signoff.playbook.numbers import CURRENCY_SYMBOLS, exact, read_number, show_money
 from signoff.playbook.scalars import as_reviewer
 from signoff.playbook.schema import Field, Spec
-from signoff.playbook.values import Json, as_text, is_number, plain_number, slug, storable
+from signoff.playbook.values import (
+    CURRENCY_SYMBOLS,
+    Json,
+    as_text,
+    exact,
+    is_number,
+    plain_number,
+    read_number,
+    show_money,
+    slug,
+    storable,
+)
 
 MAX_TEXT = 200
 MAX_LONG_TEXT = 3000

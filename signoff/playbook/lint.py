@@ -1,15 +1,15 @@
-"""What would load and run, but can't be what its author meant."""
+"""Lints a playbook for what would load and run, but can't be what its author meant."""
 
 import re
 from collections.abc import Iterator
 
 from signoff.playbook import queries
 from signoff.playbook.errors import Mistake, nearest
-from signoff.playbook.expressions import ExpressionError, parts, references, whole
+from signoff.playbook.expressions import ExpressionError, expressions_in, parts, references, texts_in, whole
 from signoff.playbook.plans import fetches_by_operation_id, field_of
 from signoff.playbook.schema import Spec
 from signoff.playbook.scopes import Scope, Template, calls, templates
-from signoff.playbook.values import Json, as_text, slug
+from signoff.playbook.values import as_text, slug
 
 # With the marks of other template languages: $name, {name} and {{ name }}.
 _NAME = re.compile(r"(?<![\w.@-])(?P<mark>\$|\{+ *)?(?P<name>[A-Za-z]\w*(?:\.\w+)*)")
@@ -54,17 +54,9 @@ def remarks(spec: Spec) -> Iterator[str]:
             )
 
 
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-
-
 def _forgotten_braces(spec: Spec, template: Template) -> Iterator[Mistake]:
     scope = template.scope | {"request": spec.form}
-    for text in _texts(template.value):
+    for text in texts_in(template.value):
         literal = " ".join(part for part in parts(text) if isinstance(part, str))
         for match in _NAME.finditer(literal):
             name = match["name"]
@@ -93,9 +85,8 @@ def _constant(template: Template) -> Iterator[Mistake]:
 
 
 def _compared_options(spec: Spec, template: Template) -> Iterator[Mistake]:
-    found = (part for text in _texts(template.value) for part in parts(text))
-    for source in (part.source for part in found if not isinstance(part, str)):
-        for match in (match for pattern in _COMPARISONS for match in pattern.finditer(source)):
+    for expression in expressions_in(template.value):
+        for match in (match for pattern in _COMPARISONS for match in pattern.finditer(expression.source)):
             field = field_of(spec, whole(f"${{{match['field']}}}"))
             for literal in re.findall(_LITERAL, match["literals"]):
                 if field and field.options and (literal.isdigit() or literal[1:-1] not in field.options):

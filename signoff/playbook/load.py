@@ -1,21 +1,26 @@
-"""From a folder, or a stored copy, to a checked playbook."""
+"""Loads and checks a playbook from its folder or a stored copy, and imports its Python functions."""
 
 import hashlib
+import importlib
+import inspect
 import json
 import re
-from functools import lru_cache
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from pathlib import Path
+from types import ModuleType
 
-from signoff.playbook.checks import check_functions, check_spec
-from signoff.playbook.errors import PlaybookError
+from signoff.playbook.checks import check_spec
+from signoff.playbook.errors import Mistake, PlaybookError, nearest
 from signoff.playbook.files import read_text
 from signoff.playbook.lint import lint
-from signoff.playbook.playbook import SPEC_FILE, Playbook
-from signoff.playbook.schema import Spec
+from signoff.playbook.schema import SPEC_FILE, Playbook, Spec
+from signoff.playbook.scopes import argument_names, calls
 from signoff.playbook.thresholds import table_mistakes
 from signoff.playbook.yamlfile import locate, read_spec
 
-__all__ = ["Playbook", "PlaybookError", "load_all", "load_folder", "parse"]
+__all__ = ["Playbook", "PlaybookError", "find_function", "load_all", "load_folder", "parse"]
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
@@ -51,7 +56,7 @@ def examine(path: Path) -> Playbook | list[PlaybookError]:
         return [error]
     if isinstance(spec, list):
         return spec
-    errors = locate([*check_spec(spec), *lint(spec), *check_functions(spec, folder)], source, file)
+    errors = locate([*check_spec(spec), *lint(spec), *_check_functions(spec, folder)], source, file)
     if not NAME.fullmatch(folder.name):
         remedy = "Rename the folder with letters, digits, - and _ only."
         errors.append(
@@ -91,3 +96,44 @@ def folders_in(path: Path) -> list[Path]:
         remedy = f"Name a folder that holds a {SPEC_FILE}, or a folder of such folders."
         raise PlaybookError("There is no playbook here.", file=str(path), remedy=remedy)
     return sorted({file.parent for file in files})
+
+
+@cache
+def find_function(folder: Path, dotted_name: str) -> Callable[..., object]:
+    """Raises whatever importing the module raises, or AttributeError."""
+    # Each folder is its own package, so that two playbooks can both have a tools.py.
+    package = ModuleType(f"signoff_playbook_{hashlib.sha256(bytes(folder)).hexdigest()[:16]}")
+    package.__path__ = [str(folder)]
+    sys.modules.setdefault(package.__name__, package)
+    module_name, _, name = dotted_name.rpartition(".")
+    module = importlib.import_module(f"{package.__name__}.{module_name}")
+    function: Callable[..., object] | None = getattr(module, name, None)
+    if not callable(function):
+        raise AttributeError(f"{module_name}.py has no function '{name}'.", name=name, obj=module)
+    return function
+
+
+def _check_functions(spec: Spec, folder: Path) -> Iterator[Mistake]:
+    for location, call in calls(spec):
+        if not call.python:
+            continue
+        try:
+            signature = inspect.signature(find_function(folder, call.python))
+        except Exception as error:
+            yield Mistake((*location, "python"), *_import_problem(call.python, folder, error))
+            continue
+        try:
+            signature.bind(**dict.fromkeys(argument_names(spec, location, call)))
+        except TypeError as error:
+            remedy = f"Make `with` fit its parameters: {', '.join(signature.parameters) or 'it has none'}."
+            yield Mistake((*location, "with"), f"{call.python}: {error}.", remedy)
+
+
+def _import_problem(name: str, folder: Path, error: Exception) -> tuple[str, str]:
+    module, _, function = name.rpartition(".")
+    file = module.replace(".", "/") + ".py"
+    if isinstance(error, AttributeError) and inspect.ismodule(error.obj) and error.name == function:
+        return str(error), nearest(function, dict(inspect.getmembers(error.obj, inspect.isfunction)))
+    if not (folder / file).exists():
+        return f"The folder has no {file}.", nearest(file, [path.name for path in folder.glob("*.py")])
+    return f"{file} can't be imported: {type(error).__name__}: {error}.", f"Correct {file}."

@@ -9,10 +9,9 @@ from pydantic import BaseModel
 from signoff.playbook import expressions
 from signoff.playbook.expressions import Facts
 from signoff.playbook.forms import UNKNOWN
-from signoff.playbook.numbers import exact, show_money
 from signoff.playbook.plans import field_of
 from signoff.playbook.schema import Rule, Spec
-from signoff.playbook.values import Json, as_text, is_number, slug
+from signoff.playbook.values import Json, as_text, exact, is_number, show_money, slug
 
 Result = Literal["approve", "refer", "decline"]
 ShowNumber = Callable[[Decimal], str]

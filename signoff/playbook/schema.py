@@ -1,34 +1,55 @@
-"""The shape of playbook.yml. Checks that span several keys are in checks.py."""
+"""The keys of playbook.yml, as Pydantic models and a JSON Schema. checks.py has what spans several keys."""
 
+import dataclasses
+import json
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import PydanticCustomError, core_schema
 
 from signoff.playbook.expressions import parts
-from signoff.playbook.reviewing import Review
 from signoff.playbook.scalars import (
     Condition,
+    Duration,
     FieldPath,
     ListLimit,
     Name,
     NamedReviewer,
     NumberLimit,
+    Reviewer,
     Text,
     UrlPath,
     Variable,
     Wait,
+    as_reviewer,
     matching,
 )
-from signoff.playbook.section import Section
 from signoff.playbook.values import Json
 
+SPEC_FILE = "playbook.yml"
 MAX_TIMEOUT = timedelta(seconds=60)
 MAX_POLL_INTERVAL = timedelta(seconds=30)
 
 # What an outside agent can hand in.
 Part = Literal["recommendation", "evidence", "action"]
+
+
+class Section(pydantic.BaseModel):
+    """Any mapping in playbook.yml."""
+
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_its_keys(cls, data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        if isinstance(data, dict) and (unknown := [key for key in data if key not in known]):
+            raise PydanticCustomError("unknown_keys", "Unknown keys.", {"unknown": unknown, "known": known})
+        return data
 
 
 class Field(Section):
@@ -231,6 +252,45 @@ class Rule(Section):
         return self
 
 
+class ReviewStage(Section):
+    reviewers: list[Reviewer] = pydantic.Field(min_length=1)
+    quorum: int = pydantic.Field(default=1, ge=1)
+    when: Condition | None = None
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        only_people = all(as_reviewer(entry) and not entry.startswith("@") for entry in self.reviewers)
+        if only_people and self.quorum > len(set(self.reviewers)):
+            raise ValueError("quorum is more than the number of reviewers.")
+        return self
+
+
+class Escalation(Section):
+    after: Wait
+    to: list[NamedReviewer] = pydantic.Field(min_length=1)
+
+
+class Review(Section):
+    channel: Annotated[str, matching(r"#[\w.-]+|[CG][A-Z0-9]{2,}", 'a "#channel-name" or a channel id')]
+    allow_open_channel: bool = False
+    stages: list[ReviewStage] = pydantic.Field(min_length=1)
+    override: list[NamedReviewer] = []
+    remind_after: Wait | None = None
+    escalate: Escalation | None = None
+    expire_after: Wait = timedelta(days=3)
+    deadline: Wait = timedelta(days=30)
+    quiet_period: Duration = timedelta(seconds=3)
+    confirm: bool = False
+
+    @model_validator(mode="after")
+    def _always_reaches_a_person(self) -> Self:
+        if all(stage.when for stage in self.stages):
+            raise ValueError("At least one stage must have no `when`, so that every case has a reviewer.")
+        if self.deadline < self.expire_after:
+            raise ValueError("deadline (30d unless given) must be at least expire_after.")
+        return self
+
+
 class Action(Section):
     label: Text
     with_: dict[str, Json] = pydantic.Field(default={}, alias="with")
@@ -290,3 +350,28 @@ class Spec(Section):
     def actions(self) -> dict[str, Action]:
         found = {"action": self.action, "on_denial": self.on_denial, "on_expiry": self.on_expiry}
         return {key: action for key, action in found.items() if action}
+
+
+@dataclasses.dataclass(frozen=True)
+class Playbook:
+    name: str
+    hash: str
+    source: str = dataclasses.field(repr=False)
+    prompt: str = dataclasses.field(repr=False)
+    folder: Path
+    spec: Spec = dataclasses.field(repr=False, compare=False)
+
+
+class _WithoutDefaults(GenerateJsonSchema):
+    """Pydantic would write a default such as 3d as P3D, which a playbook can't use."""
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def json_schema() -> str:
+    schema = Spec.model_json_schema(schema_generator=_WithoutDefaults) | {"title": "A Signoff playbook"}
+    return json.dumps({"$schema": _WithoutDefaults.schema_dialect, **schema}, indent=2) + "\n"

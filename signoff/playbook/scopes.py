@@ -1,4 +1,4 @@
-"""Every template in a playbook, with the names that it may use."""
+"""Lists the templates and calls of a playbook, with the names that each may use."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -55,6 +55,10 @@ def calls(spec: Spec) -> Iterator[tuple[Location, Call]]:
             yield (key, "run"), action.run
         if action.look_up:
             yield (key, "look_up"), action.look_up
+
+
+def argument_names(spec: Spec, location: Location, call: Call) -> Collection[str]:
+    return ("action", "operation_id") if location[0] in spec.actions and not call.with_ else call.with_
 
 
 def _of_call(location: Location, call: Call, scope: Scope) -> Iterator[Template]:

@@ -9,15 +9,12 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from signoff.playbook import limits, privacy
-from signoff.playbook.csvfile import read_sheet
 from signoff.playbook.errors import PlaybookError, nearest
 from signoff.playbook.expressions import ExpressionError, evaluate, references
-from signoff.playbook.files import read_text
-from signoff.playbook.numbers import CURRENCY_SYMBOLS, read_cell
-from signoff.playbook.playbook import SPEC_FILE, Playbook
-from signoff.playbook.schema import Spec
+from signoff.playbook.files import read_sheet, read_text
+from signoff.playbook.schema import SPEC_FILE, Playbook, Spec
 from signoff.playbook.scopes import templates
-from signoff.playbook.values import Json, as_text, is_number, plain_number, slug
+from signoff.playbook.values import CURRENCY_SYMBOLS, Json, as_text, is_number, plain_number, read_cell, slug
 from signoff.playbook.yamlfile import line_of
 
 Table = dict[str, dict[str, Json]]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from signoff.playbook.csvfile import read_sheet
+from signoff.playbook.files import read_sheet
 from signoff.playbook.load import PlaybookError
 from signoff.playbook.thresholds import applied, parse_value, read_table, row_name
 from tests.unit.playbook.samples import LOAN, REFUND, SUPPORT, changed, outside_data
