@@ -13,8 +13,8 @@ from signoff.cases import proposals
 from signoff.cases.casefile import CaseFile, Today
 from signoff.cases.records import Case, Evidence, Round, Values
 from signoff.playbook import forms, policy, thresholds
-from signoff.playbook.playbook import Playbook
-from signoff.playbook.requestfile import RequestRow
+from signoff.playbook.files import RequestRow
+from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
 
 # Enough to hide a tool's latency, and few enough to spare the systems behind it.

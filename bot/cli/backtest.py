@@ -35,7 +35,7 @@ def backtest(
 
     from signoff import dry_run
     from signoff.playbook.errors import PlaybookError
-    from signoff.playbook.requestfile import read_requests
+    from signoff.playbook.files import read_requests
     from signoff.playbook.thresholds import read_csv
 
     loaded = load(playbook)

@@ -12,7 +12,7 @@ from bot.cli.common import SHIPPED_PLAYBOOKS, fail
 
 if TYPE_CHECKING:
     from signoff.dry_run import DryRun
-    from signoff.playbook.playbook import Playbook
+    from signoff.playbook.load import Playbook
 
 STARTER = Path(__file__).with_name("starter")
 PlaybookName = Annotated[
@@ -87,7 +87,7 @@ def check(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of playbook.yml, for an editor."""
-    from signoff.playbook.jsonschema import json_schema
+    from signoff.playbook.schema import json_schema
 
     typer.echo(json_schema(), nl=False)
 

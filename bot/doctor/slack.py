@@ -8,8 +8,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.doctor.report import Problem, Report
 from bot.settings import Settings
 from signoff.playbook.load import Playbook
-from signoff.playbook.reviewing import Review
 from signoff.playbook.scalars import as_reviewer
+from signoff.playbook.schema import Review
 from signoff.slack.client import call, pages
 from signoff.slack.directory import classify
 

@@ -8,7 +8,7 @@ from signoff.calls.run import Caller, CallError
 from signoff.cases.records import Evidence, Values
 from signoff.playbook import plans, thresholds
 from signoff.playbook.errors import PlaybookError
-from signoff.playbook.playbook import Playbook
+from signoff.playbook.load import Playbook
 from signoff.playbook.schema import Call, Spec
 from signoff.playbook.thresholds import Table
 

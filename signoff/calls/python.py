@@ -11,7 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from signoff.calls.errors import CallError, NotSent
-from signoff.playbook.functions import find_function
+from signoff.playbook.load import find_function
 from signoff.playbook.values import Json
 
 

@@ -16,7 +16,7 @@ from signoff.cases.effects import LookedUp, Sent
 from signoff.cases.records import Operation, Reply
 from signoff.playbook import plans
 from signoff.playbook.expressions import Facts
-from signoff.playbook.playbook import Playbook
+from signoff.playbook.load import Playbook
 from signoff.playbook.schema import Action, Call, Connection
 from signoff.playbook.values import Json, NotPlain, as_text, plain, storable
 
