@@ -8,7 +8,8 @@ from pathlib import Path
 from bot.cli import output
 from bot.cli.common import fail
 from bot.cli.operator import confirm, run
-from bot.services.admin import case_commands, numbers, pausing, policy_changes, previews
+from bot.services.admin import case_commands, pausing, policy_changes
+from bot.services.admin.inputs import case_number
 from bot.services.admin.policy_changes import Draft, Edit
 from bot.services.context import Signoff
 from bot.slack.views import answers
@@ -40,7 +41,7 @@ def step(
 ) -> None:
     async def propose(signoff: Signoff, actor: str) -> tuple[CaseFile, case_commands.Step, str | None]:
         return await case_commands.propose(
-            signoff, actor, kind, await numbers.whole(signoff, case), people, happened
+            signoff, actor, kind, await case_number(signoff, case), people, happened
         )
 
     file, step, refusal = run(propose)
@@ -89,9 +90,9 @@ def csv_values(playbook: str, path: Path) -> Edit:
 
 
 def policy(edit: Edit, based_on: int | None, dry_run: bool, consent: Consent) -> None:
-    async def look(signoff: Signoff, actor: str) -> tuple[Draft, previews.Preview]:
+    async def look(signoff: Signoff, actor: str) -> tuple[Draft, policy_changes.Preview]:
         draft = await policy_changes.draft(signoff, actor, edit, based_on)
-        return draft, await previews.preview(signoff, actor, draft)
+        return draft, await policy_changes.preview(signoff, actor, draft)
 
     draft, preview = run(look)
     output.table(["Threshold", "Now", "New"], ((c.label, c.old, c.new) for c in draft.changes), err=True)

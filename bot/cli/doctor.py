@@ -10,9 +10,9 @@ from bot.cli.admin import Json
 def doctor(json: Json = False) -> None:
     """Check the settings, Slack, the database, Temporal, the workers and the model, with a fix for each."""
     from bot.cli import output
-    from bot.doctor.checks import examine
+    from bot.doctor import run_checks
 
-    report = asyncio.run(examine())
+    report = asyncio.run(run_checks())
     if json:
         output.as_json({"ok": report.ok, "checks": report.checks})
     else:

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from bot.cli import output
 from bot.cli.operator import run
 from bot.services import queries
-from bot.services.admin import audit, checkup, listing, numbers, policy_changes, stats
-from bot.services.admin.inputs import age
+from bot.services.admin import audit, health_reports, listing, policy_changes, stats
+from bot.services.admin.inputs import age, case_number
 from bot.services.context import Signoff
 from bot.slack.views import astext, status
 from signoff.playbook.values import as_text
@@ -47,7 +47,7 @@ def cases(filter: listing.Filter, older: str | None, newer: str | None, limit: i
 
 
 def health(after: int, json: bool) -> None:
-    report = run(lambda signoff, actor: checkup.of_installation(signoff, actor, after))
+    report = run(lambda signoff, actor: health_reports.of_installation(signoff, actor, after))
     if not _as_json(report, json):
         output.table(["", ""], report.facts.items())
         if report.incidents:
@@ -65,7 +65,7 @@ def standing(case: str, json: bool) -> None:
 
 
 def case_health(case: str, json: bool) -> None:
-    report = _on_case(checkup.of_case, case, needs_temporal=True)
+    report = _on_case(health_reports.of_case, case, needs_temporal=True)
     if not _as_json(report, json):
         _verdicts([report.health])
 
@@ -127,7 +127,7 @@ def _on_case(
     read: Callable[[Signoff, str, str], Awaitable[T]], case: str, *, needs_temporal: bool = False
 ) -> T:
     async def operation(signoff: Signoff, actor: str) -> T:
-        return await read(signoff, actor, await numbers.whole(signoff, case))
+        return await read(signoff, actor, await case_number(signoff, case))
 
     return run(operation, needs_temporal=needs_temporal)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.services.admin import pausing, policy_changes, previews
+from bot.services.admin import pausing, policy_changes
 from bot.services.admin.policy_changes import Edit
 from tests.stack.admin_support import change, form, said, slash
 from tests.world import until, words
@@ -152,7 +152,7 @@ async def test_a_redelivered_confirmation_counts_once(world):
 
 
 async def test_a_preview_says_when_it_left_cases_out(world, monkeypatch):
-    monkeypatch.setattr(previews, "MAX_OPEN", 1)
+    monkeypatch.setattr(policy_changes, "MAX_OPEN", 1)
     await world.start()
     await world.in_review(), await world.in_review()
     await slash(world, "UADMIN", "policy set refund north usual_days=4")

@@ -2,14 +2,13 @@ import json
 
 from ruamel.yaml import YAML
 
-from bot.doctor.checks import examine
-from bot.doctor.slack import SCOPES
+from bot.doctor import SCOPES, run_checks
 from tests.stack.operating_support import signoff
 from tests.world import ROOT
 
 
 async def failures():
-    report = await examine()
+    report = await run_checks()
     assert all(check.fix for check in report.checks if check.result == "failed")
     return {check.name: check.found for check in report.checks if check.result == "failed"}
 

@@ -66,7 +66,8 @@ _REFUSALS = {
     "too_late": "the action had been sent",
     "restored": "the database had been restored, and not yet reconciled",
 }
-Told = tuple[str, list[str]]
+# An entry's `did` and `details`.
+Description = tuple[str, list[str]]
 
 
 class Entry(BaseModel):
@@ -89,7 +90,7 @@ class Audit(BaseModel):
 
     @property
     def text(self) -> str:
-        lines = [f"Audit of {self.case} ({self.playbook}): {_words(self.status)}"]
+        lines = [f"Audit of {self.case} ({self.playbook}): {_spaced(self.status)}"]
         for entry in self.entries:
             lines += ["", f"{entry.at:%Y-%m-%d %H:%M:%S %Z}  {entry.actor} {entry.did}"]
             lines += [f"    {line}" for detail in entry.details for line in detail.split("\n")]
@@ -99,8 +100,8 @@ class Audit(BaseModel):
 async def audit(signoff: Signoff, actor: str, number: str) -> Audit:
     file = await queries.case_for(signoff, actor, "audit", number)
     record, case = await reports.record(signoff.database, file.case.id), file.case
-    teller = _Teller(file.spec, record)
-    entries = [entry for event in _causes_first(record.events) if (entry := teller.entry(event))]
+    describer = _Describer(file.spec, record)
+    entries = [entry for event in _causes_first(record.events) if (entry := describer.entry(event))]
     return Audit(case=case.number, playbook=case.playbook, status=case.status, entries=entries)
 
 
@@ -117,7 +118,7 @@ def _causes_first(events: list[Event]) -> list[Event]:
     return ordered
 
 
-class _Teller:
+class _Describer:
     def __init__(self, spec: Spec, record: Record) -> None:
         self._spec, self._start = spec, record.commands[0]
         self._rounds = {one.review_id: one for one in record.rounds}
@@ -131,7 +132,7 @@ class _Teller:
             *({"request": one.details.changes} for one in record.commands),
             *({item.name: item.result} for item in record.evidence),
         )
-        self._tellers = {
+        self._describers = {
             "case_filed": self._filed,
             "round_opened": self._opened,
             "vote": self._voted,
@@ -143,8 +144,10 @@ class _Teller:
 
     def entry(self, event: Event) -> Entry | None:
         data = event.data
-        told = self._tellers[event.kind](data) if event.kind in self._tellers else self._other(event)
-        if told is None:
+        described = (
+            self._describers[event.kind](data) if event.kind in self._describers else self._other(event)
+        )
+        if described is None:
             return None
         command = self._commands.get(data.get("command_id", ""))
         named = [
@@ -157,9 +160,9 @@ class _Teller:
             at=event.at,
             kind=event.kind,
             actor=event.actor or access.SIGNOFF,
-            did=told[0],
+            did=described[0],
             people=[*filter(None, named), *(command.details.reviewers if command else [])],
-            details=[self._detail(text) for text in told[1]],
+            details=[self._detail(text) for text in described[1]],
             data=data,
         )
 
@@ -167,13 +170,13 @@ class _Teller:
         # A value's own lines are indented, so that none can pass for another detail.
         return "\n    ".join(spelled_out(self._redactor.text(text)).splitlines())
 
-    def _filed(self, data: Values) -> Told:
+    def _filed(self, data: Values) -> Description:
         did = "filed the request" + (
             f" for {data['requester']}" if data["requester"] != self._start.actor else ""
         )
         return did, self._request(self._start.details.changes)
 
-    def _opened(self, data: Values) -> Told:
+    def _opened(self, data: Values) -> Description:
         round = self._rounds[data["review_id"]]
         proposal, findings = round.proposal, round.proposal.findings
         details = [
@@ -204,7 +207,7 @@ class _Teller:
             for item in (redactor.evidence(self._evidence[id]) for id in dict.fromkeys(ids))
         ]
 
-    def _voted(self, data: Values) -> Told:
+    def _voted(self, data: Values) -> Description:
         round = self._rounds[data["review_id"]]
         vote = next(vote for vote in round.votes if vote.decision_id == data["decision_id"])
         did = f"{_VOTES[vote.kind]} round {round.number}"
@@ -215,22 +218,22 @@ class _Teller:
         said = {"Question" if vote.kind == "ask" else "Reason": vote.reason, "To the requester": vote.message}
         return did, _labelled(said | {"Edited draft": _pairs(self._commands[vote.decision_id].details.draft)})
 
-    def _accepted(self, data: Values) -> Told | None:
+    def _accepted(self, data: Values) -> Description | None:
         command = self._commands[data["command_id"]]
         if command.kind not in _COMMANDS:
             return None  # Its vote or revision tells of it.
         did = f"{_COMMANDS[command.kind]} {', '.join(command.details.reviewers)}".strip()
         return did, _labelled({"Reason": command.details.reason})
 
-    def _refused(self, data: Values) -> Told:
+    def _refused(self, data: Values) -> Description:
         details, outcome = self._commands[data["command_id"]].details, data["outcome"]
         asked = {"facts": "add information", "ask": "ask a question on"}.get(data["command"], data["command"])
         round = self._rounds.get(data["review_id"])
         did = f"tried to {asked}{f' round {round.number}' if round else ''}, and was refused"
         said = {"Reason": details.reason, "Message": details.message}
-        return f"{did}: {_REFUSALS.get(outcome, _words(outcome))}", _labelled(said)
+        return f"{did}: {_REFUSALS.get(outcome, _spaced(outcome))}", _labelled(said)
 
-    def _revised(self, data: Values) -> Told:
+    def _revised(self, data: Values) -> Description:
         note = self._notes[data["revision"]]
         said = {
             "Answer" if note.question else "Note": note.text,
@@ -240,12 +243,12 @@ class _Teller:
             self._redactor.request(note.request)
         )
 
-    def _effect(self, data: Values) -> Told:
+    def _effect(self, data: Values) -> Description:
         operation, effect = self._operations[data["operation_id"]], data["effect"]
         did = (
             "gave up sending the action" if effect == "refused" and not operation.sends else _EFFECTS[effect]
         )
-        did += "" if operation.kind == "action" else f" ({_words(operation.kind)})"
+        did += "" if operation.kind == "action" else f" ({_spaced(operation.kind)})"
         if operation.action.by_caller:
             did = _RELEASE_EFFECTS.get(effect, did)
         if effect == "attempted":
@@ -254,21 +257,21 @@ class _Teller:
             {"Last reply": destination_says(operation) if effect == operation.effect else ""}
         )
 
-    def _other(self, event: Event) -> Told | None:
+    def _other(self, event: Event) -> Description | None:
         data = event.data
         match event.kind:
             case "evidence_gathered":
                 return None  # The round that follows shows it.
             case "waiting":
                 did = f"waited for {', '.join(data['owner']) or 'nobody'}"
-                did += f" ({_words(data['because'])})" if data.get("because", "stage") != "stage" else ""
+                did += f" ({_spaced(data['because'])})" if data.get("because", "stage") != "stage" else ""
             case "round_ended":
                 did = f"ended round {self._rounds[data['review_id']].number} as {data['state']}"
-                did += f": {_words(data['because'])}" if data["because"] else ""
+                did += f": {_spaced(data['because'])}" if data["because"] else ""
             case "case_concluded":
                 did = f"concluded the case as {data['status']}"
             case "forbidden":
-                did = f"asked for {_words(data['to'])}, and was refused: their role doesn't allow it"
+                did = f"asked for {_spaced(data['to'])}, and was refused: their role doesn't allow it"
             case "action_held":
                 did = "held the action, because the playbook was paused"
             case "round_held":
@@ -278,9 +281,9 @@ class _Teller:
             case "operation_recovered":
                 did = f"reconciled the case after a restore, and took up operation {data['operation_id']}"
             case "incident":
-                did = f"reported the case as {_words(data['verdict'])}"
+                did = f"reported the case as {_spaced(data['verdict'])}"
             case _:
-                return f"noted: {_words(event.kind)}", [_pairs(data)] if data else []
+                return f"noted: {_spaced(event.kind)}", [_pairs(data)] if data else []
         return did, []
 
     def _request(self, request: Values) -> list[str]:
@@ -293,7 +296,7 @@ def _recommendation(round: Round) -> list[str]:
     if advice is None:
         return [f"Recommendation: rules only{f', because {because}' if because else ''}"]
     return [
-        f"Recommendation: {_words(advice.verdict)} ({advice.author})",
+        f"Recommendation: {_spaced(advice.verdict)} ({advice.author})",
         *(f"Because: {reason.text} [{', '.join(reason.evidence)}]" for reason in advice.reasons),
     ]
 
@@ -309,8 +312,8 @@ def _labelled(texts: dict[str, str]) -> list[str]:
 def _pairs(value: object) -> str:
     if not isinstance(value, dict):
         return as_text(value)
-    return " · ".join(f"{_words(name)} {readable(item)}" for name, item in value.items())
+    return " · ".join(f"{_spaced(name)} {readable(item)}" for name, item in value.items())
 
 
-def _words(code: str) -> str:
+def _spaced(code: str) -> str:
     return code.replace("_", " ")

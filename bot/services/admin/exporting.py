@@ -21,7 +21,7 @@ __all__ = ["Selection", "checked", "write"]
 
 
 async def checked(signoff: Signoff, selection: Selection) -> Selection:
-    """A slip must not pass for a log with nothing in it."""
+    """A mistyped filter must not pass for an empty log."""
     if selection.since >= selection.until:
         raise Refused("--since must be before --until.")
     known = await policies.states(signoff.database)  # Also those that are no longer installed.

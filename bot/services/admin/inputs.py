@@ -1,17 +1,22 @@
-"""What admins type, checked."""
+"""Checks what admins type: reasons, playbooks, ages, people and case numbers."""
 
+import re
 from datetime import timedelta
 
 import durationpy
 
 from bot.services.context import Signoff
+from bot.services.errors import NoSuchCase
 from signoff.playbook.errors import nearest
 from signoff.playbook.load import Playbook
 from signoff.playbook.scalars import as_reviewer
 from signoff.playbook.values import storable
+from signoff.store import cases
 
 MAX_REASON = 3000
 MAX_AGE = timedelta(days=3650)
+# LOAN-1, #loan-01, loan 1 or 1
+_CASE_NUMBER = re.compile(r"(?i)#?(?:([a-z][\w-]*?)(?:-| ?#| ?))??(\d{1,18})[,.:?!]*(?: +|$)")
 
 
 class Refused(Exception):
@@ -60,3 +65,30 @@ async def person_called(signoff: Signoff, name: str) -> str:
     if not people:
         raise Refused(f"Nobody in the Slack workspace has the email {named}.")
     return people[0]
+
+
+async def split_case_number(signoff: Signoff, text: str) -> tuple[str, str]:
+    """The case's number that the text starts with, and the rest. For those who may list cases."""
+    match = _CASE_NUMBER.match(text)
+    if match is None:
+        raise NoSuchCase
+    name, digits, rest = match[1], int(match[2]), text[match.end() :]
+    if name:
+        playbook = find_playbook(signoff, name)
+        return f"{playbook.spec.prefix if playbook else name.upper()}-{digits}", rest
+    possible = dict.fromkeys(
+        f"{playbook.spec.prefix}-{digits}" for playbook in signoff.library.known.values()
+    )
+    found = [number for number in possible if await cases.by_number(signoff.database, number)]
+    if not found:
+        raise NoSuchCase
+    if found[1:]:
+        raise Refused(f"Which one do you mean: {' or '.join(found)}? Type the command again with it.")
+    return found[0], rest
+
+
+async def case_number(signoff: Signoff, text: str) -> str:
+    number, rest = await split_case_number(signoff, text.strip())
+    if rest:
+        raise Refused(f"Name one case, such as {number}, and nothing after it.")
+    return number

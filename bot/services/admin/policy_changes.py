@@ -1,5 +1,7 @@
-"""A playbook's thresholds: reading their versions, and making a new one."""
+"""A playbook's thresholds: reading their versions, previewing a change, and saving it."""
 
+import asyncio
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
@@ -8,8 +10,8 @@ from pydantic import BaseModel
 from bot.services import access
 from bot.services.admin.inputs import Refused, checked_reason, playbook_called
 from bot.services.context import Signoff
-from signoff.cases.records import Change
-from signoff.playbook import thresholds
+from signoff.cases.records import Change, Values
+from signoff.playbook import limits, policy, thresholds
 from signoff.playbook.errors import PlaybookError, nearest
 from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
@@ -19,6 +21,9 @@ from signoff.store.library import add_policy
 from signoff.store.policies import Version
 
 HISTORY_PAGE = 10
+MAX_OPEN = 20_000
+MAX_PAST = 500
+MAX_WARNINGS = 5
 
 
 class Edit(BaseModel):
@@ -37,7 +42,7 @@ class Draft(BaseModel):
     changes: list[Change]
 
 
-class Happening(BaseModel):
+class HistoryEntry(BaseModel):
     id: int
     at: datetime
     actor: str
@@ -52,7 +57,7 @@ class History(BaseModel):
 
     playbook: str
     current: int
-    entries: list[Happening]
+    entries: list[HistoryEntry]
     next: int | None
 
 
@@ -74,7 +79,7 @@ async def history(signoff: Signoff, actor: str, name: str, before: int | None = 
     logged = await policies.history(signoff.database, name, before, HISTORY_PAGE + 1)
     did = {"playbook_paused": "paused its actions", "playbook_resumed": "resumed its actions"}
     entries = [
-        Happening(
+        HistoryEntry(
             **one.model_dump(include={"id", "at", "actor", "version", "reason"}),
             did=did.get(one.kind, f"made version {one.version}"),
             changes=differences(one.earlier, one.thresholds or {}) if one.earlier else [],
@@ -191,3 +196,67 @@ def _value(playbook: Playbook, column: str, text: str, old: Json) -> Json:
     if isinstance(old, list) and isinstance(value, str):
         return [entry.strip() for entry in value.split(",")]
     return value
+
+
+class Preview(BaseModel):
+    """What a draft would do. `moves` counts the changed results, as in {"refer to approve": 3}."""
+
+    open_checked: int = 0
+    all_open_checked: bool = True
+    voided: int = 0
+    past_checked: int = 0
+    changed: int = 0
+    moves: dict[str, int] = {}
+    warnings: list[str] = []
+
+    @property
+    def sentences(self) -> list[str]:
+        among = f"the {'' if self.all_open_checked else 'newest '}{self.open_checked:,} under review"
+        voids = f"It voids {_counted(self.voided, 'open case')} of {among}."
+        voids += "" if self.all_open_checked else " There are more, which were not checked."
+        voids += " Each gets a new round, and its approvals so far lapse." if self.voided else ""
+        if not self.past_checked:
+            return [voids, "There are no past results to compare with."]
+        moves = ", ".join(f"{count:,} from {move}" for move, count in self.moves.items())
+        past = (
+            f"It would have changed {_counted(self.changed, 'past result')} "
+            f"in the latest {_counted(self.past_checked, 'closed case')}"
+        )
+        return [voids, f"{past}: {moves}." if moves else f"{past}."]
+
+
+async def preview(signoff: Signoff, actor: str, draft: Draft) -> Preview:
+    """Over a bounded number of cases."""
+    await access.require(signoff, actor, "change_policy")
+    database, result, moves = signoff.database, Preview(), Counter[str]()
+    crossed = limits.crossed(playbook_called(signoff, draft.playbook).spec, draft.thresholds)
+    result.warnings = list(crossed)[:MAX_WARNINGS]
+    by_row: dict[tuple[str, str], Values] = {}
+
+    async def applied(hash: str, request: Values) -> Values:
+        await asyncio.sleep(0)  # Lets clicks through during a long preview.
+        spec = (await signoff.library.pinned(database, hash)).spec
+        key = (hash, thresholds.row_name(spec, draft.thresholds, request))
+        if key not in by_row:
+            by_row[key] = thresholds.applied(spec, draft.thresholds, request)
+        return by_row[key]
+
+    seen = 0
+    async for round in policies.live_rounds(database, draft.playbook, MAX_OPEN + 1):
+        seen += 1
+        if round.applied is not None and seen <= MAX_OPEN:
+            result.open_checked += 1
+            result.voided += await applied(round.playbook_hash, round.request) != round.applied
+    # The actor's own cases are left out, or trying one limit after another would reveal their evidence.
+    async for past in policies.past_results(database, draft.playbook, actor, MAX_PAST):
+        spec = (await signoff.library.pinned(database, past.playbook_hash)).spec
+        facts = past.facts | {"threshold": await applied(past.playbook_hash, past.facts["request"])}
+        result.past_checked += 1
+        if (would_be := policy.evaluate(spec, facts).result) != past.policy_result:
+            moves[f"{past.policy_result} to {would_be}"] += 1
+    result.all_open_checked, result.changed, result.moves = seen <= MAX_OPEN, moves.total(), dict(moves)
+    return result
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -12,25 +12,41 @@ from temporalio.client import WorkflowExecution, WorkflowExecutionStatus
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
-from bot.services.admin import lookups
-from bot.services.admin.lookups import Finding
 from bot.services.context import Signoff
 from bot.services.delivery import TIMEOUT
 from signoff.calls.run import Caller, CallError
-from signoff.cases import recovery
+from signoff.cases import destination, effects, recovery, supplied
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Event
+from signoff.cases.records import FINAL_STATUSES, Effect, Event, Operation, OperationKind, Round
+from signoff.playbook import plans
+from signoff.playbook.plans import PlannedAction
 from signoff.store import cases, events, incidents, restores
 from signoff.store.clock import clock
 from workflows.case import CaseWorkflow
 from workflows.messages import Start, workflow_id
 
+FOLLOW_UPS: tuple[OperationKind, ...] = ("on_denial", "on_expiry")
 AT_ONCE = 8
 LISTED_AT_ONCE = 500
 # A run that began later than this after its case may not be the first, and its history not the whole story.
 FIRST_RUN_WITHIN = timedelta(minutes=1)
 RECORD_LOST = "The database was restored, and the record of any sending is lost."
 Outcome = Literal["unchanged", "adopted", "uncertain", "reviewed_again", "unreadable", "lost"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An operation that a restored case may have sent since its backup."""
+
+    operation: Operation
+    round_number: int = 0
+
+
+@dataclass(frozen=True)
+class Finding:
+    candidate: Candidate
+    effect: Effect
+    why: str
 
 
 @dataclass(frozen=True)
@@ -41,8 +57,8 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Witness:
-    """What a case's workflow tells. `whole` means that it is the case's first run, and still running."""
+class WorkflowFacts:
+    """What Temporal knows of a case. `whole` means that it is the case's first run, and still running."""
 
     completed: bool = False
     acted: bool = False
@@ -55,7 +71,7 @@ class Reconciliation:
     signoff: Signoff
     actor: str
     options: Options
-    tell: Callable[[str, Outcome, str], None]
+    on_outcome: Callable[[str, Outcome, str], None]
     counts: Counter[Outcome] = field(default_factory=Counter)
 
     async def run(self) -> bool:
@@ -80,15 +96,15 @@ class Reconciliation:
 
     async def _reconcile(self, caller: Caller, case_id: UUID) -> None:
         file = await self.signoff.cases.read(case_id)
-        witness = await self._ask_temporal(file)
+        workflow = await self._ask_temporal(file)
         try:
-            finding = await self._investigate(caller, file, witness)
+            finding = await self._investigate(caller, file, workflow)
         except CallError as error:
             self._note(file.case.number, "unreadable", error.message)
             return
         async with self.signoff.cases.changing(case_id) as file:
             if file.case.closed_at is None:
-                self._note(file.case.number, *self._apply(file, finding, witness))
+                self._note(file.case.number, *self._apply(file, finding, workflow))
                 file.case.progress_at = file.case.watch_at = file.now
         # Also in place of one that runs: its timers and command numbers are from the time that was lost.
         await self.signoff.temporal.start_workflow(
@@ -100,15 +116,15 @@ class Reconciliation:
             rpc_timeout=TIMEOUT,
         )
 
-    async def _investigate(self, caller: Caller, file: CaseFile, witness: Witness) -> Finding | None:
-        if self.options.trust_temporal and witness.whole and not witness.acted:
+    async def _investigate(self, caller: Caller, file: CaseFile, workflow: WorkflowFacts) -> Finding | None:
+        if self.options.trust_temporal and workflow.whole and not workflow.acted:
             return None
         database, case_id = self.signoff.database, file.case.id
         known = {one.id for one in await cases.operations(database, case_id) if not one.still_to_send}
         rounds = await restores.rounds(database, case_id)
-        possible = lookups.candidates(file, rounds, known, self.options.later_rounds)
+        possible = _candidates(file, rounds, known, self.options.later_rounds)
         try:
-            finding = await lookups.search(caller, file, possible)
+            finding = await _search(caller, file, possible)
         except CallError:
             if not self.options.give_up_on_unreadable:
                 raise
@@ -116,16 +132,16 @@ class Reconciliation:
         # An operation that the backup has explains the step, and is looked up as after any lost reply.
         explained = file.operation is not None and file.operation.unresolved
         # A caller may hold a release that it has not used yet.
-        went_out = witness.acted and (witness.completed or file.spec.caller_acts)
+        went_out = workflow.acted and (workflow.completed or file.spec.caller_acts)
         # A call can still land.
-        went_out = went_out or witness.acted_since_backup
+        went_out = went_out or workflow.acted_since_backup
         if finding is None and possible and went_out and not explained:
             return Finding(
                 possible[0], "unknown", "Its workflow came to the action, but no look-up finds it."
             )
         return finding
 
-    def _apply(self, file: CaseFile, finding: Finding | None, witness: Witness) -> tuple[Outcome, str]:
+    def _apply(self, file: CaseFile, finding: Finding | None, workflow: WorkflowFacts) -> tuple[Outcome, str]:
         if finding:
             operation = finding.candidate.operation
             operation.detail = f"{RECORD_LOST} {finding.why}"
@@ -139,26 +155,26 @@ class Reconciliation:
             released.detail = f"{RECORD_LOST} {why}"
             recovery.doubt_release(file, released)
             return "uncertain", f"{released.id}: {why}"
-        if witness.completed and file.live_round:
+        if workflow.completed and file.live_round:
             recovery.review_again(file)
             return "reviewed_again", "It had ended without its action, so it needs new approvals."
         return "unchanged", ""
 
-    async def _ask_temporal(self, file: CaseFile) -> Witness:
+    async def _ask_temporal(self, file: CaseFile) -> WorkflowFacts:
         handle = self.signoff.temporal.get_workflow_handle(workflow_id(file.case.id))
         try:
             run = await handle.describe(rpc_timeout=TIMEOUT)
         except RPCError as error:
             if error.status != RPCStatusCode.NOT_FOUND:
                 raise
-            return Witness()
+            return WorkflowFacts()
         acted_at = [
             event.event_time.ToDatetime(UTC)
             async for event in handle.fetch_history_events(rpc_timeout=TIMEOUT)
             if event.activity_task_scheduled_event_attributes.activity_type.name == "act"
         ]
         is_first = run.start_time < file.case.created_at + FIRST_RUN_WITHIN
-        return Witness(
+        return WorkflowFacts(
             completed=run.status == WorkflowExecutionStatus.COMPLETED,
             acted=bool(acted_at),
             acted_since_backup=any(time > file.case.progress_at for time in acted_at),
@@ -192,4 +208,68 @@ class Reconciliation:
     def _note(self, case: str, outcome: Outcome, why: str) -> None:
         self.counts[outcome] += 1
         if outcome != "unchanged":
-            self.tell(case, outcome, why)
+            self.on_outcome(case, outcome, why)
+
+
+def _candidates(file: CaseFile, rounds: list[Round], known: set[str], later_rounds: int) -> list[Candidate]:
+    """The likeliest first. A round that the backup lacks is asked about with the latest arguments."""
+    case, spec = file.case, file.spec
+    if case.status in FINAL_STATUSES:
+        unsent = file.operation and file.operation.still_to_send
+        return [Candidate(file.operation)] if file.operation and unsent else []
+    facts = supplied.facts(file) | {"request": case.request}
+    if rounds:
+        facts = rounds[-1].proposal.findings.facts | {"draft": rounds[-1].proposal.draft} | facts
+    latest = rounds[-1].proposal.action if rounds else plans.plan(spec, spec.action, facts)
+    proposed = {round.number: round.proposal.action for round in rounds}
+
+    def candidate(kind: OperationKind, action: PlannedAction, number: int = 0) -> Candidate:
+        id = f"{case.id}-{number or kind}"
+        return Candidate(Operation(id=id, case_id=case.id, review_id=None, kind=kind, action=action), number)
+
+    first = case.round if file.live_round else case.round + 1
+    numbers = [*range(first, case.round + later_rounds + 1), *range(1, first)]
+    possible = [candidate("action", proposed.get(number, latest), number) for number in numbers]
+    for kind in FOLLOW_UPS:
+        if follow_up := getattr(spec, kind):
+            possible.append(candidate(kind, plans.plan(spec, follow_up, facts)))
+    return [one for one in possible if one.operation.id not in known]
+
+
+async def _search(caller: Caller, file: CaseFile, possible: list[Candidate]) -> Finding | None:
+    """None when none of them is at its destination. Raises CallError when that can't be read."""
+    doubt = None
+    for one in possible:
+        operation = one.operation
+        action = effects.action_of(file, operation)
+        if action.look_up is None:
+            # A follow-up has one id for good, so a destination that deduplicates takes no harm from it.
+            if operation.kind == "action" or not action.deduplicates:
+                doubt = doubt or Finding(possible[0], "unknown", f"Its {operation.kind} has no look_up.")
+            continue
+        try:
+            found = await caller.fetch(file.playbook, action.look_up, operation)
+        except CallError as error:
+            if not (error.permanent and operation.action.unknown):
+                raise
+            doubt = doubt or Finding(
+                possible[0], "unknown", "Its look-up needs values that the backup lacks."
+            )
+            continue
+        seen = destination.read_answer(action, operation, found)
+        if seen == "not_found":
+            continue
+        # No round has the number 0. A look-up that shows the same for it reads a state, or an empty page.
+        never_sent = operation.model_copy(update={"id": f"{file.case.id}-0"})
+        control = await caller.fetch(file.playbook, action.look_up, never_sent)
+        if destination.read_answer(action, never_sent, control) != seen:
+            if seen == "delivered":
+                return Finding(one, "verified", "The destination shows it.")
+            why = "The destination has this operation, but not as the backup has it."
+            return Finding(one, "unknown", why)
+        # So it is no proof that the case was denied or expired, and its doubt is the likeliest candidate's.
+        shows_something = operation.kind == "action" and not destination.is_hollow(found)
+        if shows_something or seen == "delivered":
+            why = f"The look-up of its {operation.kind} finds something, but can't tell who caused it."
+            doubt = doubt or Finding(possible[0], "unknown", why)
+    return doubt

@@ -1,7 +1,7 @@
 """The answers to the commands that only read. They can be of any length: `pages` splits them."""
 
 from bot.services.admin.audit import Audit, Entry
-from bot.services.admin.checkup import CaseHealth, Checkup
+from bot.services.admin.health_reports import CaseHealth, InstallationHealth
 from bot.services.admin.listing import Page
 from bot.services.admin.policy_changes import History
 from bot.services.admin.stats import Stats
@@ -47,7 +47,7 @@ def cases(page: Page, command: str) -> list[Block]:
     return blocks + _more("Older cases", command, page.next)
 
 
-def checkup(report: Checkup, *, may_act: bool) -> list[Block]:
+def checkup(report: InstallationHealth, *, may_act: bool) -> list[Block]:
     count = report.backlog.incidents
     headline = "🚨 *Something needs attention*" if count else "✅ *Nothing needs attention*"
     blocks = [says(f"{headline}\n{_facts(report.facts)}")]

@@ -1,10 +1,10 @@
-"""Reads the words of a slash command, once `typed.normalise` has undone Slack's formatting."""
+"""Parses the arguments of a slash command, once `typed.normalise` has undone Slack's formatting."""
 
 import re
 from collections.abc import Iterator
 
-from bot.services.admin import listing, numbers
-from bot.services.admin.inputs import Refused, age, find_playbook
+from bot.services.admin import listing
+from bot.services.admin.inputs import Refused, age, find_playbook, split_case_number
 from bot.services.context import Signoff
 from bot.slack.views.admin import usage
 from signoff.playbook.errors import nearest
@@ -33,7 +33,7 @@ async def case(signoff: Signoff, text: str, command: str) -> tuple[str, str]:
     """A case's number, and the rest."""
     if not text:
         raise Refused(usage.of(command))
-    return await numbers.leading(signoff, text)
+    return await split_case_number(signoff, text)
 
 
 def finding_and_reason(text: str) -> tuple[bool, str]:

@@ -16,7 +16,7 @@ MOST_COUNTED = 10_000
 _OWN = {"cause": "own_request", "evidence": "This is your own request.", "next_step": "Ask another admin."}
 
 
-class Checkup(BaseModel):
+class InstallationHealth(BaseModel):
     """Incidents come oldest first. `next` is the `after` of the following page."""
 
     backlog: Backlog
@@ -41,11 +41,11 @@ class CaseHealth(BaseModel):
     health: Incident
 
 
-async def of_installation(signoff: Signoff, actor: str, after: int = 0) -> Checkup:
+async def of_installation(signoff: Signoff, actor: str, after: int = 0) -> InstallationHealth:
     await access.require(signoff, actor, "health")
     found = await reports.open_incidents(signoff.database, actor, after, PAGE + 1)
     incidents = [one.model_copy(update=_OWN) if own else one for one, own in found[:PAGE]]
-    return Checkup(
+    return InstallationHealth(
         backlog=await reports.backlog(signoff.database, MOST_COUNTED),
         paused=[name for name, state in (await policies.states(signoff.database)).items() if state.paused],
         incidents=incidents,

@@ -4,9 +4,9 @@ import re
 from collections.abc import Awaitable, Callable
 
 from bot.services import access
-from bot.services.admin import audit, checkup, listing, policy_changes, stats
+from bot.services.admin import audit, health_reports, listing, policy_changes, stats
 from bot.services.admin.inputs import Refused, find_playbook
-from bot.slack.admin import words
+from bot.slack.admin import parsing
 from bot.slack.admin.replies import answer_to, follow_up, reply
 from bot.slack.interaction import Ack, Handler, Interaction
 from bot.slack.views.admin import reports, usage
@@ -27,7 +27,7 @@ async def run(asker: Interaction, command: str, text: str, page: int = 1) -> Ack
 
 
 async def _list(asker: Interaction, text: str) -> list[Block]:
-    filter = words.list_filter(asker.signoff, text, asker.user)
+    filter = parsing.list_filter(asker.signoff, text, asker.user)
     page = await listing.list_cases(asker.signoff, asker.user, filter, LIST_PAGE)
     return reports.cases(page, f"list {_AFTER.sub('', text)}".strip())
 
@@ -35,23 +35,23 @@ async def _list(asker: Interaction, text: str) -> list[Block]:
 async def _health(asker: Interaction, text: str) -> list[Block]:
     text, after = _position(text, "health")
     if text:
-        number, _ = await words.case(asker.signoff, text, "health")
-        report = await checkup.of_case(asker.signoff, asker.user, number)
+        number, _ = await parsing.case(asker.signoff, text, "health")
+        report = await health_reports.of_case(asker.signoff, asker.user, number)
         return reports.case_health(report, may_act=await _is_admin(asker))
-    overall = await checkup.of_installation(asker.signoff, asker.user, after)
+    overall = await health_reports.of_installation(asker.signoff, asker.user, after)
     return reports.checkup(overall, may_act=await _is_admin(asker))
 
 
 async def _audit(asker: Interaction, text: str) -> list[Block]:
     if find_playbook(asker.signoff, _AFTER.sub("", text)):
         return await _history(asker, text)
-    number, _ = await words.case(asker.signoff, text, "audit")
+    number, _ = await parsing.case(asker.signoff, text, "audit")
     return reports.audit(await audit.audit(asker.signoff, asker.user, number))
 
 
 async def _policy(asker: Interaction, text: str) -> list[Block]:
     name, _, rest = text.partition(" ")
-    number = words.version(rest, "policy show") if rest else None
+    number = parsing.version(rest, "policy show") if rest else None
     blocks = []
     for playbook in [name] if name else asker.signoff.library.installed:
         try:
@@ -64,19 +64,19 @@ async def _policy(asker: Interaction, text: str) -> list[Block]:
 async def _history(asker: Interaction, text: str) -> list[Block]:
     text, after = _position(text, "policy history")
     report = await policy_changes.history(
-        asker.signoff, asker.user, words.first(text, "policy history")[0], after
+        asker.signoff, asker.user, parsing.first(text, "policy history")[0], after
     )
     return reports.history(report, may_act=await _is_admin(asker))
 
 
 async def _stats(asker: Interaction, text: str) -> list[Block]:
-    playbook, days = words.playbook_and_days(text, stats.USUAL_DAYS)
+    playbook, days = parsing.playbook_and_days(text, stats.USUAL_DAYS)
     return reports.stats(await stats.stats(asker.signoff, asker.user, playbook, days))
 
 
 def _position(text: str, command: str) -> tuple[str, int]:
     match = _AFTER.search(text)
-    return _AFTER.sub("", text), words.number(match[1], command) if match else 0
+    return _AFTER.sub("", text), parsing.number(match[1], command) if match else 0
 
 
 async def _is_admin(asker: Interaction) -> bool:

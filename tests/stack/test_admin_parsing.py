@@ -1,14 +1,14 @@
-"""Reading the words of a slash command."""
+"""Parsing the arguments of a slash command."""
 
 from datetime import date, timedelta
 from types import SimpleNamespace
 
 import pytest
 
-from bot.services.admin import numbers
+from bot.services.admin import inputs
 from bot.services.admin.inputs import Refused
 from bot.slack import away
-from bot.slack.admin import words
+from bot.slack.admin import parsing
 from tests.unit.playbook.samples import LOAN, REFUND
 
 PLAYBOOKS = {"loan": LOAN, "refund": REFUND}
@@ -17,9 +17,9 @@ SIGNOFF = SimpleNamespace(library=SimpleNamespace(installed=PLAYBOOKS, known=PLA
 
 @pytest.mark.parametrize("text", ["no idea", "yes", "no", "happened?", "not sure it happened"])
 def test_only_the_documented_words_resolve(text):
-    assert words.finding_and_reason("Not-happened, I looked") == (False, "I looked")
+    assert parsing.finding_and_reason("Not-happened, I looked") == (False, "I looked")
     with pytest.raises(Refused):
-        words.finding_and_reason(text)
+        parsing.finding_and_reason(text)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_only_the_documented_words_resolve(text):
     ],
 )
 def test_every_setting_is_taken(text, values):
-    assert words.settings_and_reason(text) == (values, "board")
+    assert parsing.settings_and_reason(text) == (values, "board")
 
 
 @pytest.mark.parametrize(
@@ -40,14 +40,14 @@ def test_every_setting_is_taken(text, values):
 )
 def test_no_part_of_a_change_becomes_its_reason(text):
     with pytest.raises(Refused):
-        words.settings_and_reason(text)
+        parsing.settings_and_reason(text)
 
 
 def test_spans_and_me():
-    filter = words.list_filter(SIGNOFF, "older than 2 days by me", "UADMIN")
+    filter = parsing.list_filter(SIGNOFF, "older than 2 days by me", "UADMIN")
     assert (filter.older, filter.requester) == (timedelta(days=2), "UADMIN")
-    assert words.playbook_and_days("loan 2w", 30) == ("loan", 14)
-    assert words.playbook_and_days("7 days", 30) == (None, 7)
+    assert parsing.playbook_and_days("loan 2w", 30) == ("loan", 14)
+    assert parsing.playbook_and_days("7 days", 30) == (None, 7)
 
 
 @pytest.mark.parametrize("text", ["LOAN-12", "#LOAN-12", "loan 12", "loan #012,", "loan12", "12", "#12"])
@@ -55,10 +55,10 @@ async def test_a_case_is_named_in_any_usual_way(text, monkeypatch):
     async def by_number(_, number):
         return number in ("LOAN-12", "LOAN-1", "REFUND-1")
 
-    monkeypatch.setattr(numbers.cases, "by_number", by_number)
-    assert await words.case(SIGNOFF, f"{text} 2 of them", "cancel") == ("LOAN-12", "2 of them")
+    monkeypatch.setattr(inputs.cases, "by_number", by_number)
+    assert await parsing.case(SIGNOFF, f"{text} 2 of them", "cancel") == ("LOAN-12", "2 of them")
     with pytest.raises(Refused, match="LOAN-1 or REFUND-1"):
-        await words.case(SIGNOFF, "1", "cancel")
+        await parsing.case(SIGNOFF, "1", "cancel")
 
 
 @pytest.mark.parametrize(
