@@ -11,7 +11,7 @@ from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
 
 from bot.services import access
-from bot.services.admin.checkup import as_incident
+from bot.services.admin.health_reports import as_incident
 from bot.services.context import Signoff
 from bot.services.errors import NoSuchCase
 from bot.services.health import INCIDENTS

@@ -8,7 +8,7 @@ from bot.services import access
 from bot.services.admin.inputs import Refused, find_playbook
 from bot.services.errors import Forbidden
 from bot.slack import away, requests, status
-from bot.slack.admin import changes, reading
+from bot.slack.admin import changes, reports
 from bot.slack.admin.replies import in_time, reply
 from bot.slack.interaction import Ack, Interaction
 from bot.slack.typed import normalise
@@ -49,7 +49,7 @@ _FOR_EVERYONE: dict[str, Callable[[Interaction, str], Awaitable[Ack]]] = {
     "status": status.slash_status,
     "away": away.slash_away,
 }
-VERBS = sorted({command.split()[0] for command in (*_FOR_EVERYONE, *reading.REPORTS, *changes.COMMANDS)})
+VERBS = sorted({command.split()[0] for command in (*_FOR_EVERYONE, *reports.REPORTS, *changes.COMMANDS)})
 
 
 async def _dispatch(command: Interaction) -> Ack:
@@ -68,10 +68,10 @@ async def _dispatch(command: Interaction) -> Ack:
         # Before the rest is read, so that no answer tells others which cases or thresholds exist.
         await access.require(command.signoff, command.user, _ABILITIES.get(verb, verb))
     except Forbidden:
-        whom = "admins and auditors" if verb in reading.REPORTS else "admins"
+        whom = "admins and auditors" if verb in reports.REPORTS else "admins"
         raise Refused(f"/signoff {verb} is only for {whom}. /signoff help shows what you can do.") from None
-    if verb in reading.REPORTS:
-        return await reading.run(command, verb, text)
+    if verb in reports.REPORTS:
+        return await reports.run(command, verb, text)
     return await changes.COMMANDS[verb](command, text)
 
 

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from uuid import UUID
 
-from bot.services.admin import case_commands, pausing, policy_changes, previews
+from bot.services.admin import case_commands, pausing, policy_changes
 from bot.services.admin.inputs import Refused, checked_reason
 from bot.services.admin.policy_changes import Draft, Edit
-from bot.slack.admin import words
+from bot.slack.admin import parsing
 from bot.slack.admin.replies import reply
 from bot.slack.interaction import Ack, Handler, Interaction, explain
 from bot.slack.views import answers, fields
@@ -29,13 +29,13 @@ _BUTTONS: dict[str, case_commands.Kind] = {
 
 
 async def _typed_step(kind: case_commands.Kind, command: Interaction, text: str) -> Ack:
-    number, reason = await words.case(command.signoff, text, kind)
+    number, reason = await parsing.case(command.signoff, text, kind)
     people: list[str] = []
     happened = False
     if kind == "reassign":
-        people, reason = words.people_and_reason(reason)
+        people, reason = parsing.people_and_reason(reason)
     elif kind == "resolve":
-        happened, reason = words.finding_and_reason(reason)
+        happened, reason = parsing.finding_and_reason(reason)
     file, step, refusal = await case_commands.propose(
         command.signoff, command.user, kind, number, people, happened
     )
@@ -73,7 +73,7 @@ async def _submit_step(form: Interaction) -> Ack:
 
 
 async def _pause(paused: bool, command: Interaction, text: str) -> Ack:
-    name, reason = words.first(text, "pause" if paused else "resume")
+    name, reason = parsing.first(text, "pause" if paused else "resume")
     proposal = await pausing.propose(command.signoff, command.user, name, paused)
     await command.open(confirmations.pause(proposal, _typed_reason(reason)))
     return None
@@ -88,17 +88,17 @@ async def _submit_pause(form: Interaction) -> Ack:
 
 
 async def _set_policy(command: Interaction, text: str) -> Ack:
-    name, rest = words.first(text, "policy set")
-    values, reason = words.settings_and_reason(rest)
+    name, rest = parsing.first(text, "policy set")
+    values, reason = parsing.settings_and_reason(rest)
     if len(json.dumps(values)) > MAX_SETTINGS_TEXT:
         raise Refused("That is more than a form in Slack can hold. Use the CLI's `signoff policy import`.")
     return await _open_policy(command, Edit(playbook=name, values=values), _typed_reason(reason))
 
 
 async def _roll_back(asker: Interaction, text: str) -> Ack:
-    name, rest = words.first(text, "policy rollback")
-    number, reason = words.first(re.sub(r"(?i)^(to )?(version )?", "", rest), "policy rollback")
-    edit = Edit(playbook=name, back_to=words.version(number, "policy rollback"))
+    name, rest = parsing.first(text, "policy rollback")
+    number, reason = parsing.first(re.sub(r"(?i)^(to )?(version )?", "", rest), "policy rollback")
+    edit = Edit(playbook=name, back_to=parsing.version(number, "policy rollback"))
     return await _open_policy(asker, edit, _typed_reason(reason))
 
 
@@ -118,7 +118,7 @@ async def _open_policy(asker: Interaction, edit: Edit, reason: str) -> Ack:
 async def _show_preview(asker: Interaction, view_id: str, edit: Edit, draft: Draft, reason: str) -> None:
     try:
         view = confirmations.policy(
-            edit, draft, await previews.preview(asker.signoff, asker.user, draft), reason
+            edit, draft, await policy_changes.preview(asker.signoff, asker.user, draft), reason
         )
     except Exception as error:
         view = confirmations.policy_notice(explain(error))

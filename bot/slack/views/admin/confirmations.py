@@ -4,8 +4,7 @@ from typing import Any
 
 from bot.services.admin import pausing
 from bot.services.admin.case_commands import Step
-from bot.services.admin.policy_changes import Draft, Edit
-from bot.services.admin.previews import Preview
+from bot.services.admin.policy_changes import Draft, Edit, Preview
 from bot.slack.views import answers, card
 from bot.slack.views.blocks import (
     SECTION_LIMIT,
