@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from bot.services import access, queries
 from bot.services.context import Signoff
+from bot.services.effect_words import words_for
 from signoff.cases.destination import destination_says
 from signoff.cases.proposals import readable
 from signoff.cases.records import Event, Round, Status, Values
@@ -31,26 +32,6 @@ _COMMANDS = {
     "report": "reported on the released action",
     "nudge": "nudged the reviewers",
     "claim": "changed their claim on the review",
-}
-_EFFECTS = {
-    "attempted": "began to send the action",
-    "unsent": "could not reach the destination, so nothing was sent",
-    "pending": "found that the destination has not finished the action",
-    "failed": "was told by the destination that the action failed",
-    "unknown": "could not find out whether the action took effect",
-    "verified": "verified the action at the destination",
-    "unverified": "had the action accepted, with no check to confirm it",
-    "vouched": "vouched that the action took effect, which is unverified",
-    "absent": "found that the action took no effect",
-    "refused": "had the action refused",
-    "conflict": "had the action refused, because the destination had changed",
-    "missing": "had the action accepted, but the destination doesn't show it",
-}
-_RELEASE_EFFECTS = {
-    "attempted": "released the action to its caller",
-    "unverified": "got no report of the action in time, so nobody vouched for it",
-    "absent": "reported that the action failed",
-    "missing": "was told that the action succeeded, but the destination didn't show it",
 }
 _REFUSALS = {
     "stale": "the card was from an earlier round",
@@ -245,12 +226,8 @@ class _Describer:
 
     def _effect(self, data: Values) -> Description:
         operation, effect = self._operations[data["operation_id"]], data["effect"]
-        did = (
-            "gave up sending the action" if effect == "refused" and not operation.sends else _EFFECTS[effect]
-        )
+        did = words_for(operation, effect).audit
         did += "" if operation.kind == "action" else f" ({_spaced(operation.kind)})"
-        if operation.action.by_caller:
-            did = _RELEASE_EFFECTS.get(effect, did)
         if effect == "attempted":
             return did, [*_action("Action", operation.action), f"Operation: {operation.id}"]
         return did, _labelled(

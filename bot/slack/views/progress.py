@@ -1,5 +1,6 @@
 """The part of a card that says who has decided, who is awaited, and how the round ended."""
 
+from bot.services.effect_words import EFFECTS, words_for
 from bot.slack.views.blocks import (
     Block,
     button,
@@ -42,39 +43,10 @@ VOIDED = {
     "restored": "Signoff was restored from a backup, and the case had moved on since",
 }
 ERASED = "The content of this case has been erased, because its time to be kept is over."
-EFFECTS = {
-    "none": "⏳ It is being carried out.",
-    "attempted": "⏳ It is being carried out.",
-    "unsent": "⏳ The destination can't be reached, so nothing has been sent yet.",
-    "pending": "⏳ It was sent, and is pending: the destination doesn't show it as done yet.",
-    "failed": "⛔ The destination says that it failed, so it was not carried out.",
-    "verified": "It is done, and verified at the destination.",
-    "unverified": "The destination accepted it. It is unverified: no check has confirmed it.",
-    "unknown": "⚠️ It was sent, but nobody knows yet whether it took effect. An admin has been asked.",
-    "refused": "⛔ The destination refused it, so it was not carried out.",
-    "conflict": "⛔ The destination had changed, so it was not carried out.",
-    "missing": "⛔ The destination accepted it but doesn't show it, so it may not have happened.",
-}
-RELEASE_EFFECTS = {
-    "attempted": "⏳ It is released to the caller, who carries it out.",
-    "unverified": "⚠️ The caller didn't report in time. It is unverified, and nobody vouched for it.",
-    "absent": "⛔ The caller reported that it failed.",
-    "missing": "⛔ The caller reported success, but the destination doesn't show it.",
-}
 
 
 def effect(operation: Operation) -> str:
-    if operation.action.by_caller and operation.vouched_by and operation.effect == "vouched":
-        return f"It is vouched for by {mention(operation.vouched_by)}, and unverified."
-    if operation.action.by_caller and operation.effect in RELEASE_EFFECTS:
-        return RELEASE_EFFECTS[operation.effect]
-    if operation.effect == "refused" and not operation.sends:
-        return "⛔ It could not be sent, so it was not carried out."
-    if operation.vouched_by and operation.effect == "vouched":
-        return f"{mention(operation.vouched_by)} vouches that it happened. It is unverified."
-    if operation.vouched_by and operation.effect == "absent":
-        return f"⛔ {mention(operation.vouched_by)} found that it did not happen."
-    return EFFECTS[operation.effect]
+    return words_for(operation).card.format(who=mention(operation.vouched_by or ""))
 
 
 def what_went_out(file: CaseFile) -> str:
@@ -191,7 +163,9 @@ def _awaited(seats: Seats, approvals: int, names: dict[str, str]) -> str:
 def _carried_out(file: CaseFile, round: Round) -> str:
     operation = file.operation
     if not file.case.held:
-        return effect(operation) if operation and operation.review_id == round.review_id else EFFECTS["none"]
+        if operation and operation.review_id == round.review_id:
+            return effect(operation)
+        return EFFECTS["none"].card
     if file.today.restored:
         return "⏸️ The database was restored, so it waits until an admin has run `signoff reconcile`."
     if file.today.unconfirmed:
