@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from bot.services.effect_words import words_for
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import destination_says
 from signoff.cases.records import WITHOUT_EFFECT, Operation
@@ -63,9 +64,8 @@ def _of_effect(file: CaseFile) -> Health | None:
     operation = file.operation
     if operation is None:
         return None
-    sent = f"“{operation.action.label}” (operation {operation.id})"
+    evidence = _evidence(operation)
     if operation.effect == "unknown":
-        evidence = f"{sent} was sent, and the destination has not confirmed it. {destination_says(operation)}"
         # A new kind of answer is a new incident, so that admins hear of it.
         cause = f"unknown {operation.id} {operation.seen or ''}".strip()
         return Health("uncertain", cause, evidence, "Check the destination, and say what you find.")
@@ -73,12 +73,21 @@ def _of_effect(file: CaseFile) -> Health | None:
         return None
     cause, step = _remedy(file, operation)
     if operation.effect == "missing":
-        evidence = f"The destination accepted {sent}, but the delivery check didn't find it as approved."
         return Health("false_success", cause, evidence, f"Check the destination. {step}")
     if operation.effect in WITHOUT_EFFECT:
-        evidence = f"{sent} took no effect. {destination_says(operation)}"
         return Health("failed", cause, evidence, f"Fix the cause. {step}")
     return None
+
+
+def _evidence(operation: Operation, time: datetime | None = None) -> str:
+    return words_for(operation).health.format(
+        action=f"“{operation.action.label}” (operation {operation.id})",
+        label=operation.action.label,
+        who=operation.vouched_by or "Nobody",
+        detail=operation.detail,
+        destination_says=destination_says(operation),
+        time=_time(time),
+    )
 
 
 def _remedy(file: CaseFile, operation: Operation) -> tuple[str, str]:
@@ -93,15 +102,15 @@ def _of_closed(file: CaseFile) -> Health:
     case, operation = file.case, file.operation
     effect = operation.effect if operation else None
     if operation and effect in ("unverified", "vouched"):
-        who = operation.vouched_by or "Nobody"
-        evidence = f"{who} vouched for “{operation.action.label}”, and no check confirmed it."
-        return Health("unverified", "unverified", evidence, "Check the destination if it matters.")
+        return Health(
+            "unverified", "unverified", _evidence(operation), "Check the destination if it matters."
+        )
     if case.status != "approved":
         return Health("healthy", "closed", f"The case is {case.status}, and nothing is left to do.")
-    if effect != "verified":
+    if operation is None or effect != "verified":
         evidence = "The case is closed as approved, with no receipt for its action."
         return Health("false_success", "no_receipt", evidence, "Check the destination.")
-    return Health("healthy", "verified", "The destination shows the approved action.")
+    return Health("healthy", "verified", _evidence(operation))
 
 
 def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health:
@@ -118,16 +127,11 @@ def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Heal
             "waiting", "paused", "The playbook's actions are paused.", "Resume the playbook.", good_until
         )
     if (operation := file.operation) and operation.effect == "pending":
-        evidence = f"The destination has until {_time(operation.settle_by)} to finish the action."
-        return Health(
-            "waiting", "pending", f"{evidence} {destination_says(operation)}", good_until=good_until
-        )
+        return Health("waiting", "pending", _evidence(operation, operation.settle_by), good_until=good_until)
     if operation and operation.effect == "unsent" and operation.check_at:
-        evidence = f"{operation.detail} Nothing was sent, and the next try is at {_time(operation.check_at)}."
-        return Health("working", "back_off", evidence, good_until=good_until)
+        return Health("working", "back_off", _evidence(operation, operation.check_at), good_until=good_until)
     if operation and operation.awaits_report:
-        evidence = f"The action is released, and its caller has until {_time(case.wake_at)} to report."
-        return Health("waiting", "report", evidence, good_until=good_until)
+        return Health("waiting", "report", _evidence(operation, case.wake_at), good_until=good_until)
     if round is None or round.state not in ("open", "questioned"):
         return Health(
             "working", "timer", f"The next step is due at {_time(case.wake_at)}.", good_until=good_until
