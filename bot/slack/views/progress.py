@@ -15,6 +15,7 @@ from bot.slack.views.blocks import (
     says,
     when,
 )
+from bot.slack.views.markup import MRKDWN, Markup
 from signoff.cases.casefile import CaseFile
 from signoff.cases.records import Operation, Round, Seats, Vote
 
@@ -45,8 +46,8 @@ VOIDED = {
 ERASED = "The content of this case has been erased, because its time to be kept is over."
 
 
-def effect(operation: Operation) -> str:
-    return words_for(operation).card.format(who=mention(operation.vouched_by or ""))
+def effect(operation: Operation, markup: Markup = MRKDWN) -> str:
+    return words_for(operation).card.format(who=markup.person(operation.vouched_by or ""))
 
 
 def what_went_out(file: CaseFile) -> str:
@@ -57,13 +58,15 @@ def what_went_out(file: CaseFile) -> str:
     return "Nothing was carried out." if operation is None or operation.kind == "action" else ""
 
 
-def voter(vote: Vote) -> str:
-    return mention(vote.user) + (f" (for {mention(vote.on_behalf_of)})" if vote.on_behalf_of else "")
+def voter(vote: Vote, markup: Markup = MRKDWN) -> str:
+    return markup.person(vote.user) + (
+        f" (for {markup.person(vote.on_behalf_of)})" if vote.on_behalf_of else ""
+    )
 
 
-def deciders(round: Round) -> str:
+def deciders(round: Round, markup: Markup = MRKDWN) -> str:
     votes = round.approvals if round.state == "approved" else round.votes[-1:]
-    return listed(map(voter, votes))
+    return listed(voter(vote, markup) for vote in votes)
 
 
 def reviewer_mention(reviewer: str, id: str) -> str:
@@ -78,22 +81,26 @@ def waiting(round: Round, ids: dict[str, str]) -> list[Block]:
         reviewer: reviewer_mention(reviewer, id if reviewer in round.awaiting or reviewer[0] != "@" else "")
         for reviewer, id in ids.items()
     }
+    return [says(lines(stage_lines(round, names, MRKDWN), 1200)), *reasons(round)]
+
+
+def stage_lines(round: Round, names: dict[str, str], markup: Markup) -> list[str]:
     entries = []
     for index, seats in enumerate(round.stages):
         approvals = [vote for vote in round.approvals if vote.stage == index]
         if approvals:
-            entries.append(f"✅ Approved by {listed(map(voter, approvals))}")
+            entries.append(f"✅ Approved by {listed(voter(vote, markup) for vote in approvals)}")
         if index == round.stage:
             awaited = _awaited(seats, len(approvals), names)
-            entries.append(f"*Waiting for* {awaited} until {when(round.expires_at)}")
+            entries.append(f"{markup.bold('Waiting for')} {awaited} until {markup.time(round.expires_at)}")
         elif len(approvals) < seats.quorum:
             entries.append(f"Then {_awaited(seats, len(approvals), names)}")
     if round.needs_override and round.override:
         overriders = listed((names[reviewer] for reviewer in round.override[:10]), "or")
         entries.append(f"Only {overriders} can approve against a decline, with a reason.")
     if round.claimed_by:
-        entries.append(f"👀 {mention(round.claimed_by)} is on it")
-    return [says(lines(entries, 1200)), *reasons(round)]
+        entries.append(f"👀 {markup.person(round.claimed_by)} is on it")
+    return entries
 
 
 def outcome(file: CaseFile, round: Round) -> list[Block]:
