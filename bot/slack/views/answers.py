@@ -1,7 +1,8 @@
-"""What the sender of a command is told in private. All of it is mrkdwn."""
+"""What the sender of a command is told in private. It is mrkdwn, unless the CLI asks for plain text."""
 
 from bot.slack.views import progress
-from bot.slack.views.blocks import Block, listed, mention, quotes, says
+from bot.slack.views.blocks import Block, listed, quotes, says
+from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, request_text
 from signoff.cases.casefile import CaseFile
 from signoff.cases.records import Case, Details, Round
@@ -78,7 +79,14 @@ _DECIDED = {
 }
 
 
-def answer(file: CaseFile, round: Round | None, command: str, outcome: str, other: Case | None = None) -> str:
+def answer(
+    file: CaseFile,
+    round: Round | None,
+    command: str,
+    outcome: str,
+    other: Case | None = None,
+    markup: Markup = MRKDWN,
+) -> str:
     """`round` is the one that the command was for, and `other` the case that it would have duplicated."""
     case = file.case
     if (command, outcome) == ("reassign", "own_request"):
@@ -87,25 +95,25 @@ def answer(file: CaseFile, round: Round | None, command: str, outcome: str, othe
         return f"{case.number} has no action in doubt. It is {STATUSES[case.status]}."
     decided = ""
     if round and round.votes:
-        decided = _DECIDED.get(round.votes[-1].kind, "{} edited it").format(progress.deciders(round))
+        decided = _DECIDED.get(round.votes[-1].kind, "{} edited it").format(progress.deciders(round, markup))
     newer = "Use its newest card." if case.status == "awaiting_review" else f"It is {STATUSES[case.status]}."
     return (_ACCEPTED[command] if outcome == "accepted" else _REFUSED[outcome]).format(
         case=case.number,
         status=STATUSES[case.status],
-        state=state(file),
+        state=state(file, markup),
         other=other.number if other else "another case",
         newer=newer,
         decided=decided,
-        effect=progress.effect(file.operation) if file.operation else "",
+        effect=progress.effect(file.operation, markup) if file.operation else "",
     )
 
 
-def state(file: CaseFile) -> str:
+def state(file: CaseFile, markup: Markup = MRKDWN) -> str:
     """What `judge.state_of` stands for, apart from the destination's answer."""
     case, round = file.case, file.round
     if round is None or round.state != "open":
         return STATUSES[case.status] + (f", after round {case.round}" if case.round else "")
-    awaited = listed(map(mention, round.awaiting[:10]), "or")
+    awaited = listed(map(markup.person, round.awaiting[:10]), "or")
     stage = f"stage {(round.stage or 0) + 1} of {len(round.stages)}"
     return f"in round {case.round}, at {stage}, waiting for {awaited}"
 

@@ -56,7 +56,7 @@ def card(file: CaseFile, round: Round, ids: dict[str, str], twins: Sequence[Case
         *_twins(twins, case),
         *body,
         *progress.waiting(round, ids),
-        _buttons(file, round),
+        buttons(file, round),
         _provenance(proposal),
     ]
 
@@ -175,19 +175,19 @@ def _action(round: Round) -> list[Block]:
         rest = "The details are too long for a card. You see them in full before you approve."
         blocks = [says(f"*{heading}*"), quotes(one_line(action.label, 300)), context(plain(rest))]
     if round.state == "open" and not eligibility.can_be_approved(round):
-        blocks.append(says(f"⛔ *This can't be approved:* {_obstacle(round)}."))
+        blocks.append(says(f"⛔ *This can't be approved:* {escape(obstacle(round))}."))
     return blocks
 
 
-def _obstacle(round: Round) -> str:
+def obstacle(round: Round) -> str:
     if unknown := round.proposal.action.unknown:
-        return f"nothing is known for {escape(one_line(', '.join(unknown), 200))}"
+        return f"nothing is known for {one_line(', '.join(unknown), 200)}"
     if round.declined and not round.override:
         return "the policy declines it, and the playbook allows no override"
     return "the action is too long to be shown in full"
 
 
-def _buttons(file: CaseFile, round: Round) -> Block:
+def buttons(file: CaseFile, round: Round) -> Block:
     spec, id, proposal = file.spec, round.review_id, round.proposal
     elements = [button("Deny", "deny", id, "danger"), button("Request info", "ask", id)]
     if eligibility.can_be_approved(round):

@@ -9,13 +9,13 @@ from bot.slack.views.blocks import (
     actions,
     button,
     context,
-    escape,
     listed,
     mention,
     mrkdwn,
     says,
     when,
 )
+from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, requester_buttons
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import NUDGE_INTERVAL
@@ -33,16 +33,12 @@ def in_public(file: CaseFile, asker: str) -> Answer:
     if asker != case.requester and case.status in (*FINAL_STATUSES, "acting", "failed"):
         state = "closed" if case.status in FINAL_STATUSES else "past review"
         return Answer(f"{case.number} is {state}", [says(f"*{case.number}* is {state}.")], case.id)
-    return plainly(file)
-
-
-def plainly(file: CaseFile) -> Answer:
-    return _answer(file, [says(_standing(file, {}, "the requester"))])
+    return _answer(file, [says(standing(file, {}, "the requester"))])
 
 
 def for_requester(file: CaseFile, ids: dict[str, str]) -> Answer:
     case = file.case
-    blocks = [says(_standing(file, ids, "you"))]
+    blocks = [says(standing(file, ids, "you"))]
     if case.status == "failed":
         return _answer(file, [*blocks, context(mrkdwn("An admin can reopen it."))])
     if case.status == "approved":
@@ -57,7 +53,7 @@ def for_requester(file: CaseFile, ids: dict[str, str]) -> Answer:
 
 
 def for_others(file: CaseFile, ids: dict[str, str], *, may_open: bool, awaited: bool) -> Answer:
-    blocks = [says(_standing(file, ids, mention(file.case.requester)))]
+    blocks = [says(standing(file, ids, mention(file.case.requester)))]
     blocks.append(context(mrkdwn("You can decide it now." if awaited else "It doesn't wait for you.")))
     if may_open and file.round:
         blocks.append(
@@ -96,37 +92,40 @@ def _answer(file: CaseFile, blocks: list[Block]) -> Answer:
     return Answer(f"{file.case.number} is {STATUSES[file.case.status]}", blocks, file.case.id)
 
 
-def _standing(file: CaseFile, ids: dict[str, str], requester: str) -> str:
+def standing(file: CaseFile, ids: dict[str, str], requester: str, markup: Markup = MRKDWN) -> str:
     case, round = file.case, file.round
-    headline = f"*{case.number}* is {STATUSES[case.status]}"
+    headline = f"{markup.bold(case.number)} is {STATUSES[case.status]}"
     if round and round.state == "questioned":
-        return f"*{case.number}* is paused by a question.\nIt waits for {requester}, {_span(round)}."
+        headline = f"{markup.bold(case.number)} is paused by a question"
+        return f"{headline}.\nIt waits for {requester}, {_span(round, markup)}."
     if round and round.state == "open" and round.stage is not None:
         # Not how many stages there are, which can tell of the amount.
         stage = f", at stage {round.stage + 1}" if round.stage else ""
-        return f"{headline}{stage}.\nIt waits for {_awaited(round, round.stage, ids)}, {_span(round)}."
+        awaited = _awaited(round, round.stage, ids, markup)
+        return f"{headline}{stage}.\nIt waits for {awaited}, {_span(round, markup)}."
     if case.closed_at or case.status in FINAL_STATUSES:
-        return f"{headline}, since {when(case.closed_at or case.progress_at)}."
+        return f"{headline}, since {markup.time(case.closed_at or case.progress_at)}."
     effect = file.operation and file.operation.effect
     who = "the destination" if effect in ("pending", "unsent") and case.status == "acting" else "me"
     who = "an admin" if case.held or effect == "unknown" or case.status == "failed" else who
-    return f"{headline}.\nIt waits for {who}, since {when(case.progress_at)}."
+    return f"{headline}.\nIt waits for {who}, since {markup.time(case.progress_at)}."
 
 
-def _awaited(round: Round, stage: int, ids: dict[str, str]) -> str:
-    names = dict.fromkeys(_name(one, ids.get(one, "")) for one in round.awaiting)
+def _awaited(round: Round, stage: int, ids: dict[str, str], markup: Markup) -> str:
+    names = dict.fromkeys(_name(one, ids.get(one, ""), markup) for one in round.awaiting)
     who = listed(list(names)[:MAX_NAMES], "or")
     needed = round.stages[stage].quorum - sum(vote.stage == stage for vote in round.approvals)
     return f"{needed} approvals from {who}" if needed > 1 else who
 
 
-def _name(reviewer: str, id: str) -> str:
+def _name(reviewer: str, id: str, markup: Markup) -> str:
     if reviewer.startswith("@"):
-        return escape(reviewer)
-    return mention(id) if id else "a named reviewer"
+        return markup.text(reviewer)
+    return markup.person(id) if id else "a named reviewer"
 
 
-def _span(round: Round) -> str:
+def _span(round: Round, markup: Markup) -> str:
     """A question or an earlier stage's last approval starts the wait."""
     starts = [vote.at for vote in round.votes if vote.kind == "ask" or vote.stage < (round.stage or 0)]
-    return f"since {when(max(starts, default=round.opened_at))} and until {when(round.expires_at)}"
+    since = max(starts, default=round.opened_at)
+    return f"since {markup.time(since)} and until {markup.time(round.expires_at)}"
