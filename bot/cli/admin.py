@@ -1,10 +1,16 @@
-"""The arguments of the admin commands. Their work is in `reading` and `changing`, imported when needed."""
+"""The admin commands: reports, and the arguments of the changes that `changing` makes."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
+
+from bot.cli.common import Json
+
+if TYPE_CHECKING:
+    from bot.services.context import Signoff
 
 app = typer.Typer()
 policy = typer.Typer(help="Show and change a playbook's thresholds.", no_args_is_help=True)
@@ -12,7 +18,6 @@ app.add_typer(policy, name="policy", rich_help_panel="Changes")
 
 Case = Annotated[str, Argument(help="A case's number, such as LOAN-142.")]
 Playbook = Annotated[str, Argument(help="A playbook's name.")]
-Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 Reason = Annotated[str | None, Option(help="Why. It goes into the audit. Asked for if left out.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask. Needs --reason.")]
 After = Annotated[int, Option(help="Go on from where the last page ended.", min=0, max=10**18)]
@@ -33,20 +38,30 @@ def list_cases(
     json: Json = False,
 ) -> None:
     """List cases, newest first."""
-    from bot.cli import reading
-    from bot.services.admin.listing import Filter
+    from bot.cli import operator
+    from bot.services.admin import inputs, listing
 
-    reading.cases(
-        Filter(playbook, status.lower(), requester, reviewer, after=after), older, newer, limit, json
-    )
+    async def find(signoff: "Signoff", actor: str) -> listing.Page:
+        filter = listing.Filter(playbook, status.lower(), requester, reviewer, after=after)
+        filter.older, filter.newer = (inputs.age(text) if text else None for text in (older, newer))
+        return await listing.list_cases(signoff, actor, filter, limit)
+
+    operator.show(operator.run(find), json)
 
 
 @app.command(rich_help_panel="Reports")
 def status(case: Case, json: Json = False) -> None:
     """Show where a case stands."""
-    from bot.cli import reading
+    from bot.cli import operator, output
+    from bot.services.queries import case_for
+    from bot.slack.views.markup import PLAIN
+    from bot.slack.views.status import standing
 
-    reading.standing(case, json)
+    file = operator.run_on_case(lambda signoff, actor, name: case_for(signoff, actor, "status", name), case)
+    if json:
+        output.as_json({"case": file.case.number, "status": file.case.status, "round": file.case.round})
+    else:
+        output.say(standing(file, {}, "the requester", PLAIN))
 
 
 @app.command(rich_help_panel="Reports")
@@ -56,20 +71,26 @@ def health(
     json: Json = False,
 ) -> None:
     """Show what needs attention, or the health of one case."""
-    from bot.cli import reading
+    from bot.cli import operator
+    from bot.services.admin import health_reports
 
     if case:
-        reading.case_health(case, json)
+        operator.show(operator.run_on_case(health_reports.of_case, case, needs_temporal=True), json)
     else:
-        reading.health(after, json)
+        operator.show(operator.run(partial(health_reports.of_installation, after=after)), json)
 
 
 @app.command(rich_help_panel="Reports")
 def audit(case: Case, json: Json = False) -> None:
     """Give the whole account of a case."""
-    from bot.cli import reading
+    from bot.cli import operator, output
+    from bot.services.admin.audit import audit
 
-    reading.account(case, json)
+    report = operator.run_on_case(audit, case)
+    if json:
+        output.as_json(report)
+    else:
+        output.say(report.text.rstrip())
 
 
 @app.command(rich_help_panel="Reports")
@@ -79,9 +100,10 @@ def stats(
     json: Json = False,
 ) -> None:
     """Show decision times, expiries, overrides, agreement, tokens and retries."""
-    from bot.cli import reading
+    from bot.cli import operator
+    from bot.services.admin import stats
 
-    reading.statistics(playbook, days, json)
+    operator.show(operator.run(partial(stats.stats, playbook=playbook, days=days)), json)
 
 
 @app.command(rich_help_panel="Changes")
@@ -144,24 +166,26 @@ def resume(playbook: Playbook, reason: Reason = None, yes: Yes = False, json: Js
     changing.pause(playbook, False, changing.Consent(reason, yes, json))
 
 
-@policy.command()
-def show(
+@policy.command("show")
+def show_policy(
     playbook: Playbook,
     version: Annotated[int | None, Argument(help="An earlier version.")] = None,
     json: Json = False,
 ) -> None:
     """Show the thresholds."""
-    from bot.cli import reading
+    from bot.cli import operator
+    from bot.services.admin import policy_changes
 
-    reading.policy(playbook, version, json)
+    operator.show(operator.run(partial(policy_changes.show, name=playbook, number=version)), json)
 
 
 @policy.command()
 def history(playbook: Playbook, after: After = 0, json: Json = False) -> None:
     """Show who changed or paused the playbook, and why."""
-    from bot.cli import reading
+    from bot.cli import operator
+    from bot.services.admin import policy_changes
 
-    reading.history(playbook, after, json)
+    operator.show(operator.run(partial(policy_changes.history, name=playbook, before=after)), json)
 
 
 @policy.command("set")

@@ -1,13 +1,14 @@
-"""The entry point, and the two commands that run Signoff."""
+"""The entry point, and the commands that run a server: demo, serve and mcp."""
 
 import asyncio
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli import admin, backtest, doctor, export, mcp, playbooks, reconcile, tokens
+from bot.cli import admin, backtest, export, maintenance, playbooks, tokens
 from bot.cli.common import SHIPPED_PLAYBOOKS, fail
 
 app = typer.Typer(
@@ -64,15 +65,26 @@ def serve(only: Annotated[Part | None, typer.Option(help="Run one part instead o
         fail(error)
 
 
-app.add_typer(admin.app)
+def mcp() -> None:
+    """Serve approval tools to an MCP client over stdio. Reads SIGNOFF_API_URL and SIGNOFF_API_TOKEN."""
+    from bot.api.mcp import Api, build_server
 
+    url, token = (os.environ.get(name, "").strip() for name in ("SIGNOFF_API_URL", "SIGNOFF_API_TOKEN"))
+    if not url.startswith(("http://", "https://")):
+        fail("Set SIGNOFF_API_URL to Signoff's address, such as http://127.0.0.1:3000.")
+    if not token:
+        fail("Set SIGNOFF_API_TOKEN. `signoff token create` makes one.")
+    build_server(Api(url, token), os.environ.get("SIGNOFF_REQUESTER")).run()
+
+
+app.add_typer(admin.app)
 app.add_typer(playbooks.app, name="playbook")
 app.command()(backtest.backtest)
-app.command()(doctor.doctor)
+app.command()(maintenance.doctor)
 app.command(rich_help_panel="Reports")(export.export)
-app.command()(reconcile.reconcile)
+app.command()(maintenance.reconcile)
 app.add_typer(tokens.app, name="token")
-app.command()(mcp.mcp)
+app.command()(mcp)
 
 
 def main() -> None:

@@ -1,18 +1,20 @@
 """The admin commands that change something. Each says what it will do, and asks first."""
 
-import re
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+import typer
+
 from bot.cli import output
 from bot.cli.common import fail
-from bot.cli.operator import confirm, run
+from bot.cli.operator import run
 from bot.services.admin import case_commands, pausing, policy_changes
 from bot.services.admin.inputs import case_number
 from bot.services.admin.policy_changes import Draft, Edit
 from bot.services.context import Signoff
 from bot.slack.views import answers
+from bot.slack.views.markup import PLAIN
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import destination_says
 
@@ -27,7 +29,13 @@ class Consent:
     json: bool
 
     def ask(self, question: str) -> str:
-        return confirm(question, self.reason, self.yes)
+        """The reason, once the person has agreed."""
+        if self.yes and self.reason is None:
+            fail("With --yes, give --reason too. It goes into the audit.")
+        reason = str(typer.prompt("Reason", err=True)) if self.reason is None else self.reason
+        if not self.yes and not typer.confirm(output.inert(question), err=True):
+            fail("Nothing was changed.")
+        return reason
 
     def tell(self, text: str, **facts: object) -> None:
         if self.json:
@@ -50,7 +58,7 @@ def step(
         fail(_answer(file, kind, refusal))
     whom = f" to {', '.join(step.reviewers)}" if step.reviewers else ""
     said = destination_says(file.operation) if file.operation else ""
-    shown = [f"{number} is {_without_mentions(answers.state(file))}.", said, step.consequence]
+    shown = [f"{number} is {answers.state(file, PLAIN)}.", said, step.consequence]
     output.say("\n".join(filter(None, shown)), err=True)
     reason, id = consent.ask(f"{kind.capitalize()} {number}{whom}?"), uuid.uuid4().hex
 
@@ -111,9 +119,4 @@ def policy(edit: Edit, based_on: int | None, dry_run: bool, consent: Consent) ->
 
 
 def _answer(file: CaseFile, kind: str, outcome: str) -> str:
-    return _without_mentions(answers.answer(file, None, kind, outcome))
-
-
-def _without_mentions(text: str) -> str:
-    """What Slack would say, with ids in their place."""
-    return re.sub(r"<@(\w+)>", r"\1", text)
+    return answers.answer(file, None, kind, outcome, markup=PLAIN)

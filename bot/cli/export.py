@@ -43,11 +43,10 @@ def export(
     """Write the event log, with what reviewers saw and said and what was done."""
     from bot.cli import operator
     from bot.services.admin import exporting
+    from signoff.store.export import Selection
 
-    everything = exporting.Selection()
-    asked = exporting.Selection(
-        _zoned(since or everything.since), _zoned(until or everything.until), playbook, person
-    )
+    everything = Selection()
+    asked = Selection(_zoned(since or everything.since), _zoned(until or everything.until), playbook, person)
 
     async def run(signoff: "Signoff", actor: str) -> None:
         selection = await exporting.checked(signoff, asked)

@@ -1,4 +1,4 @@
-"""Runs an admin operation as whoever is at the terminal, and turns its failures into one line."""
+"""Runs an admin operation as whoever is at the terminal, and prints its report, or its failure in a line."""
 
 import asyncio
 import getpass
@@ -8,16 +8,17 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 import structlog
-import typer
 
 from bot.cli import output
 from bot.cli.common import fail
 from bot.connect import NoSlackToken, connect_operator
 from bot.services import errors
 from bot.services.access import OPERATOR
-from bot.services.admin.inputs import Refused
+from bot.services.admin.inputs import Refused, case_number
 from bot.services.context import Signoff
 from bot.settings import OperatorSettings, SettingsError, read_settings
+from bot.slack.views.admin import reports
+from bot.slack.views.markup import PLAIN
 from signoff.playbook.errors import PlaybookError
 from signoff.slack.client import SlackError
 
@@ -41,6 +42,27 @@ def run(operation: Callable[[Signoff, str], Awaitable[T]], *, needs_temporal: bo
     return finish(connected())
 
 
+def run_on_case(
+    operation: Callable[[Signoff, str, str], Awaitable[T]], case: str, *, needs_temporal: bool = False
+) -> T:
+    async def numbered(signoff: Signoff, actor: str) -> T:
+        return await operation(signoff, actor, await case_number(signoff, case))
+
+    return run(numbered, needs_temporal=needs_temporal)
+
+
+def show(report: reports.Report, json: bool) -> None:
+    if json:
+        output.as_json(report)
+        return
+    for item in reports.items(report, PLAIN):
+        # Indented, so that no line of a quote can pass for an item.
+        quoted = (line for quote in (*item.quotes, item.excerpt) if quote for line in quote.split("\n"))
+        output.say("\n    ".join([item.text, *quoted]))
+    if after := getattr(report, "next", None):
+        output.say(f"\nThere are more. Add: --after {after}")
+
+
 def finish(work: Coroutine[Any, Any, T]) -> T:
     # Standard output is for the answer alone.
     structlog.configure(
@@ -56,14 +78,3 @@ def finish(work: Coroutine[Any, Any, T]) -> T:
         fail(next(text for kind, text in _FAULTS.items() if isinstance(error, kind)))
     except SlackError as error:
         fail(f"Slack answers {error.code}, so nothing was changed.")
-
-
-def confirm(question: str, reason: str | None, yes: bool) -> str:
-    """The reason, once the person has agreed."""
-    if yes and reason is None:
-        fail("With --yes, give --reason too. It goes into the audit.")
-    if reason is None:
-        reason = str(typer.prompt("Reason", err=True))
-    if not yes and not typer.confirm(output.inert(question), err=True):
-        fail("Nothing was changed.")
-    return reason

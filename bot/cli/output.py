@@ -30,7 +30,7 @@ def as_json(value: object) -> None:
 
 def table(headings: Sequence[str], rows: Iterable[Iterable[object]], *, err: bool = False) -> None:
     columns = (Column(Text(inert(heading)), overflow="fold") for heading in headings)
-    drawn = Table(*columns, box=box.SIMPLE_HEAD, show_header=any(headings), show_edge=False, pad_edge=False)
+    drawn = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         drawn.add_row(*(Text(inert(_cell(value))) for value in row))
     console = Console(stderr=err)

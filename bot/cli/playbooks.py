@@ -109,7 +109,7 @@ def try_(
         fail(f"'{unclear[0]}' is not FIELD=VALUE. The fields are: {', '.join(loaded.spec.form)}.")
     values = dict(field.split("=", 1) for field in fields or [])
     try:
-        typer.echo(inert(_report(asyncio.run(try_request(loaded, values, requester)))))
+        typer.echo(inert(_dry_run_text(asyncio.run(try_request(loaded, values, requester)))))
     except InputError as error:
         fail("\n".join(f"{name}: {problem}" for name, problem in error.problems.items()))
     except PlaybookError as error:
@@ -158,8 +158,8 @@ def _folders(playbook: str) -> list[Path]:
     return [known[playbook]]
 
 
-def _report(run: "DryRun") -> str:
-    from bot.slack.views import astext, card
+def _dry_run_text(run: "DryRun") -> str:
+    from bot.slack.views import card
     from signoff.cases.redaction import lacking
     from signoff.playbook import policy
     from signoff.playbook.values import as_text
@@ -176,9 +176,30 @@ def _report(run: "DryRun") -> str:
         "Kept fields that the evidence doesn't have": lacking(spec, facts),
         f"Rules: {judged.result}": [card.rule_line(rule, 300) for rule in judged.rules]
         or ["There are none."],
-        f"Card in {spec.review.channel}, without the model": astext.as_text(
-            card.card(run.file, round, dict.fromkeys(round.reviewers, ""))
-        ).splitlines(),
+        f"Card in {spec.review.channel}, without the model": _card_lines(run),
     }
     shown = ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]
     return "\n\n".join([*shown, "Nothing was posted or carried out."])
+
+
+def _card_lines(run: "DryRun") -> list[str]:
+    """What the card adds to the evidence and the rules."""
+    from bot.slack.views import card, progress
+    from bot.slack.views.blocks import one_line
+    from bot.slack.views.markup import PLAIN
+    from signoff.cases.eligibility import can_be_approved
+    from signoff.playbook.forms import beneficiaries
+
+    case, round, proposal = run.file.case, run.round, run.round.proposal
+    others = (f"for {one}" for one in beneficiaries(run.file.spec, case.request) if one != case.requester)
+    entries = [
+        f"{case.number} · {one_line(proposal.summary, 150)}",
+        " · ".join([run.file.spec.title, f"requested by {case.requester}", *others]),
+        "Approve will",
+        card.action_text(proposal.action),
+        "" if can_be_approved(round) else f"⛔ This can't be approved: {card.obstacle(round)}.",
+        *progress.stage_lines(round, {name: name for name in round.reviewers}, PLAIN),
+        " ".join(f"[{button['text']['text']}]" for button in card.buttons(run.file, round)["elements"]),
+        proposal.findings.policy_name,
+    ]
+    return [line for entry in entries if entry for line in entry.split("\n")]

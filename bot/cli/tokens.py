@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bot.cli.admin import Json
+from bot.cli.common import Json
 
 app = typer.Typer(help="Make, list and revoke the API's tokens.", no_args_is_help=True)
 Name = Annotated[str, Argument(help="What cards and the log call the token, such as deploy-bot.")]

@@ -11,7 +11,8 @@ import structlog
 from typer.testing import CliRunner
 
 from bot.cli.app import app
-from tests.world import ROOT
+from bot.services.admin.stats import count_closed_cases
+from tests.world import ROOT, until
 
 OPERATOR = f"cli:{getpass.getuser()}"
 SURE = ("--yes", "--reason", "For the test")
@@ -36,7 +37,7 @@ def cli(world):
     structlog.configure(**logging)
 
 
-async def test_reports_come_as_tables_and_as_json(world, cli):
+async def test_reports_come_as_text_and_as_json(world, cli):
     await world.start()
     await world.in_review(order_id="[bold]A1[/bold]")
     case = await world.in_review()
@@ -44,7 +45,8 @@ async def test_reports_come_as_tables_and_as_json(world, cli):
     await case.reaches(status="denied")
 
     assert "[bold]A1[/bold]" in await cli("list")
-    assert "REFUND-1 is in review" in await cli("status", "1")
+    status = await cli("status", "1")
+    assert status.startswith("REFUND-1 is in review.\nIt waits for @agents, since 20") and "<" not in status
     page = await cli("list", "--status", "all", "--limit", "1", "--json")
     assert ([one["number"] for one in page["cases"]], page["next"]) == (["REFUND-2"], "REFUND-2")
     assert "REFUND-1" in await cli("list", "--after", "REFUND-2", "--reviewer", "@agents", "--newer", "1h")
@@ -53,6 +55,9 @@ async def test_reports_come_as_tables_and_as_json(world, cli):
     assert (vote["actor"], vote["data"]["entitled_by"]) == ("UREVIEWER1", "@agents")
     assert (await cli("health", "REFUND-1", "--json"))["health"]["verdict"] == "waiting"
     assert "Open incidents" in await cli("health")
+    await until(lambda: world.rows("select from cases where closed_at is not null"))
+    await count_closed_cases(world.signoff)
+    await until(lambda: world.rows("select from cases where counted"))
     assert "Time to decision" in await cli("stats", "refund")
     assert "usual_days" in await cli("policy", "show", "refund")
 
@@ -66,14 +71,22 @@ async def test_a_change_asks_first_and_is_logged_under_the_operators_name(world,
     assert "Set SLACK_BOT_TOKEN" in await cli("reassign", "REFUND-1", "UBYSTANDER", *SURE, status=1)
     slack = ("SLACK_BOT_TOKEN", "SLACK_API_URL")
     assert "is reassigned" in await cli("reassign", "REFUND-1", "senior@example.com", *SURE, keep=slack)
+    asked = await cli("cancel", "REFUND-1", "--reason", "Why", typing="n\n", status=1)
+    assert "waiting for USENIOR." in asked
     assert "has no action in doubt" in await cli("resolve", "REFUND-1", "--happened", *SURE, status=1)
     assert "You cancelled REFUND-1" in await cli("cancel", "REFUND-1", typing="Filed twice\ny\n")
 
     assert (await case.read())["status"] == "cancelled"
     assert f"{OPERATOR} cancelled the case\n    Reason: Filed twice" in await cli("audit", "REFUND-1")
     assert await cli("pause", "refund", *SURE, "--json") == {"playbook": "refund", "paused": True}
-    assert "run again" in await cli("resume", "refund", *SURE)
-    assert OPERATOR in await cli("policy", "history", "refund")
+    assert "run again" in await cli(
+        "resume", "refund", "--yes", "--reason", "*Ask* <@U1>\r\x1b\nUFAKE paused"
+    )
+    history = await cli("policy", "history", "refund")
+    assert (
+        f"{OPERATOR} resumed its actions\n    Reason: *Ask* <@U1>⟨U+000D⟩⟨U+001B⟩\n    UFAKE paused"
+        in history
+    )
 
 
 async def test_a_retry_restarts_a_workflow_on_the_services_own_task_queue(world, cli):

@@ -9,6 +9,7 @@ import rfc8785
 
 from bot.services.admin import export_redaction, exporting
 from signoff.store import export, retention
+from signoff.store.export import Selection
 from tests.stack.agent_support import propose, use_agent_playbook
 from tests.stack.operating_support import signoff
 from tests.stack.test_own_playbooks_privacy import keep_fields
@@ -81,7 +82,7 @@ async def test_a_persons_export_has_what_they_filed_for_another(world):
 
 async def as_csv(world):
     output = io.BytesIO()
-    await exporting.write(world.signoff, "tester", exporting.Selection(), True, output)
+    await exporting.write(world.signoff, "tester", Selection(), True, output)
     return list(csv.DictReader(io.StringIO(output.getvalue().decode("utf-8-sig"))))
 
 

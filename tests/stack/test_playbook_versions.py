@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from bot.services.admin import exporting
 from signoff.store import deploys
+from signoff.store.export import Selection
 from tests.drill.processes import serve
 from tests.stack.admin_support import change, said
 from tests.stack.test_filing import file_in_slack, request
@@ -98,7 +99,7 @@ async def test_a_renamed_folder_keeps_its_keys_policy_pause_and_tools(world):
     await held.reaches(status="approved")
     assert world.shop.posts == 2
     exported = io.BytesIO()
-    await exporting.write(world.signoff, "cli:test", exporting.Selection(playbook="refunds"), False, exported)
+    await exporting.write(world.signoff, "cli:test", Selection(playbook="refunds"), False, exported)
     assert exported.getvalue().count(b"case_filed") == 2
 
 

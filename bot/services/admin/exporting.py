@@ -17,8 +17,6 @@ from signoff.store import events, export, policies
 from signoff.store.clock import clock
 from signoff.store.export import Selection
 
-__all__ = ["Selection", "checked", "write"]
-
 
 async def checked(signoff: Signoff, selection: Selection) -> Selection:
     """A mistyped filter must not pass for an empty log."""

@@ -42,6 +42,12 @@ class Draft(BaseModel):
     changes: list[Change]
 
 
+class PolicyVersion(Version):
+    """`current` is the number of the version in force."""
+
+    current: int
+
+
 class HistoryEntry(BaseModel):
     id: int
     at: datetime
@@ -61,8 +67,8 @@ class History(BaseModel):
     next: int | None
 
 
-async def show(signoff: Signoff, actor: str, name: str, number: int | None = None) -> tuple[Version, int]:
-    """That version, or today's, and the number of today's."""
+async def show(signoff: Signoff, actor: str, name: str, number: int | None = None) -> PolicyVersion:
+    """That version, or the one in force."""
     await access.require(signoff, actor, "policy")
     name = playbook_called(signoff, name).name
     current = (await policies.states(signoff.database))[name].policy_version
@@ -70,7 +76,8 @@ async def show(signoff: Signoff, actor: str, name: str, number: int | None = Non
         raise Refused(f"The thresholds of {name} have not been read from their source yet.")
     if number is not None and not 1 <= number <= current:
         raise Refused(f"The policy of {name} has no version {number}. Its latest is {current}.")
-    return await policies.version(signoff.database, name, number or current), current
+    version = await policies.version(signoff.database, name, number or current)
+    return PolicyVersion(**dict(version), current=current)
 
 
 async def history(signoff: Signoff, actor: str, name: str, before: int | None = None) -> History:
@@ -107,9 +114,9 @@ async def draft(signoff: Signoff, actor: str, edit: Edit, based_on: int | None =
     """The checked table that the edit makes of a version, by default today's."""
     await access.require(signoff, actor, "change_policy")
     playbook = _changeable(signoff, edit.playbook)
-    base, _ = await show(signoff, actor, playbook.name, based_on)
+    base = await show(signoff, actor, playbook.name, based_on)
     if edit.back_to is not None:
-        table = (await show(signoff, actor, playbook.name, edit.back_to))[0].thresholds
+        table = (await show(signoff, actor, playbook.name, edit.back_to)).thresholds
     elif edit.table is not None:
         table = edit.table
     else:

@@ -1,4 +1,4 @@
-"""The commands that only read, and the buttons that run them again. Each run checks who is asking."""
+"""The slash commands for reports, and the buttons that run them again. Each run checks who is asking."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -10,7 +10,6 @@ from bot.slack.admin import parsing
 from bot.slack.admin.replies import answer_to, follow_up, reply
 from bot.slack.interaction import Ack, Handler, Interaction
 from bot.slack.views.admin import reports, usage
-from bot.slack.views.admin.pages import paged
 from bot.slack.views.blocks import Block, quotes, says
 from signoff.slack.client import call
 
@@ -23,13 +22,14 @@ _AFTER = re.compile(r"(?:^| )after (\S+)$")
 async def run(asker: Interaction, command: str, text: str, page: int = 1) -> Ack:
     if len(text) > MAX_TEXT:
         raise Refused(f"That is over {MAX_TEXT} characters. {usage.of(command)}")
-    return reply(paged(await REPORTS[command](asker, text), f"{command} {text}".strip(), page))
+    return reply(reports.paged(await REPORTS[command](asker, text), f"{command} {text}".strip(), page))
 
 
 async def _list(asker: Interaction, text: str) -> list[Block]:
     filter = parsing.list_filter(asker.signoff, text, asker.user)
     page = await listing.list_cases(asker.signoff, asker.user, filter, LIST_PAGE)
-    return reports.cases(page, f"list {_AFTER.sub('', text)}".strip())
+    command = f"list {_AFTER.sub('', text)}".strip()
+    return reports.as_blocks(page) + reports.more("Older cases", command, page.next)
 
 
 async def _health(asker: Interaction, text: str) -> list[Block]:
@@ -37,16 +37,17 @@ async def _health(asker: Interaction, text: str) -> list[Block]:
     if text:
         number, _ = await parsing.case(asker.signoff, text, "health")
         report = await health_reports.of_case(asker.signoff, asker.user, number)
-        return reports.case_health(report, may_act=await _is_admin(asker))
+        return reports.as_blocks(report, may_act=await _is_admin(asker))
     overall = await health_reports.of_installation(asker.signoff, asker.user, after)
-    return reports.checkup(overall, may_act=await _is_admin(asker))
+    blocks = reports.as_blocks(overall, may_act=await _is_admin(asker))
+    return blocks + reports.more("More incidents", "health", overall.next)
 
 
 async def _audit(asker: Interaction, text: str) -> list[Block]:
     if find_playbook(asker.signoff, _AFTER.sub("", text)):
         return await _history(asker, text)
     number, _ = await parsing.case(asker.signoff, text, "audit")
-    return reports.audit(await audit.audit(asker.signoff, asker.user, number))
+    return reports.audit_blocks(await audit.audit(asker.signoff, asker.user, number))
 
 
 async def _policy(asker: Interaction, text: str) -> list[Block]:
@@ -55,7 +56,8 @@ async def _policy(asker: Interaction, text: str) -> list[Block]:
     blocks = []
     for playbook in [name] if name else asker.signoff.library.installed:
         try:
-            blocks += reports.policy(*await policy_changes.show(asker.signoff, asker.user, playbook, number))
+            version = await policy_changes.show(asker.signoff, asker.user, playbook, number)
+            blocks += reports.as_blocks(version)
         except Refused as refusal:
             blocks.append(quotes(str(refusal)))
     return blocks
@@ -63,15 +65,15 @@ async def _policy(asker: Interaction, text: str) -> list[Block]:
 
 async def _history(asker: Interaction, text: str) -> list[Block]:
     text, after = _position(text, "policy history")
-    report = await policy_changes.history(
-        asker.signoff, asker.user, parsing.first(text, "policy history")[0], after
-    )
-    return reports.history(report, may_act=await _is_admin(asker))
+    name, _ = parsing.first(text, "policy history")
+    report = await policy_changes.history(asker.signoff, asker.user, name, after)
+    blocks = reports.as_blocks(report, may_act=await _is_admin(asker))
+    return blocks + reports.more("Earlier changes", f"policy history {report.playbook}", report.next)
 
 
 async def _stats(asker: Interaction, text: str) -> list[Block]:
     playbook, days = parsing.playbook_and_days(text, stats.USUAL_DAYS)
-    return reports.stats(await stats.stats(asker.signoff, asker.user, playbook, days))
+    return reports.as_blocks(await stats.stats(asker.signoff, asker.user, playbook, days))
 
 
 def _position(text: str, command: str) -> tuple[str, int]:
@@ -83,9 +85,12 @@ async def _is_admin(asker: Interaction) -> bool:
     return "admin" in await access.roles_of(asker.signoff, asker.user)
 
 
-async def run_again(click: Interaction) -> Ack:
-    click.signoff.soon(follow_up(click, answer_to(_run_button(click))))
-    return None
+def _in_background(work: Handler) -> Handler:
+    async def handle(click: Interaction) -> Ack:
+        click.signoff.soon(follow_up(click, answer_to(work(click))))
+        return None
+
+    return handle
 
 
 async def _run_button(click: Interaction) -> Ack:
@@ -95,11 +100,6 @@ async def _run_button(click: Interaction) -> Ack:
     # Only a private message is replaced, so that no report can land in one that others see.
     turns_the_page = click.action["action_id"] != "admin_open" and click.body["container"].get("is_ephemeral")
     return {**(answer or {}), "replace_original": bool(turns_the_page)}
-
-
-async def send_audit(click: Interaction) -> Ack:
-    click.signoff.soon(follow_up(click, answer_to(_upload_audit(click))))
-    return None
 
 
 async def _upload_audit(click: Interaction) -> Ack:
@@ -120,6 +120,6 @@ REPORTS: dict[str, Callable[[Interaction, str], Awaitable[list[Block]]]] = {
     "policy history": _history,
 }
 ACTIONS: dict[str, Handler] = {
-    **{f"admin_{name}": run_again for name in ("open", "more", "previous", "next", "last")},
-    "admin_file": send_audit,
+    **{f"admin_{name}": _in_background(_run_button) for name in ("open", "more", "previous", "next", "last")},
+    "admin_file": _in_background(_upload_audit),
 }

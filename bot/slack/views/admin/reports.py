@@ -1,13 +1,16 @@
-"""The answers to the commands that only read. They can be of any length: `pages` splits them."""
+"""What each admin report says, as items that Slack and the CLI both render, and their pages in Slack."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from bot.services.admin.audit import Audit, Entry
 from bot.services.admin.health_reports import CaseHealth, InstallationHealth
 from bot.services.admin.listing import Page
-from bot.services.admin.policy_changes import History
+from bot.services.admin.policy_changes import History, PolicyVersion
 from bot.services.admin.stats import Stats
 from bot.services.health import INCIDENTS
 from bot.slack.views import card, notices
-from bot.slack.views.admin.pages import runs
 from bot.slack.views.blocks import (
     SECTION_LIMIT,
     Block,
@@ -20,47 +23,115 @@ from bot.slack.views.blocks import (
     is_user,
     listed,
     mention,
-    mrkdwn,
     one_line,
     plain,
-    quotes,
     quotes_in_full,
     says,
     when,
 )
+from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES
 from signoff.playbook.values import as_text
 from signoff.store.incidents import Incident
-from signoff.store.policies import Version
-from signoff.store.reports import Listed
 
-_MAX_NAMED = 3
+# Slack takes 50 blocks and about 11,000 characters. JSON is never shorter than the text in it.
+MAX_BLOCKS = 46
+MAX_CHARACTERS = 10_000
+Report = Page | InstallationHealth | CaseHealth | PolicyVersion | History | Stats
 
 
-def cases(page: Page, command: str) -> list[Block]:
+class Item(NamedTuple):
+    """`text` is Signoff's own words, in the reader's markup. What people, tools and the model wrote goes into
+    `quotes`, or into `excerpt` if Slack may cut it short. The CLI leaves out the buttons."""
+
+    text: str
+    quotes: Sequence[str] = ()
+    excerpt: str | None = None
+    button: Block | None = None
+    actions: Sequence[Block] = ()
+
+
+def items(report: Report, markup: Markup, may_act: bool = False) -> list[Item]:
+    match report:
+        case Page():
+            return _cases(report, markup)
+        case InstallationHealth():
+            return _health(report, markup, may_act)
+        case CaseHealth():
+            return [_verdict(report.health, f" · {STATUSES[report.status]}", markup, may_act)]
+        case PolicyVersion():
+            return _policy(report, markup)
+        case History():
+            return _history(report, markup, may_act)
+        case Stats():
+            return _stats(report, markup)
+
+
+def as_blocks(report: Report, *, may_act: bool = False) -> list[Block]:
+    blocks = []
+    for item in items(report, MRKDWN, may_act):
+        blocks += [divider(), says(item.text, item.button)]
+        blocks += [block for quote in item.quotes for block in quotes_in_full(quote)]
+        blocks += [context(plain(one_line(item.excerpt, 150)))] if item.excerpt else []
+        blocks += item.actions
+    return blocks[1:]  # Dividers go only between.
+
+
+def _cases(page: Page, markup: Markup) -> list[Item]:
     if not page.cases:
-        return [says("No case matches. Closed cases are listed with `closed` or `all`.")]
-    blocks = [says("*Cases*, newest first")]
+        return [Item("No case matches. Closed cases are listed with `closed` or `all`.")]
+    items = [Item(f"{markup.bold('Cases')}, newest first")]
     for case in page.cases:
-        blocks += [divider(), says(_case_line(case), runs("Audit", "admin_open", f"audit {case.number}"))]
-        blocks += [context(plain(one_line(case.summary, 150)))] if case.summary else []
-    return blocks + _more("Older cases", command, page.next)
+        text = f"{markup.bold(case.number)} · {STATUSES[case.status]}{' (on hold)' if case.held else ''}"
+        if named := [_who(name, markup) for name in case.waiting_for[: markup.most_names]]:
+            rest = len(case.waiting_for) - len(named)
+            text += f" with {listed([*named, f'{rest} more'] if rest else named, 'or')}"
+        text += f" · from {markup.person(case.requester)}, {markup.age(case.created_at)}"
+        items.append(Item(text, excerpt=case.summary, button=_opens("Audit", f"audit {case.number}")))
+    return items
 
 
-def checkup(report: InstallationHealth, *, may_act: bool) -> list[Block]:
-    count = report.backlog.incidents
-    headline = "🚨 *Something needs attention*" if count else "✅ *Nothing needs attention*"
-    blocks = [says(f"{headline}\n{_facts(report.facts)}")]
-    for incident in report.incidents:
-        blocks += [divider(), *_verdict(incident, "", may_act)]
-    return blocks + _more("More incidents", "health", report.next)
+def _health(report: InstallationHealth, markup: Markup, may_act: bool) -> list[Item]:
+    mark, what = ("🚨", "Something") if report.backlog.incidents else ("✅", "Nothing")
+    summary = Item(f"{mark} {markup.bold(f'{what} needs attention')}\n{_facts(report.facts, markup)}")
+    return [summary, *(_verdict(incident, "", markup, may_act) for incident in report.incidents)]
 
 
-def case_health(report: CaseHealth, *, may_act: bool) -> list[Block]:
-    return _verdict(report.health, f" · {STATUSES[report.status]}", may_act)
+def _policy(version: PolicyVersion, markup: Markup) -> list[Item]:
+    title = markup.bold(f"Policy of {markup.text(version.playbook)}, version {version.version}")
+    state = "in force" if version.version == version.current else f"version {version.current} is in force"
+    text = f"{title} · {state}\nBy {_who(version.author, markup)} · {markup.time(version.created_at)}"
+    rows = [
+        f"{row}: " + " · ".join(f"{name} {as_text(one)}" for name, one in cells.items() if one is not None)
+        for row, cells in version.thresholds.items()
+    ]
+    history = _opens("History", f"policy history {version.playbook}")
+    thresholds = Item(markup.bold("Thresholds"), rows) if rows else Item("It has no thresholds.")
+    return [Item(text, [f"Reason: {version.reason}"], button=history), thresholds]
 
 
-def audit(report: Audit) -> list[Block]:
+def _history(report: History, markup: Markup, may_act: bool) -> list[Item]:
+    items = [Item(f"{markup.bold(f'Changes to {markup.text(report.playbook)}')}, newest first")]
+    for entry in report.entries:
+        text = f"{markup.time(entry.at)} · {_who(entry.actor, markup)} {entry.did}"
+        changes = [card.change_line(change, SECTION_LIMIT) for change in entry.changes]
+        back = button("Go back to this", "admin_roll_back", f"{report.playbook} {entry.version}")
+        offered = may_act and entry.version not in (None, report.current)
+        quote = "\n".join([*changes, f"Reason: {entry.reason}"])
+        items.append(Item(text, [quote], button=back if offered else None))
+    return items
+
+
+def _stats(report: Stats, markup: Markup) -> list[Item]:
+    items = [Item(f"{markup.bold(f'Cases closed since {report.since}')}, by UTC")]
+    for figures in report.playbooks:
+        facts = _facts(figures.facts, markup) if figures.closed else "No case closed."
+        items.append(Item(f"{markup.bold(markup.text(figures.playbook))}\n{facts}"))
+    return items
+
+
+def audit_blocks(report: Audit) -> list[Block]:
+    """An audit's entries are already worded. Its other rendering is `Audit.text`."""
     about = f"{escape(report.playbook)} · {STATUSES[report.status]}"
     blocks = [
         header(f"Audit of {report.case}"),
@@ -73,59 +144,46 @@ def audit(report: Audit) -> list[Block]:
     return blocks
 
 
-def policy(version: Version, current: int) -> list[Block]:
-    state = "in force" if version.version == current else f"version {current} is in force"
-    blocks = [
-        says(f"*Policy of {escape(version.playbook)}, version {version.version}* · {state}"),
-        context(mrkdwn(f"By {_who(version.author)} · {when(version.created_at)}")),
-        *quotes_in_full(f"Reason: {version.reason}"),
-        divider(),
+def more(label: str, command: str, after: object) -> list[Block]:
+    return [actions(_command_button(label, "admin_more", f"{command} after {after}"))] if after else []
+
+
+def paged(blocks: list[Block], command: str, number: int) -> list[Block]:
+    pages: list[list[Block]] = [[]]
+    used = 0
+    for block in blocks:
+        size = len(json.dumps(block, ensure_ascii=False))
+        if len(pages[-1]) == MAX_BLOCKS or used + size > MAX_CHARACTERS:
+            pages.append([])
+            used = 0
+        pages[-1].append(block)
+        used += size
+    if len(pages) == 1:
+        return blocks
+    number = min(number, len(pages))
+    turns = {"Previous page": number - 1, "Next page": number + 1, "Last page": len(pages)}
+    buttons = [
+        _command_button(label, f"admin_{label.split()[0].lower()}", command, page)
+        for label, page in turns.items()
+        if 1 <= page <= len(pages) and page != number
     ]
-    for row, cells in version.thresholds.items():
-        values = " · ".join(f"{name} {as_text(value)}" for name, value in cells.items() if value is not None)
-        blocks += quotes_in_full(f"{row}: {values}")
-    blocks += [] if version.thresholds else [says("It has no thresholds.")]
-    return [*blocks, actions(runs("History", "admin_open", f"policy history {version.playbook}"))]
+    return [*pages[number - 1], context(plain(f"Page {number} of {len(pages)}")), actions(*buttons)]
 
 
-def history(report: History, *, may_act: bool) -> list[Block]:
-    blocks = [says(f"*Changes to {escape(report.playbook)}*, newest first")]
-    for entry in report.entries:
-        back = button("Go back to this", "admin_roll_back", f"{report.playbook} {entry.version}")
-        changes = [card.change_line(change, SECTION_LIMIT) for change in entry.changes]
-        offered = may_act and entry.version not in (None, report.current)
-        blocks += [
-            divider(),
-            says(f"{when(entry.at)} · {_who(entry.actor)} {entry.did}", back if offered else None),
-            *quotes_in_full("\n".join([*changes, f"Reason: {entry.reason}"])),
-        ]
-    return blocks + _more("Earlier changes", f"policy history {report.playbook}", report.next)
+def _command_button(label: str, action_id: str, command: str, page: int = 1) -> Block:
+    return button(label, action_id, f"{page} {command}")
 
 
-def stats(report: Stats) -> list[Block]:
-    blocks = [says(f"*Cases closed since {report.since}*, by UTC")]
-    for figures in report.playbooks:
-        facts = _facts(figures.facts) if figures.closed else "No case closed."
-        blocks += [divider(), says(f"*{escape(figures.playbook)}*\n{facts}")]
-    return blocks
+def _opens(label: str, command: str) -> Block:
+    return _command_button(label, "admin_open", command)
 
 
-def _case_line(case: Listed) -> str:
-    line = f"*{case.number}* · {STATUSES[case.status]}{' (on hold)' if case.held else ''}"
-    if waiting_for := case.waiting_for:
-        rest = [f"{len(waiting_for) - _MAX_NAMED} more"] if waiting_for[_MAX_NAMED:] else []
-        line += f" with {listed([*map(_who, waiting_for[:_MAX_NAMED]), *rest], 'or')}"
-    return f"{line} · from {mention(case.requester)}, {when(case.created_at, '{ago}')}"
-
-
-def _verdict(incident: Incident, about: str, may_act: bool) -> list[Block]:
-    subject = incident.subject if incident.case_id else "Signoff"
-    blocks = [
-        says(f"*{subject}: {incident.verdict.replace('_', ' ')}*{about}"),
-        *quotes_in_full(incident.evidence),
-    ]
-    blocks += [quotes(f"Next: {incident.next_step}")] if incident.next_step != "Nothing." else []
-    return blocks + (notices.remedies(incident) if may_act and incident.verdict in INCIDENTS else [])
+def _verdict(incident: Incident, about: str, markup: Markup, may_act: bool) -> Item:
+    subject = incident.subject if incident.case_id else f"Signoff's {incident.subject}"
+    text = markup.bold(f"{subject}: {incident.verdict.replace('_', ' ')}") + about
+    next_step = [f"Next: {incident.next_step}"] if incident.next_step != "Nothing." else []
+    remedies = notices.remedies(incident) if may_act and incident.verdict in INCIDENTS else []
+    return Item(text, [incident.evidence, *next_step], actions=remedies)
 
 
 def _entry_line(entry: Entry) -> str:
@@ -136,17 +194,13 @@ def _entry_line(entry: Entry) -> str:
         for word in escape(entry.did).split(" ")
     ]
     mark = {"vote": "🗳️ ", "command_refused": "🚫 ", "forbidden": "🚫 "}.get(entry.kind, "")
-    return f"{when(entry.at, '{date_num} {time_secs}')} · {mark}{_who(entry.actor)} {' '.join(words)}"
+    return f"{when(entry.at, '{date_num} {time_secs}')} · {mark}{_who(entry.actor, MRKDWN)} {' '.join(words)}"
 
 
-def _who(name: str) -> str:
+def _who(name: str, markup: Markup) -> str:
     own = {"signoff": "Signoff", "playbook": "Signoff", "api": "The source system"}
-    return own.get(name) or (mention(name) if is_user(name) else escape(one_line(name, 80)))
+    return own.get(name) or (markup.person(name) if is_user(name) else markup.text(one_line(name, 80)))
 
 
-def _facts(facts: dict[str, str]) -> str:
-    return "\n".join(f"{label}: {escape(value)}" for label, value in facts.items())
-
-
-def _more(label: str, command: str, after: object) -> list[Block]:
-    return [actions(runs(label, "admin_more", f"{command} after {after}"))] if after else []
+def _facts(facts: dict[str, str], markup: Markup) -> str:
+    return "\n".join(f"{label}: {markup.text(value)}" for label, value in facts.items())

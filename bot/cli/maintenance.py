@@ -1,23 +1,43 @@
-"""`signoff reconcile`."""
+"""`signoff doctor` and `signoff reconcile`: check an installation, and mend it after a restore."""
 
+import asyncio
 import getpass
 from typing import Annotated
 
-from typer import Option
+import typer
 
-from bot.cli.common import fail
+from bot.cli.common import Json, fail
+
+
+def doctor(json: Json = False) -> None:
+    """Check the settings, Slack, the database, Temporal, the workers and the model, with a fix for each."""
+    from bot.cli import output
+    from bot.doctor import run_checks
+
+    report = asyncio.run(run_checks())
+    if json:
+        output.as_json({"ok": report.ok, "checks": report.checks})
+    else:
+        for check in report.checks:
+            result = "FAILED" if check.result == "failed" else check.result
+            lines = [*check.found.splitlines(), *([f"Fix: {check.fix}"] if check.fix else [])]
+            output.say(f"{result:8} {check.name}: " + f"\n{'':9}".join(lines))
+    if not report.ok:
+        raise typer.Exit(1)
 
 
 def reconcile(
     later_rounds: Annotated[
-        int, Option(help="How many rounds a case may have had since the backup.", min=1, max=1000)
+        int, typer.Option(help="How many rounds a case may have had since the backup.", min=1, max=1000)
     ] = 10,
     trust_temporal: Annotated[
         bool,
-        Option("--trust-temporal", help="Temporal lost nothing: skip cases that never came to their action."),
+        typer.Option(
+            "--trust-temporal", help="Temporal lost nothing: skip cases that never came to their action."
+        ),
     ] = False,
     give_up: Annotated[
-        bool, Option("--give-up", help="Leave a case to the admins if its destination can't be read.")
+        bool, typer.Option("--give-up", help="Leave a case to the admins if its destination can't be read.")
     ] = False,
 ) -> None:
     """After a restore: find the actions that ran since the backup, and then let actions run again."""
@@ -29,14 +49,14 @@ def reconcile(
     from bot.services.admin.reconciling import Options, Reconciliation
     from bot.settings import read_settings
 
-    def tell(case: str, outcome: str, why: str) -> None:
+    def print_outcome(case: str, outcome: str, why: str) -> None:
         output.say(f"{case}  {outcome.replace('_', ' ')}  {why}")
 
     async def run() -> bool:
         # As `serve` does, because look-ups need the playbooks' folders, and an old backup needs migrating.
         async with connect(read_settings()) as signoff:
             options = Options(later_rounds, trust_temporal, give_up)
-            work = Reconciliation(signoff, OPERATOR + getpass.getuser(), options, tell)
+            work = Reconciliation(signoff, OPERATOR + getpass.getuser(), options, print_outcome)
             released = await work.run()
         counts = ", ".join(f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in work.counts.items())
         output.say(f"Cases: {counts or 'none are open'}.")
