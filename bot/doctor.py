@@ -20,8 +20,8 @@ from signoff.calls.errors import NotSent
 from signoff.model.claude import Claude, ModelError
 from signoff.playbook.errors import PlaybookError
 from signoff.playbook.load import Playbook, load_all
-from signoff.playbook.reviewing import Review
 from signoff.playbook.scalars import as_reviewer
+from signoff.playbook.schema import Review
 from signoff.slack.client import SlackError, call, pages
 from signoff.slack.directory import classify
 from signoff.store import restores
