@@ -1,114 +1,131 @@
-"""The destination. It writes each request and effect to disk before it answers."""
+"""The destination's API. Each request and effect is on disk before it is answered."""
 
 import asyncio
-import json
-import sqlite3
-import time
 from collections import Counter
 from functools import partial
 
 from aiohttp import web
-from aiohttp.test_utils import TestServer
 
 from demo.slacksim.faults import Faults
+from tests.drill.gate import Gate
 from tests.drill.markers import marked
 
 
-class Bank:
-    """A fault's method is `read`, `look_up`, `pay` or `wire`."""
+def _if_paid(transfer):
+    return [transfer] if transfer and transfer["status"] == "paid" else []
 
-    def __init__(self, path):
+
+# What each look-up answers, given the transfer or None. Only the first has a 404.
+LOOK_UPS = {
+    "/operations/{operation}": lambda transfer: transfer,
+    "/search": lambda transfer: {"results": [transfer] if transfer else []},
+    "/page": lambda transfer: {"data": _if_paid(transfer), "has_more": False},
+    "/list": _if_paid,
+}
+
+
+class Bank:
+    """A fault's method is `read`, `look_up` or `send`. `quirks` has one for an account's next send."""
+
+    def __init__(self, books):
+        self.books = books
         self.faults = Faults()
-        self.deposits = Counter()
+        self.quirks = {}
         self.in_flight = Counter()
-        self._hidden = set()
+        self._last_sent = {}
         self._landing = set()
-        self._db = sqlite3.connect(path, isolation_level=None)
-        self._db.row_factory = sqlite3.Row
-        self._db.executescript(
-            "pragma journal_mode = wal; pragma synchronous = normal;"
-            "create table record (at real, what text, operation text, body text, approvers text);"
-            "create index by_operation on record (operation, what)"
-        )
 
     async def __aenter__(self):
         app = web.Application()
-        app.router.add_get("/accounts/{id}", self._read)
-        app.router.add_get("/operations/{id}", self._look_up)
-        app.router.add_post("/{playbook:pay|wire}", self._transfer)
-        self._server = TestServer(app, host="127.0.0.1")
-        await self._server.start_server(access_log=None)
-        self.url = str(self._server.make_url(""))
+        app.router.add_get("/accounts/{account}", self._read)
+        app.router.add_get("/orders/{account}", self._order)
+        for path, shape in LOOK_UPS.items():
+            app.router.add_get(path, partial(self._search, shape))
+        app.router.add_post("/transfers", self._transfer)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.gate = Gate(self._runner)
+        await self.gate.open()
         return self
 
     async def __aexit__(self, *_):
         for task in self._landing:
             task.cancel()
-        await self._server.close()
-        self._db.close()
-
-    def record(self):
-        """`what` is read, sent, effect, or a look-up's result: found, not_found or unreadable."""
-        rows = self._db.execute("select * from record order by rowid")
-        return [dict(row) | {"body": json.loads(row["body"])} for row in rows]
-
-    def effect_of(self, operation):
-        query = "select body from record where operation = ? and what = 'effect'"
-        row = self._db.execute(query, [operation]).fetchone()
-        return json.loads(row["body"]) if row else None
-
-    def _write(self, what, operation, body=None, approvers=""):
-        row = [time.time(), what, operation, json.dumps(body), approvers]
-        self._db.execute("insert into record values (?, ?, ?, ?, ?)", row)
+        await self._runner.cleanup()
 
     async def _read(self, request):
-        account = request.match_info["id"]
-        self._write("read", None, account)
         if fault := self.faults.take("read", ""):
             return await _fail(request, fault)
-        return web.json_response({"balance": 5000 + self.deposits[account], "remark": marked("evidence")})
+        balance = self.books.balances[request.match_info["account"]]
+        return web.json_response({"balance": balance, "remark": marked("evidence")})
 
-    async def _look_up(self, request):
-        operation = request.match_info["id"]
-        if operation in self._hidden:
-            self._write("unreadable", operation)
+    async def _search(self, shape, request):
+        operation = request.match_info.get("operation") or request.query["operation"]
+        return await self._look_up(request, operation, shape(self.books.transfers.get(operation)))
+
+    async def _order(self, request):
+        account = request.match_info["account"]
+        order = {"account": account, "state": "open", "refund": self.books.latest_transfer.get(account)}
+        return await self._look_up(request, self._last_sent.get(account), order)
+
+    async def _look_up(self, request, operation, answer):
+        if operation in self.books.hidden:
+            self.books.write("unreadable", operation)
             return web.Response(status=503, text=marked("error"))
         if fault := self.faults.take("look_up", ""):
-            self._write("unreadable", operation)
+            self.books.write("unreadable", operation)
             return await _fail(request, fault)
-        effect = self.effect_of(operation)
-        self._write("found" if effect else "not_found", operation)
-        return web.json_response(effect) if effect else web.Response(status=404)
+        self.books.write("found" if self.books.took_effect(operation) else "not_found", operation)
+        return web.Response(status=404) if answer is None else web.json_response(answer)
 
     async def _transfer(self, request):
-        playbook, operation = request.match_info["playbook"], request.headers["Signoff-Operation-Id"]
-        body = await request.json()
-        self._write("sent", operation, body, request.headers["Signoff-Approvers"])
-        key = request.headers.get("Idempotency-Key") if playbook == "pay" else None
-        commit = partial(self._commit, operation, body, key)
-        fault = self.faults.take(playbook, "")
+        operation, body = request.headers["Signoff-Operation-Id"], await request.json()
+        self.books.write("sent", operation, body, request.headers.get("Signoff-Approvers"))
+        self._last_sent[body["account"]] = operation
+        response = await self._handle(request, operation, body)
+        if request.transport and not request.transport.is_closing():
+            self.books.write("answered", operation, response.status)
+        return response
+
+    async def _handle(self, request, operation, body):
+        has_key = "Idempotency-Key" in request.headers
+
+        def enter(status):
+            is_new = not (has_key and operation in self.books.transfers)
+            if is_new:
+                self.books.enter(operation, body, status)
+            return is_new
+
+        fault = self.quirks.pop(body["account"], None) or self.faults.take("send", "")
         if fault is None:
-            commit()
+            enter("paid")
             return web.json_response({})
         if fault.mode == "lie":
             return web.json_response({})
+        if fault.mode in ("pay_later", "fail_later"):
+            if enter("pending"):
+                status = "paid" if fault.mode == "pay_later" else "failed"
+                self._later(fault.seconds, operation, partial(self.books.enter, operation, body, status))
+            return web.json_response({"status": "pending"}, status=202)
+        # With a key, Signoff would go on trying for longer than a drill lasts.
+        if fault.mode == "drop_after_and_hide" and not has_key:
+            self.books.hidden.add(operation)
         if fault.mode in ("drop_after", "drop_after_and_hide", "delay"):
-            commit()
-        if fault.mode == "drop_after_and_hide":
-            self._hidden.add(operation)
+            enter("paid")
         if fault.mode == "land_late":
-            self.in_flight[operation] += 1
-            self._landing.add(asyncio.create_task(self._land(fault.seconds, operation, commit)))
+            self._later(fault.seconds, operation, partial(enter, "paid"))
         return await _fail(request, fault)
 
-    def _commit(self, operation, body, key):
-        if not (key and self.effect_of(key)):
-            self._write("effect", operation, body)
+    def _later(self, seconds, operation, do):
+        async def land():
+            await asyncio.sleep(seconds)
+            do()
+            self.in_flight[operation] -= 1
 
-    async def _land(self, seconds, operation, commit):
-        await asyncio.sleep(seconds)
-        commit()
-        self.in_flight[operation] -= 1
+        self.in_flight[operation] += 1
+        self._landing.add(asyncio.create_task(land()))
 
 
 async def _fail(request, fault):

@@ -4,10 +4,12 @@ import asyncio
 import os
 import signal
 import sys
-from contextlib import AsyncExitStack
+import time
+from contextlib import AsyncExitStack, contextmanager
 
 from demo import services
 from demo.process import child, free_port
+from tests.drill.playbooks import PLAYBOOKS, write_playbooks
 from tests.drill.processes import is_ready
 from tests.world import ROOT, TOKEN, until
 
@@ -20,11 +22,14 @@ class Cluster:
         self._folder, self._env, self._entry_point = folder, env, entry_point
         self._ports = {name: free_port() for name in (*NAMES, "temporal")}
         self._children = {}
+        self.outages = []
         self._stack, self._temporal_stack = AsyncExitStack(), AsyncExitStack()
         self.api_urls = [f"http://127.0.0.1:{self._ports[name]}" for name in NAMES[:2]]
         self.logs = [folder / f"{name}.log" for name in (*NAMES, "temporal")]
 
     async def start(self):
+        for name in NAMES:
+            self.install(name, release=0)
         self.postgres = await self._stack.enter_async_context(services.postgres(self._folder))
         await self._stack.enter_async_context(self._temporal_stack)
         await self._start_temporal()
@@ -34,6 +39,10 @@ class Cluster:
 
     async def stop(self):
         await self._stack.aclose()
+
+    def install(self, name, release):
+        """Each process has playbook folders of its own, and reads them when it next starts."""
+        write_playbooks(self._folder / name, release)
 
     async def ready(self, *names):
         await until(
@@ -46,24 +55,35 @@ class Cluster:
     async def kill(self, *names, how=signal.SIGKILL):
         await self.ready(*names)
         victims = [self._children[name] for name in names]
-        for victim in victims:
-            victim.process.send_signal(how)
-        async with asyncio.timeout(60):
-            await asyncio.gather(*(victim.exited() for victim in victims))
+        with self._outage():
+            for victim in victims:
+                victim.process.send_signal(how)
+            async with asyncio.timeout(60):
+                await asyncio.gather(*(victim.exited() for victim in victims))
 
     async def restart_postgres(self, seconds, *, crash):
-        if crash:
-            # Ends every backend at once, with no checkpoint, so the next start is a crash recovery.
-            self.postgres.child.process.send_signal(signal.SIGQUIT)
-        await self.postgres.stop()
-        await asyncio.sleep(seconds)
-        await self.postgres.start()
+        with self._outage():
+            if crash:
+                # Ends every backend at once, with no checkpoint, so the next start is a crash recovery.
+                self.postgres.child.process.send_signal(signal.SIGQUIT)
+            await self.postgres.stop()
+            await asyncio.sleep(seconds)
+            await self.postgres.start()
 
     async def restart_temporal(self, seconds):
-        self.temporal.child.process.kill()
-        await self._temporal_stack.aclose()
-        await asyncio.sleep(seconds)
-        await self._start_temporal()
+        with self._outage():
+            self.temporal.child.process.kill()
+            await self._temporal_stack.aclose()
+            await asyncio.sleep(seconds)
+            await self._start_temporal()
+
+    @contextmanager
+    def _outage(self):
+        start = time.time()
+        try:
+            yield
+        finally:
+            self.outages.append((start, time.time()))
 
     async def _start_temporal(self):
         server = services.temporal(self._folder, port=self._ports["temporal"])
@@ -80,6 +100,7 @@ class Cluster:
             "DATABASE_URL": self.postgres.url,
             "TEMPORAL_ADDRESS": self.temporal.address,
             "SIGNOFF_API_TOKEN": TOKEN,
+            "SIGNOFF_PLAYBOOKS": os.pathsep.join(str(self._folder / name / one) for one in PLAYBOOKS),
             "SIGNOFF_PORT": str(self._ports[name]),
         }
         for _ in range(MAX_STARTS):

@@ -1,5 +1,6 @@
 """Puts side by side what the drill, Slack, the destination and Postgres each know of a case."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -12,8 +13,9 @@ from tests.drill.story import Story
 QUERIES = {
     "rounds": "select case_id, review_id, number, state, votes from rounds order by number",
     "commands": "select case_id, id, kind, actor, review_id, reply_to, outcome from commands order by seq",
-    "operations": "select case_id, id, effect, vouched_by from operations",
+    "operations": "select case_id, id, effect, approvers, vouched_by from operations",
     "answers": "select case_id, at, data from events where kind in ('command_accepted', 'command_refused')",
+    "effects": "select case_id, at, data from events where kind = 'effect' order by id",
 }
 
 
@@ -28,15 +30,47 @@ class Dossier:
     commands: list
     operations: list
     answers: list
+    effects: list
 
     def bank(self, what, operation=None):
         return [row for row in self.at_bank if row["what"] == what and operation in (None, row["operation"])]
+
+    def claims(self):
+        """Each operation, effect and time that the audit holds."""
+        return [
+            (one["data"]["operation_id"], one["data"]["effect"], one["at"].timestamp())
+            for one in self.effects
+        ]
+
+    def ever_shown(self):
+        """Every version, also of a message that was deleted since."""
+        posts = self.story.slack.about[self.story.number]
+        return [Seen(post, version) for post in posts for version in range(len(post.versions))]
+
+    def judged_at(self, command):
+        times = (one["at"] for one in self.answers if one["data"]["command_id"] == command["id"])
+        return next((time.timestamp() for time in times), None)
+
+    def reassigned_at(self):
+        """When the first stage went to the story's deputies, if it did."""
+        taken = (one for one in self.commands if (one["kind"], one["outcome"]) == ("reassign", "accepted"))
+        return next(map(self.judged_at, taken), None)
+
+    def may_count(self, person, group, start, end):
+        """Whether the person could rightly fill a place of the group's stage at some moment of the period."""
+        if person in self.story.deputies:
+            return group == "agents" and (self.reassigned_at() or math.inf) <= end
+        return person != self.story.requester and self.story.roster.may_count(person, group, start, end)
 
     def cards(self, round):
         return [seen for seen in self.showing if seen.is_card and seen.round == round]
 
     def private_texts(self, person):
         return [seen.text for seen in self.showing if self.story.slack.only_reader(seen.post) == person]
+
+    def answers_to(self, person):
+        in_modals = self.story.slack.in_modals[self.story.number]
+        return [*self.private_texts(person), *(text for reader, text in in_modals if reader == person)]
 
     def was_promised(self, deed):
         """Acknowledged, and its sender not told that it may be unrecorded."""
@@ -49,13 +83,15 @@ async def collect(stage, stories):
     rows = {name: defaultdict(list) for name in QUERIES}
     async with await psycopg.AsyncConnection.connect(stage.cluster.postgres.url, row_factory=dict_row) as db:
         await db.set_isolation_level(psycopg.IsolationLevel.REPEATABLE_READ)
-        found = await db.execute("select id, number, status, step, closed_at from cases")
+        found = await db.execute(
+            "select id, number, status, step, closed_at, previous, operation_id from cases"
+        )
         cases = {case["number"]: case async for case in found}
         for name, query in QUERIES.items():
             async for row in await db.execute(query):
                 rows[name][row["case_id"]].append(row)
     at_bank = defaultdict(list)
-    for row in stage.bank.record():
+    for row in stage.bank.books.record():
         if row["operation"]:
             at_bank[row["operation"].rpartition("-")[0]].append(row)
     dossiers, strays = [], []

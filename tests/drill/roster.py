@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ GROUPS = {"agents": [f"UAGENT{n}" for n in range(24)], "finance": [f"UFINANCE{n}
 REVIEWERS = [person for people in GROUPS.values() for person in people]
 # They file requests too, and so are never deactivated: that would refuse their filing.
 FILING_AGENTS = GROUPS["agents"][:8]
+# In no group and not in the channel. An admin hands them the first stage of some cases.
+DEPUTIES = [f"UDEPUTY{n}" for n in range(8)]
 REQUESTERS = [f"UASKER{n}" for n in range(16)]
 OUTSIDERS = ["UBYSTANDER", "UGUEST", "UEXTERNAL"]
 ADMIN = "UADMIN"
@@ -30,12 +33,13 @@ class Roster:
     def __init__(self, slack):
         self._slack = slack
         self._away = set()
+        self._ids = {}
         self._gaps = defaultdict(list)
         self._one_change_at_a_time = asyncio.Lock()
 
     async def set_up(self):
         control = self._slack.control
-        for person in (*REVIEWERS, *REQUESTERS):
+        for person in (*REVIEWERS, *DEPUTIES, *REQUESTERS):
             await control.user(id=person, notify=False)
         for group in GROUPS:
             await self._publish(group, notify=False)
@@ -44,6 +48,10 @@ class Roster:
 
     def present(self, group):
         return [person for person in GROUPS[group] if person not in self._away]
+
+    def mentioned_in(self, text):
+        groups = [group for group, id in self._ids.items() if f"<!subteam^{id}" in text]
+        return [*(one for group in groups for one in self.present(group)), *re.findall(r"<@(\w+)", text)]
 
     def may_count(self, person, group, start, end):
         """Whether Signoff could rightly take the person for a member at some moment of the period."""
@@ -73,7 +81,8 @@ class Roster:
 
     async def _publish(self, group, notify):
         # A guest and an outsider are in each group, and must still be refused.
-        await self._slack.control.group(group, [*self.present(group), "UGUEST", "UEXTERNAL"], notify)
+        members = [*self.present(group), "UGUEST", "UEXTERNAL"]
+        self._ids[group] = (await self._slack.control.group(group, members, notify))["id"]
 
 
 def group_of(person):

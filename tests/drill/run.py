@@ -12,11 +12,14 @@ from tests.drill.cluster import NAMES
 from tests.drill.dossier import collect
 from tests.drill.faults import Havoc
 from tests.drill.markers import leaks_in_log
+from tests.drill.quirks import OPENING
 from tests.drill.stage import staged
 from tests.drill.story import Story
 from tests.drill.twists import TWISTS
 
 MAX_AT_ONCE = 50
+# One case in this many repeats a request that has just been approved.
+AGAIN = 8
 # After the time for filing is up: for the open stories to end, and then for the last repairs.
 ENDING_SECONDS = 70
 SETTLING_SECONDS = 43
@@ -31,7 +34,7 @@ async def drill(folder, seed, cases, faults, seconds, sabotage=None):
         stories = await _play(stage, havoc, seed, cases, faults, seconds)
         dossiers, violations = await _settle(stage, stories)
         violations += checks.violations(checks.SAFETY, dossiers)
-        violations += [f"drill: {story.account}: {story.mishap}" for story in stories if story.mishap]
+        violations += [f"{one} ({story.number})" for story in stories for one in story.complaints]
         violations += await temporal.violations(stage.cluster.temporal.address, dossiers)
     for log in stage.cluster.logs:
         violations += [f"markers: {leak}" for leak in leaks_in_log(log.name, log.read_text(errors="replace"))]
@@ -41,6 +44,7 @@ async def drill(folder, seed, cases, faults, seconds, sabotage=None):
         "cases_not_started": cases - len(stories),
         "faults": havoc.hits().total(),
         "faults_by_kind": dict(sorted(havoc.hits().items())),
+        "admin_changes": dict(stage.office.done),
         **_figures(dossiers),
         "seconds": round(time.monotonic() - started),
         "violations": violations,
@@ -51,8 +55,11 @@ async def _play(stage, havoc, seed, cases, faults, seconds):
     stories, ended, last_start = [], [], time.monotonic() + seconds
 
     async def one_after_another():
+        story = None
         while (index := len(stories)) < cases and time.monotonic() < last_start:
-            story = Story(stage, index, random.Random(f"{seed} case {index}"))
+            due = index >= len(OPENING) and sum(bool(one.earlier) for one in stories) < index // AGAIN
+            again = due and story and story.outcome() == "approved"
+            story = Story(stage, index, random.Random(f"{seed} case {index}"), story if again else None)
             stories.append(story)
             await story.play(TWISTS[index % len(TWISTS)])
             ended.append(story)
@@ -63,22 +70,27 @@ async def _play(stage, havoc, seed, cases, faults, seconds):
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds + ENDING_SECONDS), asyncio.TaskGroup() as tasks:
             tasks.create_task(havoc.wreak(faults, progress))
-            for _ in range(min(MAX_AT_ONCE, cases // 3 + 1)):
+            for _ in range(min(MAX_AT_ONCE, cases // 2 + 1)):
                 tasks.create_task(one_after_another())
                 await asyncio.sleep(0.2)
     return stories
 
 
 async def _settle(stage, stories):
+    await stage.office.finish()
     await stage.cluster.ready(*NAMES)
     await asyncio.sleep(LATE_SECONDS)
     deadline = time.monotonic() + SETTLING_SECONDS
     while True:
         dossiers, strays = await collect(stage, stories)
-        pending = checks.violations(checks.EVENTUAL, dossiers)
-        settled = not pending and not await temporal.still_running(stage.cluster.temporal.address)
+        behind = [dossier for dossier in dossiers if checks.violations(checks.EVENTUAL, [dossier])]
+        # A case that broke a promise for good has no repair to wait for.
+        busy = any(not checks.violations(checks.SAFETY, [dossier]) for dossier in behind)
+        # What is still in flight could yet prove a "failed" wrong.
+        busy = busy or stage.bank.in_flight.total()
+        settled = not busy and not await temporal.still_running(stage.cluster.temporal.address)
         if settled or time.monotonic() > deadline:
-            return dossiers, strays + pending
+            return dossiers, strays + checks.violations(checks.EVENTUAL, behind)
         await asyncio.sleep(2)
 
 
@@ -90,10 +102,14 @@ def _figures(dossiers):
     commands = [command for dossier in dossiers for command in dossier.commands if command["kind"] != "start"]
     return {
         "statuses": count(dossier.case["status"] for dossier in dossiers),
+        "filed_again": sum(bool(dossier.story.earlier) for dossier in dossiers),
+        "reassigned": sum(bool(dossier.reassigned_at()) for dossier in dossiers),
         "rounds": sum(len(dossier.rounds) for dossier in dossiers),
         "commands_sent": len(deeds),
         "commands_acknowledged": sum(dossier.was_promised(deed) for dossier, deed in deeds),
         "outcomes": count(command["outcome"] for command in commands),
         "operations": count(operation["effect"] for dossier in dossiers for operation in dossier.operations),
+        "effects_logged": count(effect for dossier in dossiers for _, effect, _ in dossier.claims()),
+        "replies": count(str(row["body"]) for dossier in dossiers for row in dossier.bank("answered")),
         "destination": count(row["what"] for dossier in dossiers for row in dossier.at_bank),
     }

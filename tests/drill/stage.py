@@ -1,21 +1,24 @@
 """Starts all that a drill needs, on loopback, and stops it again."""
 
-import os
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 import aiohttp
 
 from tests.conftest import run_sql
+from tests.drill import books
 from tests.drill.bank import Bank
 from tests.drill.cluster import Cluster
 from tests.drill.hands import Hands
 from tests.drill.model import Model
-from tests.drill.playbooks import write_playbooks
+from tests.drill.office import Office
 from tests.drill.roster import ADMIN, Roster
 from tests.drill.sabotage import SCHEMA_CHANGES
 from tests.drill.slack import Slack
 from tests.world import TOKEN
+
+# The time from a point of no return until the reply and its look-up are saved.
+SEND_SECONDS = 4
 
 
 @dataclass
@@ -26,6 +29,14 @@ class Stage:
     cluster: Cluster
     roster: Roster
     hands: Hands
+    office: Office
+
+    def disturbed(self, moment):
+        """Whether a send that began at this moment may have lost its process, database or connection."""
+        outages = [(start - SEND_SECONDS, end + 1) for start, end in self.cluster.outages]
+        # A connection that the gate had not yet taken when it shut is reset, and not refused.
+        outages += [(at - 1, at) for at in self.bank.gate.shut_at]
+        return any(start <= moment <= end for start, end in outages)
 
 
 @asynccontextmanager
@@ -35,7 +46,8 @@ async def staged(folder, sabotage=None):
         for server in (slack, model):
             await server.start()
             stack.push_async_callback(server.stop)
-        bank = await stack.enter_async_context(Bank(folder / "bank.db"))
+        bank_books = await stack.enter_async_context(books.opened(folder / "bank"))
+        bank = await stack.enter_async_context(Bank(bank_books))
         roster = Roster(slack)
         await roster.set_up()
         env = {
@@ -45,8 +57,9 @@ async def staged(folder, sabotage=None):
             "ANTHROPIC_API_KEY": model.api_key,
             "ANTHROPIC_BASE_URL": model.url,
             "BANK_URL": bank.url,
+            "GATE_URL": bank.gate.url,
+            "LEDGER_URL": bank_books.ledger_url,
             "SIGNOFF_ADMINS": ADMIN,
-            "SIGNOFF_PLAYBOOKS": os.pathsep.join(map(str, write_playbooks(folder))),
         }
         cluster = Cluster(folder, env, ["tests.drill.sabotage", sabotage] if sabotage else ["bot"])
         stack.push_async_callback(cluster.stop)
@@ -57,4 +70,5 @@ async def staged(folder, sabotage=None):
             headers={"Authorization": f"Bearer {TOKEN}"}, timeout=aiohttp.ClientTimeout(total=20)
         )
         await stack.enter_async_context(http)
-        yield Stage(slack, model, bank, cluster, roster, Hands(slack, cluster, http))
+        hands = Hands(slack, cluster, http)
+        yield Stage(slack, model, bank, cluster, roster, hands, Office(cluster, hands))

@@ -3,8 +3,8 @@
 import asyncio
 
 from tests.drill.markers import marked
-from tests.drill.playbooks import LARGE
-from tests.drill.roster import HEARD_SECONDS, OUTSIDERS
+from tests.drill.playbooks import LARGE, quorums
+from tests.drill.roster import ADMIN, DEPUTIES, HEARD_SECONDS, OUTSIDERS
 
 
 async def one_click(story, card):
@@ -63,8 +63,8 @@ async def edit(story, card):
 
 
 async def outsiders(story, card):
-    await story.hands.pry(story.number, story.rng.choice(OUTSIDERS), card)
     for person in (story.rng.choice(OUTSIDERS), story.requester):
+        await story.hands.pry(story.number, person, card)
         await story.click(person, card)
 
 
@@ -86,6 +86,54 @@ async def approver_loses_access(story, card):
     await _while_away(story, person, complete)
 
 
+async def reassigned(story, card):
+    """One of those who are taken off the case clicks all the same."""
+    former = story.reviewer(card)
+    for _ in range(3):
+        await story.move(_reassign(story))
+        if await story.wait_for(lambda: story.shows(f"<@{story.deputies[0]}>"), seconds=3):
+            break
+    await story.click(former, card)
+
+
+async def reassigned_too_late(story, card):
+    """The first stage is approved while the admin's dialog is open."""
+
+    async def approve_the_stage():
+        for person in story.reviewers(card, 2):
+            await story.move(story.click(person, card))
+
+    await _reassign(story, approve_the_stage)
+
+
+async def paused(story, card):
+    """The policy may change while the approval is held."""
+    async with story.stage.office.pause(story.playbook) as is_paused:
+        for _ in range(3):
+            if latest := story.open_card():
+                await story.move(story.approve(latest))
+        if is_paused and await story.wait_for(lambda: story.shows("when an admin resumes")):
+            await story.stage.office.change_policy(story.playbook)
+
+
+async def policy_races_approval(story, card):
+    await asyncio.gather(story.approve(card), story.stage.office.change_policy(story.playbook))
+
+
+async def deployed(story, card):
+    """A deploy raises the card's quorum, and it is clicked while processes with the old one still run."""
+    office = story.stage.office
+    if quorums(story.playbook, office.release.changes[-1].value, story.amount)["agents"] == 1:
+        await office.deploy(story.rng)
+    await story.approve(card)
+
+
+async def _reassign(story, meanwhile=None):
+    story.deputies = story.deputies or story.rng.sample(DEPUTIES, 3)
+    people = " ".join(story.deputies)
+    await story.hands.step(story.number, ADMIN, "reassign", people, marked("reason"), meanwhile)
+
+
 async def _while_away(story, person, do):
     deactivate, notify = story.rng.random() < 0.3, story.rng.random() < 0.8
     if await story.roster.remove(person, deactivate=deactivate, notify=notify):
@@ -97,21 +145,26 @@ async def _while_away(story, person, do):
             await story.roster.restore(person)
 
 
-# An odd number, so that each meets both playbooks, which take turns.
+# An odd number, so that each meets every playbook. The opening cases must reach the destination, so the
+# twists that can end a case come after theirs.
 TWISTS = [
     one_click,
     double_click,
-    outsiders,
-    approver_loses_access,
     redelivered_click,
     approvals_race,
-    denial_races_approval,
-    one_click,
-    withdrawal_races_approval,
+    outsiders,
+    reassigned,
+    policy_races_approval,
     facts_race_approval,
+    edit,
+    approver_loses_access,
+    question,
+    paused,
+    deployed,
+    reassigned_too_late,
+    denial_races_approval,
+    withdrawal_races_approval,
     old_card,
     old_form,
-    question,
-    edit,
     click_after_losing_access,
 ]

@@ -1,6 +1,6 @@
 """Each check reads one case's dossier, and yields what is wrong with it."""
 
-from tests.drill.checks import actions, decisions, messages
+from tests.drill.checks import actions, decisions, effects, messages
 
 # A breach of these is final.
 SAFETY = {
@@ -9,13 +9,18 @@ SAFETY = {
     "promise 3": decisions.only_valid_ones_count,
     "promise 5": actions.ran_as_seen,
     "promise 6": actions.at_most_once,
+    "promise 7": effects.recorded_truly,
+    "promise 7 in Slack": effects.shown_truly,
     "promise 8": messages.kept_private_and_plain,
+    "again": messages.names_the_earlier_case,
 }
 # These may take a while to come true after the last fault.
 EVENTUAL = {
     "promise 3": decisions.refusals_are_told_and_logged,
     "promise 4": decisions.none_lost,
-    "promise 7": actions.reported_truly,
+    "promise 7": effects.concluded_truly,
+    "promise 8": messages.kept_from_those_taken_off,
+    "replies": effects.replies_are_heeded,
     "cards": messages.one_card_and_no_dead_buttons,
     "stuck": messages.ended_and_told,
 }

@@ -1,27 +1,26 @@
 """What reached the destination, against what people saw and did."""
 
-from tests.drill.playbooks import quorums
-from tests.drill.roster import group_of
+from collections import Counter
+
+from tests.drill.playbooks import deduplicates, quorums
+from tests.drill.roster import GROUPS
 
 
 def approved_by_entitled_people(dossier):
     story = dossier.story
     for sent in _first_sends(dossier):
         approvals = _approvals(dossier, sent)
-        named = set(sent["approvers"].split(","))
+        named = _named(dossier, sent)
         if strangers := named - approvals.keys():
             yield f"{sent['operation']} names {sorted(strangers)}, who had not approved its round"
             continue
         # The point of no return lies between the last approver's click and the request's arrival.
         complete_at = max(approvals[person].sent_at for person in named)
-        for group, quorum in quorums(story.playbook, sent["body"]["amount"]).items():
-            entitled = [
-                person
-                for person in named - {story.requester}
-                if story.roster.may_count(person, group, complete_at, sent["at"])
-            ]
-            if len(entitled) < quorum:
-                yield f"it ran with {len(entitled)} of {quorum} entitled {group}; {sorted(named)} approved"
+        office, name = story.stage.office, story.playbook
+        settings = office.paused[name], office.fee[name], office.release
+        moments = [complete_at, *(at for one in settings for at in one.moments(complete_at, sent["at"]))]
+        if all(lacks := [_lacks(dossier, sent, named, complete_at, moment) for moment in moments]):
+            yield f"it ran {', or '.join(dict.fromkeys(lacks))}"
         shown_at = min((float(card.post.ts) for card in dossier.cards(_round(sent))), default=complete_at)
         for deed in dossier.deeds:
             in_between = shown_at < deed.sent_at and deed.acked_at < complete_at
@@ -36,7 +35,7 @@ def ran_as_seen(dossier):
     for sent in dossier.bank("sent"):
         for person, deed in _approvals(dossier, sent).items():
             seen = deed.seen.arguments | ({"amount": float(deed.typed)} if deed.kind == "edit" else {})
-            if group_of(person) and person in sent["approvers"].split(",") and seen != sent["body"]:
+            if person in _named(dossier, sent) and seen != sent["body"]:
                 yield f"{person} saw {seen}, and {sent['body']} ran"
 
 
@@ -46,30 +45,37 @@ def at_most_once(dossier):
     for first in _first_sends(dossier):
         operation = first["operation"]
         resends = dossier.bank("sent", operation)[1:]
-        if resends and dossier.story.playbook == "wire":
+        if resends and not deduplicates(dossier.story.playbook):
             yield f"{operation} was sent again to a destination that doesn't deduplicate"
         for count, resend in enumerate(resends, 1):
             if sum(row["at"] < resend["at"] for row in dossier.bank("not_found", operation)) < count:
                 yield f"{operation} was sent again without a look-up"
 
 
-def reported_truly(dossier):
-    for operation in dossier.operations:
-        id, effect = operation["id"], operation["effect"]
-        if effect == "verified" and not dossier.bank("found", id):
-            yield f"{id} is called verified, and the destination never said so"
-        vouchers = [deed.user for deed in dossier.deeds if deed.label == "It happened" and id in deed.target]
-        if effect == "vouched" and operation["vouched_by"] not in vouchers:
-            yield f"{operation['vouched_by']} is said to vouch for {id}, and never did"
-        if effect == "vouched" and not any(
-            f"<@{operation['vouched_by']}> vouches" in s.text for s in dossier.showing
-        ):
-            yield f"Slack doesn't say who vouched for {id}"
-    if any("and verified" in seen.text for seen in dossier.showing) and not dossier.bank("found"):
-        yield "Slack calls it verified, and the destination never said so"
-    status, happened = dossier.case["status"], bool(dossier.bank("effect"))
-    if dossier.case["closed_at"] and happened != (status == "approved"):
-        yield f"it is {status}, and the destination has {'an' if happened else 'no'} effect"
+def _lacks(dossier, sent, named, complete_at, moment):
+    """What would have been wrong with passing the point of no return at this moment."""
+    office, name = dossier.story.stage.office, dossier.story.playbook
+    if office.paused[name].possible(moment) == {True}:
+        return "while its playbook was paused"
+    if sent["body"]["fee"] not in office.fee[name].possible(moment):
+        return f"with the fee {sent['body']['fee']}, of a policy that had been replaced"
+    entitled = Counter(
+        group
+        for person in named
+        for group in GROUPS
+        if dossier.may_count(person, group, complete_at, sent["at"])
+    )
+    needed = [quorums(name, release, sent["body"]["amount"]) for release in office.release.possible(moment)]
+    if not any(Counter(one) <= entitled for one in needed):
+        return f"with {dict(entitled)} entitled of {needed}; {sorted(named)} approved"
+    return None
+
+
+def _named(dossier, sent):
+    """A Python action isn't told who approved it."""
+    if sent["approvers"] is not None:
+        return set(sent["approvers"].split(","))
+    return {who for one in dossier.operations if one["id"] == sent["operation"] for who in one["approvers"]}
 
 
 def _round(sent):

@@ -1,10 +1,11 @@
 """The commands that Postgres holds, against those that people sent."""
 
+import math
 from collections import Counter
 from string import Formatter
 
 from bot.slack.views.answers import _REFUSED
-from tests.drill.roster import group_of
+from tests.drill.roster import GROUPS
 
 DECISIONS = ("approve", "deny", "ask", "edit")
 
@@ -31,18 +32,17 @@ def counted_once(dossier):
 
 
 def only_valid_ones_count(dossier):
-    story = dossier.story
-    judged_at = {answer["data"]["command_id"]: answer["at"].timestamp() for answer in dossier.answers}
     for command in _accepted(dossier):
         person = command["actor"]
         deeds = [deed for deed in dossier.deeds if _deed_key(deed) == _command_key(command)]
         if not deeds:
             continue  # The approval that an edit carries, or else a breach of promise 2.
         first = deeds[0]
-        period = first.sent_at, judged_at.get(command["id"], first.sent_at)
-        group = group_of(person)
-        if person == story.requester or not group or not story.roster.may_count(person, group, *period):
+        period = first.sent_at, dossier.judged_at(command) or first.sent_at
+        if not any(dossier.may_count(person, group, *period) for group in GROUPS):
             yield f"{person} was not entitled, and their {command['kind']} counted"
+        if person in GROUPS["agents"] and (dossier.reassigned_at() or math.inf) < first.sent_at:
+            yield f"{person} had been taken off the case, and their {command['kind']} counted"
         if any(float(card.post.ts) < first.sent_at for card in dossier.cards(first.seen.round + 1)):
             yield f"{person}'s {command['kind']} counted on a card that had been replaced"
 
@@ -60,7 +60,7 @@ def refusals_are_told_and_logged(dossier):
     )
     for (person, outcome), count in refused.items():
         phrase = max((literal for literal, *_ in Formatter().parse(_REFUSED[outcome])), key=len)
-        if (told := sum(phrase in text for text in dossier.private_texts(person))) < count:
+        if (told := sum(phrase in text for text in dossier.answers_to(person))) < count:
             yield f"{person} was refused as {outcome} {count} times, and told so in private {told} times"
 
 
@@ -73,7 +73,10 @@ def none_lost(dossier):
         if command["outcome"] is None:
             yield f"{command['actor']}'s {command['kind']} has no outcome"
     for round in dossier.rounds:
-        shown = "".join(card.text for card in dossier.cards(round["number"]))
+        cards = dossier.cards(round["number"])
+        if cards and all(card.is_brief for card in cards):
+            continue
+        shown = "".join(card.text for card in cards)
         deciding = {"approved": "approve", "denied": "deny"}.get(round["state"])
         for vote in round["votes"]:
             if vote["kind"] == deciding and f"<@{vote['user']}>" not in shown:

@@ -15,11 +15,13 @@ TOLD_AS = {"withdrawn": "cancelled"}
 
 def kept_private_and_plain(dossier):
     story = dossier.story
-    insiders = {ADMIN, *REVIEWERS} - {story.requester}
+    insiders = {ADMIN, *REVIEWERS, *(story.deputies if dossier.reassigned_at() else [])} - {story.requester}
     # Every version counts, also of a message that was deleted since.
     for post in story.slack.about[story.number]:
         reader = story.slack.only_reader(post)
-        inside = reader in insiders if reader else post.channel == CHANNEL
+        inside = (
+            reader in insiders if reader else post.channel == CHANNEL and story.requester not in REVIEWERS
+        )
         if not inside and any(marker in json.dumps(post.versions) for marker in INTERNAL):
             yield f"{reader or post.channel} was shown evidence or an internal reason"
         for version in post.versions:
@@ -31,6 +33,13 @@ def kept_private_and_plain(dossier):
             yield f"{person} opened the evidence"
 
 
+def kept_from_those_taken_off(dossier):
+    """The group that a case was reassigned from is still in the channel."""
+    for seen in dossier.showing if dossier.reassigned_at() else []:
+        if seen.post.channel == CHANNEL and any(marker in seen.text for marker in INTERNAL):
+            yield f"{seen.where} still shows evidence to those who were taken off the case"
+
+
 def one_card_and_no_dead_buttons(dossier):
     copies = Counter((seen.post.channel, seen.round) for seen in dossier.showing if seen.is_card)
     for (channel, round), count in copies.items():
@@ -39,8 +48,19 @@ def one_card_and_no_dead_buttons(dossier):
     open_rounds = {round["number"] for round in dossier.rounds if round["state"] == "open"}
     for seen in dossier.showing:
         closed = seen.round not in open_rounds if seen.is_card else dossier.case["closed_at"]
-        if closed and (live := seen.buttons.keys() - {"Evidence"}):
-            yield f"{seen.post.channel} {seen.post.ts} is closed and still has the buttons {sorted(live)}"
+        if closed and (live := seen.buttons.keys() - {"Evidence", "Review"}):
+            yield f"{seen.where} is closed and still has the buttons {sorted(live)}"
+        if closed and seen.is_open_card:
+            yield f"{seen.where} is closed and still waits for{seen.awaited}"
+
+
+def names_the_earlier_case(dossier):
+    if earlier := dossier.story.earlier:
+        if dossier.case["previous"] != earlier.number:
+            yield f"it follows {earlier.number}, and Postgres has {dossier.case['previous']}"
+        for seen in dossier.showing:
+            if "*What was approved*" in seen.text and earlier.number not in seen.text:
+                yield f"the card of round {seen.round} doesn't name {earlier.number}"
 
 
 def ended_and_told(dossier):
