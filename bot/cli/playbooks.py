@@ -58,7 +58,7 @@ def check(
         typer.Argument(help="Folders or names. By default SIGNOFF_PLAYBOOKS, or else the current folder."),
     ] = None,
 ) -> None:
-    """Report every mistake, with its file, line and remedy."""
+    """Report mistakes, each with its file, line and remedy."""
     from bot.cli.output import inert
     from signoff.calls.connections import variables
     from signoff.playbook import limits, lint, thresholds

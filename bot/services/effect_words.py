@@ -51,7 +51,9 @@ EFFECTS: dict[Effect, Words] = {
         _UNCONFIRMED,
     ),
     "absent": Words(
-        "⛔ {who} found that it did not happen.", "found that the action took no effect", _NO_EFFECT
+        "⛔ {who} found that it did not happen.",
+        "found that the action took no effect",
+        "{who} found that {action} took no effect. {destination_says}",
     ),
     "refused": Words(
         "⛔ The destination refused it, so it was not carried out.", "had the action refused", _NO_EFFECT

@@ -91,7 +91,7 @@ def read_answer(action: Action, operation: Operation, found: Json) -> Seen:
         return "no_look_up"
     if not found or _shows_no_results(action, found):
         return "not_found"
-    scope = {"action": operation.action.arguments, "found": found}
+    scope = {"action": operation.action.arguments, "operation_id": operation.id, "found": found}
     about_it = _is_about(action.look_up, operation.id, found)
     if evaluate(action.failed_when, scope) is True:
         return "failed" if about_it or _failure_is_new(operation) else "something_failed"

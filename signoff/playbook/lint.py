@@ -50,7 +50,7 @@ def remarks(spec: Spec) -> Iterator[str]:
         elif look_up and look_up.http and not (action.delivered_when or fetches_by_operation_id(look_up)):
             yield (
                 f"{key} can never be verified unless its look_up's answer holds the operation's id. "
-                "Put ${operation_id} in the path, or add delivered_when."
+                "Even a pending record then counts as done. Add delivered_when."
             )
 
 

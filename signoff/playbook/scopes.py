@@ -78,4 +78,4 @@ def _of_action(key: str, action: Action, scope: Scope) -> Iterator[Template]:
     if action.look_up:
         yield from _of_call((key, "look_up"), action.look_up, approved)
     for name in ("delivered_when", "failed_when"):
-        yield Template((key, name), getattr(action, name), {"action": arguments, "found": None})
+        yield Template((key, name), getattr(action, name), approved | {"found": None})

@@ -25,6 +25,7 @@ async def test_a_reassignment_does_not_reach_the_stage_after_the_one_it_named(wo
 
     assert await world.fill("UADMIN", REASON) == {}
 
+    assert "has moved on" in words(await world.slack.view("UADMIN"))
     await world.told("UADMIN", "has moved on", "at stage 2 of 2, waiting for @finance")
     await case.approve("UREVIEWER2")
     assert (await case.outcomes(2))[1] == ("UREVIEWER2", "not_your_turn")

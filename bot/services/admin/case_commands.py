@@ -37,7 +37,8 @@ class Step(BaseModel):
             "cancel": "The case ends for good, and its requester is told.",
             "reassign": "They take the place of this stage's reviewers. Approvals so far stand.",
             "retry": "The case goes on from where it stopped. If its action failed, it goes back to review.",
-            "resolve": "You confirm that its action took no effect, and never will.",
+            "resolve": "You confirm that its action took no effect, and never will. If the destination still "
+            "shows it as under way, cancel it there first, or a new approval could double it.",
         }[self.kind]
 
 

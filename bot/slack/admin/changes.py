@@ -14,7 +14,7 @@ from bot.slack.admin.replies import reply
 from bot.slack.interaction import Ack, Handler, Interaction, explain
 from bot.slack.views import answers, fields
 from bot.slack.views.admin import confirmations
-from bot.slack.views.blocks import says
+from bot.slack.views.blocks import modal, says
 from signoff.cases.records import ReplyTo
 from signoff.slack.client import call
 
@@ -61,15 +61,12 @@ async def _clicked_step(click: Interaction) -> Ack:
 
 
 async def _submit_step(form: Interaction) -> Ack:
-    await case_commands.take(
-        form.signoff,
-        form.id,
-        form.user,
-        case_commands.Step(**form.metadata["step"]),
-        _reason(form),
-        ReplyTo(),
-    )
-    return None
+    signoff, step = form.signoff, case_commands.Step(**form.metadata["step"])
+    command = await case_commands.take(signoff, form.id, form.user, step, _reason(form), ReplyTo())
+    if command.outcome in (None, "accepted"):
+        return None
+    refusal = answers.answer(await signoff.cases.read(step.case_id), None, step.kind, command.outcome)
+    return {"response_action": "update", "view": modal("Nothing was changed", [says(refusal)])}
 
 
 async def _pause(paused: bool, command: Interaction, text: str) -> Ack:

@@ -92,7 +92,7 @@ async def _about_the_outcome(signoff: Signoff, message: Queued, file: CaseFile) 
             file, operation, with_detail=await access.may_read(signoff, reader, file)
         )
         still_so = operation.effect in WITHOUT_EFFECT
-    blocks += outcomes.about_the_request(file, await queries.asked_for(signoff, file), reader)
+    blocks = outcomes.with_the_request(file, blocks, await queries.asked_for(signoff, file), reader)
     return Rendered(text, blocks, worth_posting=still_so)
 
 

@@ -10,7 +10,7 @@ from signoff.cases.redaction import Redactor
 
 NO_SUCH_CASE = "I can't find that case among those that you have a part in."
 FORBIDDEN = "You aren't allowed to do that, so nothing was changed."
-OWN_CASE = "You aren't allowed to do that in a case that you requested, so nothing was changed."
+OWN_CASE = "You aren't allowed to do that in a case that you requested: its review is for others."
 NOT_STORED = "I can't reach my database, so nothing was recorded. Please try again in a moment."
 MAYBE_STORED = (
     "I lost my database while saving that, so it may not be recorded. Please try again: it counts once."
@@ -70,7 +70,7 @@ _REFUSED = {
     "too_soon": "The reviewers of {case} were nudged less than a day ago.",
     "needs_resolving": "Nobody knows whether the action of {case} happened. Resolve that first.",
     "own_incident": "{case} needs an admin, but it is your own request. Ask another admin to look at it.",
-    "not_uncertain": "That action of {case} is no longer in doubt. {effect}",
+    "not_uncertain": "Only an uncertain action can be resolved, and that of {case} isn't. {effect}",
 }
 _DECIDED = {
     "approve": "{} approved it",
@@ -109,10 +109,12 @@ def answer(
 
 
 def state(file: CaseFile, markup: Markup = MRKDWN) -> str:
-    """What `judge.state_of` stands for, apart from the destination's answer."""
+    """What `eligibility.state_of` stands for, apart from the destination's answer."""
     case, round = file.case, file.round
+    if file.operation and file.operation.effect == "unknown":
+        return f"uncertain whether the action of round {case.round} took effect"
     if round is None or round.state != "open":
-        return STATUSES[case.status] + (f", after round {case.round}" if case.round else "")
+        return STATUSES[case.status] + (f" (round {case.round})" if case.round else "")
     awaited = listed(map(markup.person, round.awaiting[:10]), "or")
     stage = f"stage {(round.stage or 0) + 1} of {len(round.stages)}"
     return f"in round {case.round}, at {stage}, waiting for {awaited}"

@@ -35,7 +35,7 @@ def pending(file: CaseFile, operation: Operation) -> tuple[str, list[Block]]:
     number = file.case.number
     text = f"*{number} was approved.* {progress.effect(operation)} I'll tell you when it is."
     if operation.settle_by:
-        text += f" If it is still pending {when(operation.settle_by)}, I'll ask an admin."
+        text += f" If it isn't by {when(operation.settle_by)}, I'll ask an admin."
     return f"{number} was approved, and its action is pending", [says(text)]
 
 
@@ -47,16 +47,16 @@ def failure(file: CaseFile, operation: Operation, *, with_detail: bool) -> tuple
     return headline, [*blocks, *([quotes(detail)] if detail else [])]
 
 
-def about_the_request(file: CaseFile, asked: Values, reader: str) -> list[Block]:
+def with_the_request(file: CaseFile, news: list[Block], asked: Values, reader: str) -> list[Block]:
     """A requester learns what was changed. A beneficiary has no receipt, and learns what the case is."""
     case, spec = file.case, file.spec
     if reader == case.requester:
-        return requests.changes(file, asked) if case.status in ("approved", "acting") else []
+        return [*news, *requests.changes(file, asked)] if case.status in ("approved", "acting") else news
     if reader != case.beneficiary:
-        return []
+        return news
     # The other fields, such as a justification, may not be meant for them.
     what = {
         name: value for name, value in case.request.items() if name in spec.key and name != spec.beneficiary
     }
-    filed = says(f"{mention(case.requester)} filed it for you: {escape(spec.title)}")
-    return [filed, quotes(requests.request_text(spec, what, case.request))] if what else [filed]
+    filed = says(f"{mention(case.requester)} filed a request for you: {escape(spec.title)}")
+    return [filed, *([quotes(requests.request_text(spec, what, case.request))] if what else []), *news]

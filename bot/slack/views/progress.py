@@ -39,7 +39,7 @@ VOIDED = {
     "conflict": "the destination had changed, so it did not take the action",
     "reopened": "an admin reopened the case after its action failed",
     "retried": "an admin asked for another try",
-    "earlier_action_arrived": "an earlier attempt reached the destination after all",
+    "earlier_action_arrived": "an earlier attempt took effect after all, so nothing more was sent",
     "earlier_action_in_doubt": "an earlier attempt may still take effect, so nothing more was sent",
     "restored": "Signoff was restored from a backup, and the case had moved on since",
 }

@@ -124,7 +124,9 @@ def already_filed(file: CaseFile, reader: str, typed: Values | None) -> Block:
         text = f"{what} is already on file from someone else, so nothing new was filed."
     else:
         text = f"{what} is already on file as *{case.number}*, so nothing new was filed."
-    if reader == case.requester and typed:
+    if reader in case.followers and _is_past_changing(file):
+        text += f" It is {STATUSES[case.status]}."
+    elif reader == case.requester and typed:
         text += " To change it, use *Add information* on its receipt."
     elif reader != case.requester and reader in case.followers:
         text += f" {mention(case.requester)} filed it for you, and I'll tell you what is decided."
@@ -139,10 +141,16 @@ def receipt(file: CaseFile, asked: Values) -> list[Block]:
         quotes(request_text(file.spec, asked, case.request)),
         *changes(file, asked),
     ]
-    if case.status in (*FINAL_STATUSES, "failed"):
+    if _is_past_changing(file):
         return [*blocks, context(mrkdwn(f"This request is {STATUSES[case.status]}."))]
     promise = context(mrkdwn("I have your request, and will tell you here what is decided."))
     return [*blocks, promise, requester_buttons(case)]
+
+
+def _is_past_changing(file: CaseFile) -> bool:
+    return file.case.status in (*FINAL_STATUSES, "failed") or bool(
+        file.operation and file.operation.unresolved
+    )
 
 
 def requester_buttons(case: Case) -> Block:

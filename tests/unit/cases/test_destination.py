@@ -199,3 +199,9 @@ def test_an_operation_that_was_written_off_blocks_the_next_if_it_shows_anything_
 def test_one_that_an_earlier_release_called_missing_blocks_the_next_until_it_fails():
     missing = operation({}, effect="missing")
     assert [seen for seen in get_args(Seen) if not effects.stands_in_the_way(missing, seen)] == ["failed"]
+
+
+@pytest.mark.parametrize(("reference", "seen"), [(ID, "delivered"), ("an-earlier-one", "something_else")])
+def test_a_condition_can_ask_for_this_operation(reference, seen):
+    condition = {"delivered_when": "${found.refund.reference == operation_id}"}
+    assert read(ORDER, {"refund": {"reference": reference}}, condition) == seen

@@ -30,7 +30,7 @@ def step(file: CaseFile, step: Step, reason: str) -> Block:
     verb = step.kind.capitalize()
     blocks = [says(f"*{verb} {file.case.number}*{whom}?\nIt is {answers.state(file)}.\n{step.consequence}")]
     if file.operation and (said := destination_says(file.operation)):
-        blocks += [says("*What the destination says*"), quotes(said)]
+        blocks += [says("*What the destination says*"), quotes(f"{file.operation.action.label}\n{said}")]
     return _confirmation(f"{verb} a case", blocks, "admin_step", reason, step=step.model_dump(mode="json"))
 
 
