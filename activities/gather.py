@@ -3,7 +3,7 @@
 from activities.step import Budget, StepRun
 from activities.tools import Tools, all_of
 from signoff.calls.gathering import start_evidence
-from signoff.cases import proposals, supplied
+from signoff.cases import lifecycle, proposals, supplied
 from signoff.cases.casefile import CaseFile
 from signoff.cases.records import Evidence, Note, Values
 from signoff.slack.client import SlackError, download
@@ -50,7 +50,8 @@ def _conclude(run: StepRun, file: CaseFile, found: list[Evidence], notes: list[N
     if recommendation or run.resources.claude is None or file.spec.model is None:
         proposals.open_round(file, findings, notes, recommendation, None)
     else:
-        file.case.findings, file.case.step, file.case.turns = findings, "recommend", 0
+        file.case.findings, file.case.turns = findings, 0
+        lifecycle.move(file, "ask_model")
 
 
 async def _keep_files(run: StepRun, file: CaseFile) -> None:

@@ -9,7 +9,7 @@ from activities.gather import notes_of
 from activities.step import Budget, StepRun
 from activities.tools import Tools, all_of
 from signoff import metrics
-from signoff.cases import proposals
+from signoff.cases import lifecycle, proposals
 from signoff.cases.casefile import CaseFile
 from signoff.cases.records import Evidence, Findings, Note, Recommendation
 from signoff.cases.redaction import Redactor, revisions
@@ -20,7 +20,7 @@ from signoff.playbook import forms
 from signoff.playbook.schema import ModelSettings
 from signoff.store import events, evidence
 from signoff.store.evidence import Turn
-from workflows.messages import Position, Step
+from workflows.messages import Position
 
 MODEL_BUDGET = Budget(attempts=4, seconds=180)
 MAX_ATTEMPT_SECONDS = 120
@@ -51,13 +51,13 @@ async def recommend(run: StepRun, file: CaseFile) -> Position:
     wants_tools = any(
         use.name in file.spec.tools for use in replies.tool_uses(_reply(conversation.turns[-1]))
     )
-    return await _go_on(conversation, "use_tools" if wants_tools else "recommend")
+    return await _go_on(conversation, "run_models_tools" if wants_tools else "ask_model")
 
 
 async def use_tools(run: StepRun, file: CaseFile) -> Position:
     conversation = await _conversation(run, file)
     await _tool_results(conversation, conversation.turns[-1])
-    return await _go_on(conversation, "recommend")
+    return await _go_on(conversation, "ask_model")
 
 
 async def _conversation(run: StepRun, file: CaseFile) -> Conversation:
@@ -212,9 +212,10 @@ async def _open_round(conversation: Conversation, outcome: Recommendation | str)
     )
 
 
-async def _go_on(conversation: Conversation, step: Step) -> Position:
+async def _go_on(conversation: Conversation, move: lifecycle.Move) -> Position:
     def change(file: CaseFile) -> None:
-        file.case.step, file.case.turns = step, len(conversation.turns)
+        file.case.turns = len(conversation.turns)
+        lifecycle.move(file, move)
 
     return await conversation.run.finish(conversation.file, change)
 

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from signoff.cases import commands, eligibility, seating
+from signoff.cases import eligibility, handlers, seating
 from signoff.cases.casefile import CaseFile
-from signoff.cases.commands import Checked
+from signoff.cases.commands import DECISIONS, Command, Reassignment
 from signoff.cases.eligibility import Standing
-from signoff.cases.records import DECISIONS, Case, Command, Round
+from signoff.cases.handlers import Checked
+from signoff.cases.records import Case, Round
 from signoff.cases.seating import Roster
 from signoff.playbook import forms
 from signoff.slack.directory import SECOND_OPINION_AGE, Directory
@@ -15,9 +16,9 @@ from signoff.store.cases import Cases
 
 async def check(cases: Cases, directory: Directory, file: CaseFile, command: Command) -> Checked:
     round, standing = file.round, None
-    if round and command.kind == "reassign":
-        after = commands.reassigned(round, command.details.reviewers)
-        return Checked(command.id, roster=await roster_of(directory, after, file.case.barred))
+    if round and isinstance(command.details, Reassignment):
+        after = handlers.reassigned(round, command.details.reviewers)
+        return Checked(command.id, roster=await roster_of(directory, after))
     if round and command.kind in (*DECISIONS, "claim"):
         standing = await standing_for(directory, file, round, command)
     return Checked(command.id, standing, await duplicate_of(cases, file, command) is not None)
@@ -25,16 +26,16 @@ async def check(cases: Cases, directory: Directory, file: CaseFile, command: Com
 
 async def standing_for(directory: Directory, file: CaseFile, round: Round, command: Command) -> Standing:
     standing = await directory.standing(command.actor, round.reviewers)
-    if eligibility.judge(file, round, command, standing) in eligibility.ABOUT_STANDING:
+    if eligibility.vote_for(file, round, command, standing) in eligibility.ABOUT_STANDING:
         standing = await directory.standing(command.actor, round.reviewers, SECOND_OPINION_AGE)
     if command.kind == "approve" and eligibility.is_named_later(round, standing):
-        return replace(standing, roster=await roster_of(directory, round, file.case.barred))
+        return replace(standing, roster=await roster_of(directory, round))
     return standing
 
 
 async def duplicate_of(cases: Cases, file: CaseFile, command: Command) -> Case | None:
     """The case that this one would repeat, with the command's changes."""
-    case, request = file.case, commands.revised_request(file, command) if command.details.changes else None
+    case, request = file.case, handlers.revised_request(file, command) if command.changes else None
     if request is None or (key := forms.case_key(file.today.spec, request)) == case.request_key:
         return None
     # A program's own key says which case it means, and its facts must not be lost.
@@ -46,14 +47,14 @@ async def duplicate_of(cases: Cases, file: CaseFile, command: Command) -> Case |
     return next((other for other in same if other.stands and other.id != case.id), None)
 
 
-async def roster_of(directory: Directory, round: Round, barred: list[str]) -> Roster:
-    places, excluded = seating.open_places(round), {*barred, *round.voters}
+async def roster_of(directory: Directory, round: Round) -> Roster:
+    places = seating.open_places(round)
     # Each person costs a look-up, and a name with this many can't run short.
     plenty = len(places) + seating.USED_BY_ONE_VOTE
     roster = Roster({}, {})
 
     async def may_vote(person: str) -> bool:
-        return person not in excluded and await directory.account(person) == "member"
+        return person not in round.without_a_say and await directory.account(person) == "member"
 
     for name in {name for stage in places for name in round.stages[stage].awaited}:
         named = await directory.people([name])

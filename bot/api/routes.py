@@ -20,8 +20,9 @@ from bot.services.health import Observed, health
 from bot.services.waiting import Waiting
 from signoff.cases import outcomes
 from signoff.cases.casefile import CaseFile
+from signoff.cases.commands import Command, Details, Facts, Finding
 from signoff.cases.outcomes import Outcome
-from signoff.cases.records import Case, Command, Details
+from signoff.cases.records import Case
 from signoff.command_checks import duplicate_of
 
 Answer = tuple[int, BaseModel]
@@ -105,7 +106,7 @@ async def wait_for_outcome(call: Call, query: Polling) -> Answer:
 
 async def add_facts(call: Call, body: NewFacts) -> Answer:
     """Add facts, or answer a question. This voids the open round and its votes."""
-    facts = Details(
+    facts = Facts(
         message=body.note,
         changes=body.input,
         operation_id=body.operation_id,
@@ -127,7 +128,7 @@ async def cancel_case(call: Call, body: Cancellation) -> Answer:
 
 async def report_effect(call: Call, body: Report) -> Answer:
     """Say how a released action went."""
-    details = Details(operation_id=body.operation_id, happened=body.succeeded, reason=body.detail)
+    details = Finding(operation_id=body.operation_id, happened=body.succeeded, reason=body.detail)
     return _receipt(await programs.report(call.signoff, call.program, await call.case(), details))
 
 

@@ -111,7 +111,7 @@ def cancel(case: Case, reason: Reason = None, yes: Yes = False, json: Json = Fal
     """End a case for good."""
     from bot.cli import changing
 
-    changing.step("cancel", case, changing.Consent(reason, yes, json), [])
+    changing.change_case("cancel", case, changing.Consent(reason, yes, json), [])
 
 
 @app.command(rich_help_panel="Changes")
@@ -119,7 +119,7 @@ def retry(case: Case, reason: Reason = None, yes: Yes = False, json: Json = Fals
     """Restart a stuck case, or send a failed one back to review."""
     from bot.cli import changing
 
-    changing.step("retry", case, changing.Consent(reason, yes, json), [])
+    changing.change_case("retry", case, changing.Consent(reason, yes, json), [])
 
 
 @app.command(rich_help_panel="Changes")
@@ -133,7 +133,7 @@ def reassign(
     """Give a case's current stage to other people. Needs SLACK_BOT_TOKEN."""
     from bot.cli import changing
 
-    changing.step("reassign", case, changing.Consent(reason, yes, json), people)
+    changing.change_case("reassign", case, changing.Consent(reason, yes, json), people)
 
 
 @app.command(rich_help_panel="Changes")
@@ -147,7 +147,7 @@ def resolve(
     """Say whether an uncertain action took effect."""
     from bot.cli import changing
 
-    changing.step("resolve", case, changing.Consent(reason, yes, json), [], happened)
+    changing.change_case("resolve", case, changing.Consent(reason, yes, json), [], happened)
 
 
 @app.command(rich_help_panel="Changes")

@@ -44,28 +44,28 @@ class Consent:
             output.say(text)
 
 
-def step(
+def change_case(
     kind: case_commands.Kind, case: str, consent: Consent, people: list[str], happened: bool = False
 ) -> None:
-    async def propose(signoff: Signoff, actor: str) -> tuple[CaseFile, case_commands.Step, str | None]:
+    async def propose(signoff: Signoff, actor: str) -> tuple[CaseFile, case_commands.CaseChange, str | None]:
         return await case_commands.propose(
             signoff, actor, kind, await case_number(signoff, case), people, happened
         )
 
-    file, step, refusal = run(propose)
+    file, change, refusal = run(propose)
     number = file.case.number
     if refusal:
         fail(_answer(file, kind, refusal))
-    whom = f" to {', '.join(step.reviewers)}" if step.reviewers else ""
+    whom = f" to {', '.join(change.reviewers)}" if change.reviewers else ""
     said = destination_says(file.operation) if file.operation else ""
-    shown = [f"{number} is {answers.state(file, PLAIN)}.", said, step.consequence]
+    shown = [f"{number} is {answers.state(file, PLAIN)}.", said, change.consequence]
     output.say("\n".join(filter(None, shown)), err=True)
     reason, id = consent.ask(f"{kind.capitalize()} {number}{whom}?"), uuid.uuid4().hex
 
     async def take(signoff: Signoff, actor: str) -> tuple[str | None, CaseFile]:
-        command = await case_commands.take(signoff, id, actor, step, reason)
+        command = await case_commands.take(signoff, id, actor, change, reason)
         return await case_commands.outcome_of(signoff, command, PATIENCE_SECONDS), await signoff.cases.read(
-            step.case_id
+            change.case_id
         )
 
     outcome, file = run(take, needs_temporal=True)

@@ -16,7 +16,8 @@ from bot.services.context import Signoff
 from bot.services.errors import NoSuchCase
 from bot.services.health import INCIDENTS
 from bot.services.queries import health_of
-from signoff.cases.records import Event, Message
+from signoff.cases.messages import Kind, Message
+from signoff.cases.records import Event
 from signoff.store import events, incidents, outbox, restores
 from signoff.store.clock import clock
 from signoff.store.database import Connection
@@ -140,9 +141,13 @@ async def worker_polls(client: Client, task_queue: str) -> bool:
 def _alert(incident: Incident, admin: str, barred: Sequence[str]) -> Message:
     id = incident.id
     if admin not in barred:
-        return Message(key=f"incident:{id}:{admin}", kind="incident", recipient=admin, data={"id": id})
+        return Message(key=f"incident:{id}:{admin}", kind=Kind.INCIDENT, recipient=admin, data={"id": id})
     # An incident can quote the action and the destination, which a requester may not see.
     data = {"command": "retry", "outcome": "own_incident", "channel": None, "thread_ts": None}
     return Message(
-        key=f"own_incident:{id}:{admin}", kind="answer", recipient=admin, case_id=incident.case_id, data=data
+        key=f"own_incident:{id}:{admin}",
+        kind=Kind.PRIVATE_ANSWER,
+        recipient=admin,
+        case_id=incident.case_id,
+        data=data,
     )

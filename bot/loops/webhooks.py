@@ -15,7 +15,8 @@ from signoff.calls.errors import NotSent
 from signoff.calls.http import open_session
 from signoff.cases import outcomes
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Event, Message, Webhook
+from signoff.cases.messages import Kind, Message
+from signoff.cases.records import Event, Webhook
 from signoff.playbook.schema import Connection
 from signoff.store import events, outbox, webhooks
 from signoff.store.clock import clock
@@ -88,11 +89,11 @@ async def _give_up(signoff: Signoff, file: CaseFile, webhook: Webhook, problem: 
     text, blocks = notices.webhook_given_up(case.number, webhook.outcome, webhook.connection, problem)
     notice = {"text": text, "blocks": blocks}
     messages = [
-        Message(key=f"webhook:{webhook.id}:{admin}", kind="webhook_given_up", recipient=admin, data=notice)
+        Message(key=f"webhook:{webhook.id}:{admin}", kind=Kind.WEBHOOK_GIVEN_UP, recipient=admin, data=notice)
         for admin in await access.admins(signoff)
     ]
     data = {"webhook_id": webhook.id, "connection": webhook.connection, "outcome": webhook.outcome}
-    event = Event(case_id=case.id, playbook=case.playbook, at=clock(), kind="webhook_given_up", data=data)
+    event = Event(case_id=case.id, playbook=case.playbook, at=clock(), kind=Kind.WEBHOOK_GIVEN_UP, data=data)
     async with signoff.database.transaction() as connection:
         await webhooks.remove(connection, webhook.id)
         await outbox.add(connection, messages)

@@ -4,7 +4,8 @@ from datetime import date, datetime, time, timedelta, timezone
 
 from bot.services.context import Signoff
 from bot.services.errors import Forbidden, InputError
-from signoff.cases.records import ANSWER, Event, Message
+from signoff.cases.messages import ANSWER, Kind, Message
+from signoff.cases.records import Event
 from signoff.slack.client import call
 from signoff.store import absences, events, outbox
 from signoff.store.absences import Absence
@@ -44,9 +45,9 @@ async def hand_over(signoff: Signoff, id: str, person: str, stand_in: str, last_
             raise InputError({"stand_in": "That colleague is away too. Choose someone who is here."})
         for replaced in earlier:
             if replaced.stand_in != stand_in:
-                await _record(connection, id, "absence_ended", person, replaced)
+                await _record(connection, id, Kind.ABSENCE_ENDED, person, replaced)
         await absences.save(connection, absence)
-        await _record(connection, id, "absence_began", person, absence)
+        await _record(connection, id, Kind.ABSENCE_BEGAN, person, absence)
     return absence
 
 
@@ -54,7 +55,7 @@ async def end(signoff: Signoff, id: str, actor: str, person: str, shown: str | N
     """Either of the two can end it. `shown` is the one that a button names. False if none was ended."""
     async with signoff.database.transaction() as connection:
         if absence := await absences.end(connection, person, actor, shown):
-            await _record(connection, id, "absence_ended", actor, absence)
+            await _record(connection, id, Kind.ABSENCE_ENDED, actor, absence)
     return absence is not None
 
 
@@ -69,7 +70,7 @@ async def _end_of(signoff: Signoff, person: str, day: date) -> datetime:
     return datetime.combine(day, time(23, 59, 59), zone)
 
 
-async def _record(connection: Connection, id: str, kind: str, actor: str, absence: Absence) -> None:
+async def _record(connection: Connection, id: str, kind: Kind, actor: str, absence: Absence) -> None:
     data, both = absence.model_dump(mode="json"), (absence.person, absence.stand_in)
     await events.add(connection, Event(at=clock(), kind=kind, actor=actor, data=data))
     await outbox.add(

@@ -115,7 +115,7 @@ async def roles_in(signoff: Signoff, actor: str, file: CaseFile) -> set[Role]:
     roles = _appointed(signoff, standing)
     if standing.account != "member":
         return roles
-    held = {name for one in identities_of(file, standing, exclude=set()) for name in one.holds}
+    held = {name for one in identities_of(file, standing) for name in one.holds}
     if round and held.intersection(round.readers):
         return roles | {"reviewer"}
     taken_off = round and standing.holds.intersection(round.reviewers)

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from typing import Any
 from uuid import UUID
 
 from bot.services import access, identity
@@ -10,7 +11,8 @@ from bot.services.delivery import deliver
 from bot.services.errors import NoSuchCase
 from signoff.cases import eligibility, timers
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import DECISIONS, Command, CommandKind, Details, Event, ReplyTo
+from signoff.cases.commands import DECISIONS, Command, CommandKind, Details
+from signoff.cases.records import Event, ReplyTo
 from signoff.command_checks import standing_for
 from signoff.slack.client import SlackError
 from signoff.store import cases, commands, events
@@ -33,14 +35,14 @@ def new_command(
     details: Details | None = None,
     reply_to: ReplyTo | None = None,
     review_id: str | None = None,
-) -> Command:
+) -> Command[Any]:
     return Command(
         id=id,
         case_id=case_id,
         kind=kind,
         actor=actor,
         review_id=review_id,
-        details=details or Details(),
+        details=details,
         reply_to=reply_to,
         received_at=clock(),
     )
@@ -50,7 +52,7 @@ async def submit(signoff: Signoff, command: Command, refusal: str | None = None)
     """The command as stored. Its outcome is None until the workflow has judged it."""
     if command.kind not in (*DECISIONS, "claim", "recheck"):
         await access.require(signoff, command.actor, command.kind, await signoff.cases.read(command.case_id))
-    if changes := command.details.changes:
+    if changes := command.changes:
         spec = (await signoff.cases.read(command.case_id)).spec
         command.details = command.details.model_copy(
             update={"changes": await identity.with_ids(signoff, spec, changes)}
@@ -99,5 +101,5 @@ async def _likely_refusal(signoff: Signoff, file: CaseFile, command: Command) ->
             standing = await standing_for(signoff.directory, file, file.round, command)
     except TimeoutError:
         raise SlackError("unreachable") from None
-    verdict = eligibility.judge(file, file.round, command, standing)
+    verdict = eligibility.vote_for(file, file.round, command, standing)
     return verdict if isinstance(verdict, str) and verdict != "needs_reason" else None

@@ -11,7 +11,7 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from bot.services.context import Signoff
-from signoff.cases.records import Command
+from signoff.cases.commands import Command
 from workflows.case import CaseWorkflow
 from workflows.messages import CommandSignal, Start, workflow_id
 

@@ -14,7 +14,9 @@ from bot.services.delivery import deliver
 from bot.services.errors import Forbidden, InputError
 from signoff.cases import supplied
 from signoff.cases.casefile import CaseFile, Today
-from signoff.cases.records import Case, Command, Details, Values
+from signoff.cases.commands import Command, Request
+from signoff.cases.messages import Kind
+from signoff.cases.records import Case, Values
 from signoff.playbook import forms
 from signoff.playbook.errors import nearest
 from signoff.playbook.load import Playbook
@@ -147,7 +149,7 @@ async def _file(
         watch_at=now + signoff.settings.watch_after,
     )
     start = new_command(
-        filing.id, case.id, "start", filing.actor, Details(changes=request, supplied=filing.supplied)
+        filing.id, case.id, "start", filing.actor, Request(changes=request, supplied=filing.supplied)
     )
     # Two cases with keys of their own are meant to differ.
     twins = await signoff.cases.same_request(playbook.name, [request_key], (False, filing.key is None))
@@ -175,7 +177,7 @@ async def _file(
 
 
 async def _create(
-    signoff: Signoff, playbook: Playbook, case: Case, start: Command, filed_by: str | None
+    signoff: Signoff, playbook: Playbook, case: Case, start: Command[Request], filed_by: str | None
 ) -> CaseFile:
     file = CaseFile(case, playbook, Today(playbook.spec, {}, 0, paused=False), case.created_at)
     file.receive(start)
@@ -188,7 +190,7 @@ async def _create(
         playbook_hash=playbook.hash,
         previous=case.previous,
     )
-    file.show("receipt", case.requester, str(case.id))
+    file.show(Kind.RECEIPT, case.requester, str(case.id))
     async with signoff.database.transaction() as connection:
         case.number = await cases.insert(connection, case, playbook.spec.prefix)
         await cases.save(connection, file)
@@ -205,4 +207,4 @@ async def _bar(signoff: Signoff, case: Case, filers: list[str]) -> None:
                 file.case.barred.append(person)
                 file.log("filed_again", person)
         if file.round:
-            file.redraw(file.round.review_id)
+            file.touch(file.round)

@@ -10,7 +10,8 @@ from bot.services import queries
 from bot.services.commands import command_id
 from bot.services.context import Signoff
 from bot.services.errors import Forbidden
-from signoff.cases.records import ANSWER, Attachment, Message, Text
+from signoff.cases.messages import ANSWER, Kind, Message
+from signoff.cases.records import Attachment, Text
 from signoff.slack.client import call
 from signoff.store import outbox
 
@@ -49,7 +50,7 @@ def privately(said: Said, answer: Answer) -> Message:
     kept = {"said": said.model_dump()} if answer.keeps_words else {}
     return Message(
         key=said.key,
-        kind="reply" if said.in_dm else "answer",
+        kind=Kind.CHAT_REPLY if said.in_dm else Kind.PRIVATE_ANSWER,
         recipient=said.user,
         case_id=answer.case_id,
         data={
@@ -69,7 +70,7 @@ def in_thread(
     """For everyone in the channel. With a `review_id`, only for as long as all of them may read its case."""
     return Message(
         key=f"{said.key}:thread",
-        kind="reply",
+        kind=Kind.CHAT_REPLY,
         recipient=channel,
         case_id=answer.case_id,
         review_id=review_id,
@@ -78,7 +79,7 @@ def in_thread(
     )
 
 
-def for_the_model(kind: str, said: Said, case_id: UUID | None = None, **data: str) -> Message:
+def for_the_model(kind: Kind, said: Said, case_id: UUID | None = None, **data: str) -> Message:
     """Stands in the outbox for an answer that is still to be worked out."""
     return Message(
         key=said.key,
@@ -142,7 +143,7 @@ async def send_file(signoff: Signoff, request_id: str, person: str, review_id: s
     file, _ = await queries.round_for(signoff, person, review_id)
     message = Message(
         key=f"file:{request_id}",
-        kind="file",
+        kind=Kind.FILE,
         recipient=person,
         case_id=file.case.id,
         data={"file_id": file_id},

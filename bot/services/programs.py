@@ -10,8 +10,8 @@ from bot.services.context import Signoff
 from bot.services.errors import InputError, KeyConflict, NoSuchCase
 from signoff.cases import supplied
 from signoff.cases.casefile import CaseFile
+from signoff.cases.commands import Command, CommandKind, Details, Facts, Finding
 from signoff.cases.proposals import digest
-from signoff.cases.records import Command, CommandKind, Details
 from signoff.playbook import forms
 from signoff.store import commands, programs
 from signoff.store.programs import Metrics
@@ -28,9 +28,9 @@ async def case_for(signoff: Signoff, program: Program, name: str) -> CaseFile:
     return file
 
 
-async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str, facts: Details) -> Command:
+async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str, facts: Facts) -> Command:
     if file.case.erased_at:
-        return await send(signoff, program, file, "facts", key, Details(operation_id=facts.operation_id))
+        return await send(signoff, program, file, "facts", key, Facts(operation_id=facts.operation_id))
     problems = supplied.problems(file.spec, facts.supplied, file.case.supplied)
     # A repeat gets the first answer, even if the evidence that it cites has been replaced since.
     if problems and not await commands.find(signoff.database, command_id(file.case.id, "facts", key)):
@@ -40,7 +40,7 @@ async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str
     return await send(signoff, program, file, "facts", key, facts)
 
 
-async def report(signoff: Signoff, program: Program, file: CaseFile, details: Details) -> Command:
+async def report(signoff: Signoff, program: Program, file: CaseFile, details: Finding) -> Command:
     operation = file.operation
     # Not stored, or a report that came too early would use up the key of the real one.
     if operation is None or not operation.action.by_caller or operation.id != details.operation_id:

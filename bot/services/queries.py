@@ -8,13 +8,16 @@ from uuid import UUID
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
-from bot.services import access, reviewers
+from bot.services import access
 from bot.services.context import Signoff
 from bot.services.errors import NoSuchCase
 from bot.services.health import Health, Observed, health
+from signoff.cases import seating
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Command, Evidence, Note, Round, Values, case_id_of
+from signoff.cases.commands import Command
+from signoff.cases.records import Evidence, Note, Round, Values, case_id_of
 from signoff.cases.redaction import Redactor, revisions
+from signoff.command_checks import roster_of
 from signoff.slack.client import SlackError
 from signoff.store import cases, commands, evidence, incidents
 from workflows.messages import workflow_id
@@ -64,7 +67,7 @@ async def evidence_of(signoff: Signoff, round: Round) -> tuple[list[Evidence], l
 
 async def request_at(signoff: Signoff, file: CaseFile, revision: int) -> Values:
     if revision == 1:
-        return (await commands.start_of(signoff.database, file.case.id)).details.changes
+        return (await commands.start_of(signoff.database, file.case.id)).changes
     notes = await cases.notes(signoff.database, file.case.id)
     return next((note.request for note in notes if note.revision == revision), file.case.request)
 
@@ -100,7 +103,8 @@ async def _observe(signoff: Signoff, file: CaseFile) -> Observed:
     observed = replace(await _observe_workflow(signoff, file), **dict(progress))
     if round and round.state == "open":
         with contextlib.suppress(SlackError):
-            return replace(observed, enough_reviewers=await reviewers.enough_reviewers(signoff, file, round))
+            roster = await roster_of(signoff.directory, round)
+            return replace(observed, enough_reviewers=not seating.is_dead_end(round, roster))
     return observed
 
 

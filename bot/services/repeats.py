@@ -7,8 +7,9 @@ from uuid import UUID
 
 from bot.services.context import Signoff
 from bot.services.errors import KeyConflict
+from signoff.cases.commands import Details
 from signoff.cases.proposals import digest
-from signoff.cases.records import Case, Details, Values
+from signoff.cases.records import Case, Values
 from signoff.playbook import forms
 from signoff.playbook.schema import Spec
 from signoff.store import commands
@@ -64,5 +65,5 @@ async def has_body(signoff: Signoff, spec: Spec, case: Case, request: Values) ->
         others = {name: value for name, value in values.items() if name not in spec.key}
         return digest([forms.case_key(spec, values), others])
 
-    first = (await commands.start_of(signoff.database, case.id)).details.changes
+    first = (await commands.start_of(signoff.database, case.id)).changes
     return body(request) in (body(case.request), body(first))

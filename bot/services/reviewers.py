@@ -3,25 +3,18 @@
 import contextlib
 
 from bot.services.context import Signoff
-from signoff.cases import seating
-from signoff.cases.casefile import CaseFile
 from signoff.cases.records import Round
-from signoff.command_checks import roster_of
 from signoff.slack.client import SlackError
 from signoff.store import inbox
 
 
-async def awaited(signoff: Signoff, file: CaseFile, round: Round) -> list[str]:
+async def awaited(signoff: Signoff, round: Round) -> list[str]:
     """Those who could decide the round now, with a stand-in in the place of someone who is away."""
-    excluded = {*file.case.barred, *round.voters}
+    excluded = round.without_a_say
     people = [person for person in await signoff.directory.people(round.awaiting) if person not in excluded]
     stand_ins = await signoff.directory.stand_ins(people)
     present = {person: stand_in for person, stand_in in stand_ins.items() if stand_in not in excluded}
     return list(dict.fromkeys(present.get(person, person) for person in people))
-
-
-async def enough_reviewers(signoff: Signoff, file: CaseFile, round: Round) -> bool:
-    return not seating.is_dead_end(round, await roster_of(signoff.directory, round, file.case.barred))
 
 
 async def mentions(signoff: Signoff, round: Round) -> dict[str, str]:

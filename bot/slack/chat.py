@@ -14,7 +14,8 @@ from bot.slack import intents, requests, status, typed
 from bot.slack.intents import Intent
 from bot.slack.interaction import explain, is_outage
 from bot.slack.views import chat
-from signoff.cases.records import Attachment, Message
+from signoff.cases.messages import Kind, Message
+from signoff.cases.records import Attachment
 from signoff.store.outbox import Queued
 
 
@@ -67,21 +68,23 @@ async def _in_thread(
     signoff: Signoff, said: Said, intent: Intent, parent: Queued, case_id: UUID
 ) -> list[Message] | None:
     """None when the thread makes no difference to what is meant."""
-    if parent.kind == "card" and parent.review_id:
+    if parent.kind == Kind.CARD and parent.review_id:
         if intent.kind in ("decide", "help", "thanks"):
             return [messages.privately(said, await _small_talk(signoff, said, intent))]
         file, _ = await queries.round_for(signoff, said.user, parent.review_id)
         if intent.has_id and file.case.number not in intent.numbers:
             return None
-        return [messages.for_the_model("explain", said, case_id, review_id=parent.review_id)]
+        return [messages.for_the_model(Kind.EXPLAIN_EVIDENCE, said, case_id, review_id=parent.review_id)]
     file = await signoff.cases.read(case_id)
     if not said.in_dm or said.user != file.case.requester:
         return None
     round = file.round
     # A late afterthought must not cost the votes of a later round without a word.
-    answers = parent.kind == "question" and round and (round.review_id == parent.review_id or not round.votes)
+    answers = (
+        parent.kind == Kind.QUESTION and round and (round.review_id == parent.review_id or not round.votes)
+    )
     says_nothing = intent.kind in ("thanks", "help") and not said.files
-    if (answers and not says_nothing) or (parent.kind == "receipt" and said.files):
+    if (answers and not says_nothing) or (parent.kind == Kind.RECEIPT and said.files):
         await requests.add_said(signoff, said, case_id)
         return []
     if says_nothing and not answers:

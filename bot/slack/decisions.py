@@ -11,7 +11,8 @@ from bot.slack.requests import submit_unless_duplicate
 from bot.slack.views import fields
 from bot.slack.views.decisions import decision_modal
 from bot.slack.views.evidence import evidence_modal
-from signoff.cases.records import Command, CommandKind, Details, ReplyTo, Values, case_id_of
+from signoff.cases.commands import Claim, Command, CommandKind, Decision, Details, Edit
+from signoff.cases.records import ReplyTo, Values, case_id_of
 from signoff.playbook import forms
 
 
@@ -39,7 +40,7 @@ async def submit_form(form: Interaction) -> Ack:
     typed = {name: (text or "").strip() for name, text in fields.submitted(form.view).items()}
     if typed.get("reason") == "":
         return form_errors({"reason": "Please write a few words."})
-    details = Details(**typed, shown_stage=form.metadata.get("stage"))
+    details = Decision(**typed, shown_stage=form.metadata.get("stage"))
     if kind == "edit":
         spec = (await form.signoff.cases.read(case_id_of(review_id))).spec
         edits: dict[str, Values] = {}
@@ -51,7 +52,7 @@ async def submit_form(form: Interaction) -> Ack:
                 )
             except InputError as error:
                 return form_errors(fields.problems(scope, error))
-        details = Details(changes=edits["request"], draft=edits["draft"])
+        details = Edit(changes=edits["request"], draft=edits["draft"])
     reply_to = ReplyTo(**form.metadata["reply_to"])
     command = new_command(form.id, case_id_of(review_id), kind, form.user, details, reply_to, review_id)
     return await submit_unless_duplicate(form, command)
@@ -72,7 +73,11 @@ async def open_file(click: Interaction) -> Ack:
 def _clicked(click: Interaction, kind: CommandKind) -> Command:
     review_id, _, claimer = click.action["value"].partition(" ")
     stage = click.action["block_id"].removeprefix("stage ")
-    details = Details(shown_claim=claimer or None, shown_stage=int(stage) if stage.isdecimal() else None)
+    details: Details | None = None
+    if kind == "claim":
+        details = Claim(shown_claim=claimer or None)
+    elif kind == "approve" and stage.isdecimal():
+        details = Decision(shown_stage=int(stage))
     return new_command(click.id, case_id_of(review_id), kind, click.user, details, click.reply_to, review_id)
 
 

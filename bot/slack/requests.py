@@ -15,7 +15,9 @@ from bot.slack.interaction import Ack, Handler, Interaction, form_errors
 from bot.slack.views import answers, chat, fields, requests
 from bot.slack.views.blocks import Block
 from signoff.cases import eligibility
-from signoff.cases.records import Command, Details, Message, ReplyTo
+from signoff.cases.commands import Command, Facts
+from signoff.cases.messages import Kind, Message
+from signoff.cases.records import ReplyTo
 from signoff.command_checks import duplicate_of
 from signoff.model.chat import form_values, may_read_descriptions
 from signoff.playbook import forms, privacy
@@ -45,7 +47,7 @@ async def offer_form(signoff: Signoff, said: Said, intent: Intent) -> Message:
     if playbook is None:
         return messages.privately(said, chat.which_kind(said, offered.values()))
     if _can_fill_in(signoff, playbook, intent):
-        return messages.for_the_model("fill_in", said, playbook=playbook.name)
+        return messages.for_the_model(Kind.FILL_IN_FORM, said, playbook=playbook.name)
     return messages.privately(said, chat.empty_form(playbook))
 
 
@@ -74,7 +76,7 @@ async def choose_kind(click: Interaction) -> Ack:
     if not _can_fill_in(signoff, playbook, intents.read(text, [playbook])):
         await _open_empty(click, playbook)
         return None
-    await messages.send(signoff, messages.for_the_model("fill_in", click.said(text), playbook=name))
+    await messages.send(signoff, messages.for_the_model(Kind.FILL_IN_FORM, click.said(text), playbook=name))
     return await click.tell(chat.FILLING_IN)
 
 
@@ -149,7 +151,7 @@ async def submit_information(form: Interaction) -> Ack:
     message = (fields.submitted(form.view)["message"] or "").strip()
     if not message and not changes:
         return form_errors({"message": "Write something, or change a field."})
-    details = Details(message=message, changes=changes, shown_question=form.metadata.get("question"))
+    details = Facts(message=message, changes=changes, shown_question=form.metadata.get("question"))
     return await submit_unless_duplicate(
         form, new_command(form.id, file.case.id, "facts", form.user, details, ReplyTo())
     )
@@ -157,7 +159,7 @@ async def submit_information(form: Interaction) -> Ack:
 
 async def submit_unless_duplicate(form: Interaction, command: Command) -> Ack:
     """The form stays open then, with what was typed."""
-    signoff, changes = form.signoff, command.details.changes
+    signoff, changes = form.signoff, command.changes
     file = await signoff.cases.read(command.case_id) if changes else None
     if (
         file
@@ -183,7 +185,7 @@ async def add_message(click: Interaction) -> Ack:
 
 async def add_said(signoff: Signoff, said: Said, case_id: UUID, question: int | None = None) -> bool:
     """False when it had been sent to this case before."""
-    details = Details(message=said.text, files=said.files, shown_question=question)
+    details = Facts(message=said.text, files=said.files, shown_question=question)
     reply_to = ReplyTo(channel=said.channel, thread_ts=said.thread_ts)
     command = new_command(command_id(said.id, case_id), case_id, "facts", said.user, details, reply_to)
     return await submit(signoff, command) is command

@@ -84,7 +84,7 @@ async def _in_private(signoff: Signoff, person: str, file: CaseFile) -> Answer:
         return status.for_requester(file, ids)
     if not round or not await access.may_read(signoff, person, file):
         return status.for_others(file, ids, may_open=False, awaited=False)
-    awaited = round.state == "open" and person in await reviewers.awaited(signoff, file, round)
+    awaited = round.state == "open" and person in await reviewers.awaited(signoff, round)
     return status.for_others(file, ids, may_open=True, awaited=awaited)
 
 

@@ -4,21 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from signoff.cases.records import (
-    ANSWER,
-    DECISIONS,
-    TIDYING,
-    Case,
-    Command,
-    Event,
-    Message,
-    Note,
-    Operation,
-    Round,
-    RoundState,
-    Status,
-    Webhook,
-)
+from signoff.cases.commands import DECISIONS, Command
+from signoff.cases.messages import ANSWER, TIDYING, Kind, Message
+from signoff.cases.records import Case, Event, Note, Operation, Round, Webhook
 from signoff.playbook.load import Playbook
 from signoff.playbook.schema import Spec
 from signoff.playbook.thresholds import Table
@@ -26,7 +14,7 @@ from signoff.playbook.thresholds import Table
 
 @dataclass(frozen=True)
 class Today:
-    """What a case doesn't pin: who reviews, the thresholds, and whether actions may run."""
+    """The playbook as it is in force now. A case takes reviewers, thresholds and holds from here."""
 
     spec: Spec
     thresholds: Table
@@ -87,7 +75,7 @@ class CaseFile:
             Event(case_id=case.id, playbook=case.playbook, at=self.now, kind=kind, actor=actor, data=data)
         )
 
-    def show(self, kind: str, recipient: str, topic: str, review_id: str | None = None, **data: Any) -> None:
+    def show(self, kind: Kind, recipient: str, topic: str, review_id: str | None = None, **data: Any) -> None:
         """Queues a Slack message, once for each kind, recipient and topic."""
         self.changes.messages.append(
             Message(
@@ -100,7 +88,7 @@ class CaseFile:
             )
         )
 
-    def tell_followers(self, kind: str, topic: str, **data: Any) -> None:
+    def tell_followers(self, kind: Kind, topic: str, **data: Any) -> None:
         for person in self.case.followers:
             self.show(kind, person, topic, **data)
 
@@ -112,6 +100,7 @@ class CaseFile:
         self.changes.redraws[subject] = min(priority, self.changes.redraws.get(subject, priority))
 
     def touch(self, round: Round, priority: int | None = ANSWER) -> None:
+        round.without_a_say = sorted({*self.case.barred, *round.voters})
         self.changes.rounds[round.review_id] = round
         if priority is not None:
             self.redraw(round.review_id, priority)
@@ -141,43 +130,12 @@ class CaseFile:
         if reply_to and not (accepted and reply_to.on_card and command.kind in (*DECISIONS, "claim")):
             self.changes.messages.append(answer_message(command, outcome))
 
-    def end_round(self, state: RoundState, because: str | None = None, priority: int = ANSWER) -> None:
-        round = self.round
-        if round is None or round.state not in ("open", "questioned", "approved"):
-            return
-        round.state, round.ended_because, round.awaiting = state, because, []
-        self.touch(round, priority)
-        if (operation := self.operation) and operation.effect == "unsent":
-            operation.check_at = None
-            self.changes.operations[operation.id] = operation
-        self.log("round_ended", review_id=round.review_id, state=state, because=because)
-
-    def gather_again(self, because: str, *, fresh_evidence: bool = False) -> None:
-        """Voids the round, with its votes, and starts the work towards the next one."""
-        self.end_round("void", because, TIDYING if because == "policy_changed" else ANSWER)
-        case = self.case
-        case.status, case.step, case.held, case.findings = "gathering", "gather", False, None
-        case.look += 1
-        if fresh_evidence:
-            case.fresh_from_look = case.look
-
-    def conclude(self, status: Status, **told: Any) -> None:
-        """Gives the case its final status, and tells its followers."""
-        case = self.case
-        case.status, case.step, case.held, case.quiet_until = status, "wait", False, None
-        self.log("case_concluded", status=status)
-        self.tell_followers("outcome", str(case.id), status=status, **told)
-        self.redraw_receipt()
-
-    def close(self) -> None:
-        self.case.step, self.case.closed_at = "closed", self.now
-
 
 def answer_message(command: Command, outcome: str) -> Message:
     reply_to = command.reply_to
     return Message(
         key=f"answer:{command.id}:{outcome}",
-        kind="answer",
+        kind=Kind.PRIVATE_ANSWER,
         recipient=command.actor,
         case_id=command.case_id,
         data={

@@ -1,272 +1,117 @@
-"""What each command does to a case. A handler returns why it refuses, or None."""
+"""The kinds of command that a case takes, and the details that each kind carries.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import timedelta
+A `shown_` field is what the dialog or button showed. The command counts only if that is still so.
+"""
 
-from signoff.cases import effects, eligibility, outcomes, seating, supplied, waits
-from signoff.cases.casefile import CaseFile
-from signoff.cases.eligibility import Standing
-from signoff.cases.records import DECISIONS, Command, Note, PendingEdit, Round, Values, Vote
-from signoff.cases.seating import Roster
-from signoff.playbook import forms, plans
+from datetime import datetime
+from typing import Any, Generic, Literal
+from uuid import UUID
 
-NUDGE_INTERVAL = timedelta(days=1)
+from pydantic import BaseModel, SerializeAsAny, model_validator
+from typing_extensions import TypeVar
 
+from signoff.cases.records import Attachment, ReplyTo, Text, Values
+from signoff.playbook.schema import Part
 
-@dataclass(frozen=True)
-class Checked:
-    """What was looked up for a command before the case was locked."""
-
-    command_id: str
-    standing: Standing | None = None
-    duplicates_a_case: bool = False
-    # For the round as a reassignment would leave it.
-    roster: Roster | None = None
+CommandKind = Literal[
+    "start", "approve", "deny", "ask", "edit", "claim", "facts", "nudge", "withdraw",
+    "cancel", "reassign", "retry", "resolve", "report", "recheck",
+]  # fmt: skip
+DECISIONS = ("approve", "deny", "ask", "edit")
 
 
-def needs_check(command: Command) -> bool:
-    return command.kind in (*DECISIONS, "claim", "reassign") or (
-        command.kind == "facts" and bool(command.details.changes)
-    )
+class Details(BaseModel):
+    reason: Text = ""
 
 
-def revised_request(file: CaseFile, command: Command) -> Values | None:
-    try:
-        return forms.clean_request(
-            file.spec, file.case.request | command.details.changes, file.case.requester
-        )
-    except forms.InputError:
-        return None
+class Request(Details):
+    """`changes` holds new values for the form's fields. A start has them all."""
+
+    changes: Values = {}
+    supplied: dict[Part, Values] = {}
 
 
-def apply(file: CaseFile, command: Command, checked: Checked) -> str | None:
-    if checked.standing and file.round:
-        vote = eligibility.judge(file, file.round, command, checked.standing)
-        return vote if isinstance(vote, str) else _decide(file, file.round, command, vote, checked)
-    if command.kind == "facts":
-        return _add_facts(file, command, checked)
-    if command.kind == "reassign":
-        return _reassign(file, command, checked)
-    return _HANDLERS[command.kind](file, command)
+class Facts(Request):
+    message: Text = ""
+    files: list[Attachment] = []
+    # The operation that caused this news, if the sender knows.
+    operation_id: str | None = None
+    answers: bool = False
+    shown_question: int | None = None
 
 
-def _decide(file: CaseFile, round: Round, command: Command, vote: Vote, checked: Checked) -> str | None:
-    if command.kind == "claim":
-        return _claim(file, round, vote.user, command.details.shown_claim)
-    if command.kind == "edit" and (refusal := _edit(file, round, command, checked)):
-        return refusal
-    stage = round.stage
-    round.votes.append(vote)
-    file.touch(round)
-    file.log("vote", vote.user, review_id=round.review_id, **vote.model_dump(mode="json", exclude=_UNLOGGED))
-    case = file.case
-    if command.kind == "deny":
-        file.end_round("denied")
-        file.conclude("denied", message=vote.message)
-        outcomes.announce(file)
-        effects.follow_up(file, "on_denial")
-    elif command.kind == "ask":
-        round.state, round.awaiting, case.status = "questioned", [], "awaiting_info"
-        round.expires_at, round.remind_at = waits.expiry(file), waits.next_reminder(file)
-        deadline = round.expires_at.isoformat()
-        file.log("waiting", review_id=round.review_id, owner=[case.requester], deadline=deadline)
-        file.show("question", case.requester, round.review_id, round.review_id)
-        outcomes.announce(file)
-    elif command.kind == "approve" and round.stage is None:
-        round.state, round.awaiting, case.status, case.step = "approved", [], "acting", "act"
-    elif command.kind == "approve" and round.stage != stage:
-        waits.await_stage(file, round)
-    elif round.claimed_by == vote.user:
-        round.claimed_by = None
-    return None
+class Decision(Details):
+    message: Text = ""
+    shown_stage: int | None = None
 
 
-_UNLOGGED = {"user", "at", "kind", "reason", "message"}
+class Edit(Decision):
+    changes: Values = {}
+    draft: Values = {}
 
 
-def _claim(file: CaseFile, round: Round, person: str, shown: str | None) -> str | None:
-    """Releases the person's own claim, or takes the one that their button showed."""
-    if round.claimed_by not in (None, shown, person):
-        return "claimed"
-    round.claimed_by = None if shown == person else person
-    file.touch(round)
-    return None
+class Claim(Details):
+    shown_claim: str | None = None
 
 
-def _edit(file: CaseFile, round: Round, command: Command, checked: Checked) -> str | None:
-    spec, case, details, proposal = file.spec, file.case, command.details, round.proposal
-    request = revised_request(file, command)
-    try:
-        draft = forms.clean(spec.draft, proposal.draft | details.draft)
-    except forms.InputError:
-        return "invalid"
-    if request is None:
-        return "invalid"
-    edited_draft = {name: value for name, value in draft.items() if value != proposal.draft.get(name)}
-    edited = [field for name, field in spec.form.items() if request.get(name) != case.request.get(name)]
-    if not edited and not edited_draft:
-        return "unchanged"
-    if not all(field.editable for field in (*edited, *(spec.draft[name] for name in edited_draft))):
-        return "invalid"
-    if checked.duplicates_a_case:
-        return "duplicate"
-    expected = plans.plan(spec, spec.action, proposal.findings.facts | {"request": request, "draft": draft})
-    if edited:
-        _revise(file, command, request)
-    file.gather_again("edited")
-    case.draft_edits = case.draft_edits | edited_draft
-    case.pending_edit = PendingEdit(
-        decision_id=command.id, user=command.actor, arguments=expected.arguments, reply_to=command.reply_to
-    )
-    return None
+class AdminChange(Details):
+    shown_state: str | None = None
 
 
-def _add_facts(file: CaseFile, command: Command, checked: Checked) -> str | None:
-    case, round = file.case, file.round
-    request = revised_request(file, command)
-    if request is None:
-        return "invalid"
-    if checked.duplicates_a_case:
-        return "duplicate"
-    # A source system's update is no answer unless it says so. An agent's is, since it was the one asked.
-    answers = command.actor == case.requester or command.details.answers or bool(file.spec.takes)
-    question = round.votes[-1].reason if answers and round and round.state == "questioned" else None
-    _revise(file, command, request, question)
-    supplied.take(file, command)
-    if round and command.actor == case.requester:
-        # Reviewers get their full time for what the requester adds. Other news doesn't put off the expiry.
-        round.expires_at = waits.expiry(file)
-        file.touch(round, priority=None)
-    file.gather_again("answered" if question else "new_facts", fresh_evidence=True)
-    case.draft_edits, case.pending_edit = {}, None
-    # More often follows at once, and a burst should give one round.
-    case.step, case.quiet_until = "wait", file.now + file.spec.review.quiet_period
-    return None
+class Reassignment(AdminChange):
+    reviewers: list[str] = []
 
 
-def _revise(file: CaseFile, command: Command, request: Values, question: str | None = None) -> None:
-    case, details = file.case, command.details
-    if request != case.request:
-        file.redraw_receipt()
-    case.request, case.revision = request, case.revision + 1
-    case.beneficiary = next(iter(forms.beneficiaries(file.spec, request)), None)
-    case.barred = list(dict.fromkeys([*case.barred, *forms.beneficiaries(file.spec, request)]))
-    if case.request_key != (key := forms.case_key(file.today.spec, request)):
-        # What a reviewer or a program changed is still the request that was filed, and may be sent again.
-        case.filed_key = None if command.actor == case.requester else case.filed_key or case.request_key
-        case.request_key, case.key = key, case.key if case.keyed_by_caller else key
-    file.changes.notes.append(
-        Note(
-            case_id=case.id,
-            revision=case.revision,
-            request=request,
-            author=command.actor,
-            question=question,
-            text=details.message,
-            files=details.files,
-        )
-    )
-    file.log("request_revised", command.actor, revision=case.revision)
+class Finding(AdminChange):
+    """Whether an operation took effect, from an admin or from the caller that ran it."""
+
+    operation_id: str | None = None
+    happened: bool = False
 
 
-def _cancel(file: CaseFile, command: Command) -> None:
-    because = "withdrawn" if command.kind == "withdraw" else "cancelled"
-    if file.case.status != "failed":
-        file.end_round("cancelled", because)
-    elif file.round:
-        file.redraw(file.round.review_id)
-    file.conclude("cancelled", because=because, by=command.actor)
-    outcomes.announce(file)
-    file.close()
-
-
-def _nudge(file: CaseFile, command: Command) -> str | None:
-    case, round = file.case, file.round
-    if round is None or round.state != "open":
-        return "not_in_review"
-    if case.nudged_at and file.now < case.nudged_at + NUDGE_INTERVAL:
-        return "too_soon"
-    case.nudged_at = file.now
-    file.show("summon", "reviewers", command.id, round.review_id, because="nudged", first=False)
-    return None
-
-
-def reassigned(round: Round, reviewers: list[str]) -> Round:
-    """A copy in which they have the current stage."""
-    round = round.model_copy(deep=True)
-    seats = round.stages[round.stage or 0]
-    seats.replaced = list(dict.fromkeys([*seats.replaced, *seats.reassigned_to, *seats.escalated_to]))
-    seats.reassigned_to, seats.escalated_to = reviewers, []
-    return round
-
-
-def _reassign(file: CaseFile, command: Command, checked: Checked) -> str | None:
-    reviewers = command.details.reviewers
-    if file.round is None or file.round.state != "open":
-        return "not_in_review"
-    if set(reviewers).intersection(file.case.barred):
-        return "own_request"
-    round = reassigned(file.round, reviewers)
-    if checked.roster and seating.is_dead_end(round, checked.roster):
-        return "dead_end"
-    file.round = round
-    file.touch(round)
-    waits.summon(file, round, "reassigned")
-    return None
-
-
-def _retry(file: CaseFile, command: Command) -> str | None:
-    """Reopens a failed case, or gathers again for a round that lacks evidence or the model's view.
-
-    Delivering the command has already restarted the workflow, if that was stopped.
-    """
-    case, round, operation = file.case, file.live_round, file.operation
-    if operation and operation.effect == "unknown":
-        return "needs_resolving"
-    if operation and case.status == "failed":
-        case.deadline = file.now + file.spec.review.deadline
-        file.gather_again("reopened", fresh_evidence=True)
-        file.redraw_receipt()
-    elif round and round.state == "open" and not round.votes and _incomplete(round):
-        file.gather_again("retried", fresh_evidence=True)
-    elif round:
-        file.touch(round)
-    return None
-
-
-def _incomplete(round: Round) -> bool:
-    return bool(round.proposal.findings.missing or round.proposal.rules_only_because)
-
-
-def _resolve(file: CaseFile, command: Command) -> str | None:
-    operation, details = file.operation, command.details
-    if operation is None or operation.effect != "unknown" or details.operation_id != operation.id:
-        return "not_uncertain"
-    operation.vouched_by = command.actor
-    effects.record(file, operation, "vouched" if details.happened else "absent", command.actor)
-    return None
-
-
-def _report(file: CaseFile, command: Command) -> str | None:
-    operation, details = file.operation, command.details
-    if operation is None or not effects.takes_report(operation) or details.operation_id != operation.id:
-        return "not_released"
-    effects.take_report(file, operation, command.actor, details.happened, details.reason)
-    return None
-
-
-def _nothing(file: CaseFile, command: Command) -> None:
-    """The command only wakes the workflow."""
-
-
-_HANDLERS: dict[str, Callable[[CaseFile, Command], str | None]] = {
-    "start": _nothing,
-    "recheck": _nothing,
-    "withdraw": _cancel,
-    "cancel": _cancel,
-    "nudge": _nudge,
-    "retry": _retry,
-    "resolve": _resolve,
-    "report": _report,
+DETAILS: dict[CommandKind, type[Details]] = {
+    "start": Request,
+    "approve": Decision,
+    "deny": Decision,
+    "ask": Decision,
+    "edit": Edit,
+    "claim": Claim,
+    "facts": Facts,
+    "nudge": Details,
+    "withdraw": Details,
+    "cancel": AdminChange,
+    "reassign": Reassignment,
+    "retry": AdminChange,
+    "resolve": Finding,
+    "report": Finding,
+    "recheck": Details,
 }
+D = TypeVar("D", bound=Details, default=Details, covariant=True)
+
+
+class Command(BaseModel, Generic[D]):
+    """`outcome` is None until the command is answered, then "accepted" or why it was refused."""
+
+    id: str
+    case_id: UUID
+    seq: int = 0
+    kind: CommandKind
+    actor: str
+    review_id: str | None = None
+    details: SerializeAsAny[D]
+    reply_to: ReplyTo | None = None
+    received_at: datetime
+    outcome: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _typed_by_kind(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return fields | {"details": DETAILS[fields["kind"]].model_validate(fields.get("details") or {})}
+
+    @property
+    def changes(self) -> Values:
+        return self.details.changes if isinstance(self.details, Request | Edit) else {}
+
+    @property
+    def message(self) -> str:
+        return self.details.message if isinstance(self.details, Facts | Decision) else ""

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from signoff.cases import destination, eligibility, outcomes, proposals, waits
+from signoff.cases import destination, eligibility, lifecycle, outcomes, proposals, waits
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import Standing
-from signoff.cases.records import NEWS, Effect, Operation, OperationKind, Reply, Round, Seen
+from signoff.cases.messages import NEWS, Kind
+from signoff.cases.records import Effect, Operation, OperationKind, Reply, Round, Seen
 from signoff.playbook import plans
 from signoff.playbook.schema import Action
 
@@ -41,7 +42,7 @@ def follow_up(file: CaseFile, kind: OperationKind) -> None:
     """Queues the playbook's step for a denial or an expiry. Without one, the case closes."""
     action = getattr(file.spec, kind)
     if action is None:
-        file.close()
+        lifecycle.move(file, "close")
         return
     round = file.round
     facts = round.proposal.findings.facts | {"draft": round.proposal.draft} if round else {}
@@ -50,7 +51,7 @@ def follow_up(file: CaseFile, kind: OperationKind) -> None:
         id=f"{file.case.id}-{kind}", case_id=file.case.id, review_id=None, kind=kind, action=planned
     )
     _keep(file, operation)
-    file.case.step = "act"
+    lifecycle.move(file, "act")
     if planned.unknown:
         operation.detail = f"Not sent, because nothing is known for {', '.join(planned.unknown)}."
         record(file, operation, "refused")
@@ -67,7 +68,7 @@ def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
         operation.check_at = None
         _keep(file, operation)
     if file.today.holds_actions:
-        case.step, case.held = "wait", True
+        lifecycle.move(file, "hold_action")
         file.log("action_held")
         if round:
             file.touch(round)
@@ -85,7 +86,8 @@ def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
 
 def _release(file: CaseFile, operation: Operation) -> None:
     """The caller runs the action, and the case waits for its report."""
-    file.case.step, operation.check_at = "wait", file.now + file.spec.action.report_within
+    lifecycle.move(file, "wait_for_destination")
+    operation.check_at = file.now + file.spec.action.report_within
     if file.round:
         file.touch(file.round)
     outcomes.announce(file)
@@ -101,7 +103,8 @@ def take_report(file: CaseFile, operation: Operation, actor: str, happened: bool
     operation.vouched_by, operation.detail = actor, detail
     if happened and file.spec.action.look_up:
         operation.effect, operation.checks, operation.settle_by = "attempted", 0, None
-        operation.check_at, file.case.step = file.now, "act"
+        operation.check_at = file.now
+        lifecycle.move(file, "act")
         _keep(file, operation)
     elif operation.seen == "in_progress":
         # The caller says that it failed, and the destination that it is under way.
@@ -119,7 +122,7 @@ def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Stand
     if not all(
         eligibility.still_entitled(file, round, vote, standings[vote.user]) for vote in round.approvals
     ):
-        file.gather_again("access_lost")
+        lifecycle.gather_again(file, "access_lost")
         return None
     facts = round.proposal.findings.facts | {
         "request": case.request,
@@ -127,7 +130,7 @@ def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Stand
     }
     current = proposals.round_digest(case.revision, facts, action.arguments)
     if any(vote.digest != current for vote in round.approvals):
-        file.gather_again("digest_changed")
+        lifecycle.gather_again(file, "digest_changed")
         return None
     if file.operation and file.operation.review_id == round.review_id:
         return file.operation
@@ -178,7 +181,7 @@ def is_final(operation: Operation, sent: Sent) -> bool:
 
 def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: LookedUp | None) -> None:
     """Takes in the reply to a send, if there was one, and the look-up that followed, if one did."""
-    file.case.step = "wait"
+    lifecycle.move(file, "wait_for_destination")
     if sent and is_final(operation, sent):
         _take_final_reply(file, operation, sent)
         return
@@ -258,10 +261,10 @@ def stands_in_the_way(operation: Operation, seen: Seen) -> bool:
 def return_to_earlier(file: CaseFile, operation: Operation, looked_up: LookedUp) -> None:
     """An earlier operation is at the destination after all, or may be, so nothing more is sent."""
     arrived = looked_up.seen == "delivered"
-    file.end_round("void", "earlier_action_arrived" if arrived else "earlier_action_in_doubt")
+    lifecycle.end_round(file, "void", "earlier_action_arrived" if arrived else "earlier_action_in_doubt")
     _note_answer(operation, looked_up)
     operation.vouched_by, operation.check_at = None, file.now + _interval(operation.checks)
-    file.case.step = "wait"
+    lifecycle.move(file, "wait_for_destination")
     record(file, operation, "verified" if arrived else "unknown")
 
 
@@ -271,7 +274,7 @@ def _keep(file: CaseFile, operation: Operation) -> None:
 
 
 def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | None = None) -> None:
-    """Writes the effect receipt, and moves the case on when the effect is settled."""
+    """Records the effect, and moves the case on when the effect is settled."""
     operation.effect = effect
     _keep(file, operation)
     file.log("effect", actor, operation_id=operation.id, effect=effect)
@@ -282,28 +285,27 @@ def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | No
     if operation.unresolved:
         file.redraw_receipt()
     if effect == "pending" and operation.kind == "action":
-        file.tell_followers("pending", operation.id)
+        file.tell_followers(Kind.PENDING, operation.id)
     if operation.unresolved or effect == "unsent":
         return
     operation.check_at = None
     if operation.kind != "action":
-        file.close()
+        lifecycle.move(file, "close")
     elif effect == "conflict":
-        file.gather_again("conflict", fresh_evidence=True)
+        lifecycle.gather_again(file, "conflict", fresh_evidence=True)
     elif effect in ("verified", "unverified", "vouched"):
-        file.conclude("approved")
-        outcomes.announce(file)
-        file.close()
+        lifecycle.conclude(file, "approved")
+        lifecycle.move(file, "close")
     else:
         _fail(file, operation)
 
 
 def _fail(file: CaseFile, operation: Operation) -> None:
     """The case stays open for a while, so that an admin can send it back to review."""
-    case = file.case
-    case.status, case.step, case.deadline = "failed", "wait", file.now + TIME_TO_REOPEN
+    lifecycle.move(file, "fail")
+    file.case.deadline = file.now + TIME_TO_REOPEN
     file.redraw_receipt()
     outcomes.announce(file)
-    file.tell_followers("failure", operation.id)
+    file.tell_followers(Kind.FAILURE, operation.id)
     for approver in operation.approvers:
-        file.show("failure", approver, operation.id)
+        file.show(Kind.FAILURE, approver, operation.id)

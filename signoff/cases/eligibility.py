@@ -1,13 +1,15 @@
 """Whether a command counts. Each refusal is a code that the clicker gets an explanation for."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from signoff.cases import seating
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import DECISIONS, FINAL_STATUSES, Command, Round, Status, Vote
+from signoff.cases.commands import DECISIONS, AdminChange, Command, Decision, Details, Facts
+from signoff.cases.records import FINAL_STATUSES, Round, Status, Vote
 from signoff.cases.seating import Roster
 from signoff.playbook.invisible import spelled_out
 
@@ -58,11 +60,14 @@ def state_of(file: CaseFile) -> str:
 
 def _moved_on(file: CaseFile, command: Command) -> str | None:
     case, details = file.case, command.details
-    if details.shown_question is not None and details.shown_question != open_question(
-        case.status, case.round
+    if isinstance(details, Facts) and details.shown_question not in (
+        None,
+        open_question(case.status, case.round),
     ):
         return "question_changed"
-    return "moved_on" if details.shown_state is not None and details.shown_state != state_of(file) else None
+    if isinstance(details, AdminChange) and details.shown_state not in (None, state_of(file)):
+        return "moved_on"
+    return None
 
 
 def open_question(status: Status, round_number: int) -> int:
@@ -81,7 +86,7 @@ def _refuse_by_case(file: CaseFile, command: Command) -> str | None:
     case, operation = file.case, file.operation
     if command.kind in (*DECISIONS, "claim"):
         return _refuse_by_round(file, command)
-    if command.kind == "facts" and (command.details.operation_id or "").startswith(str(case.id)):
+    if isinstance(command.details, Facts) and (command.details.operation_id or "").startswith(str(case.id)):
         return "echo"
     if case.closed_at:
         went_out = case.status == "approved" and command.kind in ("withdraw", "cancel")
@@ -106,20 +111,20 @@ def _refuse_by_round(file: CaseFile, command: Command) -> str | None:
     return None if round.state == "open" else "closed"
 
 
-def judge(file: CaseFile, round: Round, command: Command, standing: Standing) -> Vote | str:
+def vote_for(file: CaseFile, round: Round, command: Command, standing: Standing) -> Vote | str:
     """The vote that a decision on an open round becomes, or why it is refused."""
     if standing.account != "member":
         return standing.account
     if standing.user in file.case.barred:
         return "own_request"
-    identities = identities_of(file, standing, exclude=round.voters)
+    identities = identities_of(file, standing, exclude=round.without_a_say)
     overriding = command.kind == "approve" and round.needs_override
     seats = _seats(round, identities, overriding)
     if not seats:
         return _why_no_seat(round, standing, identities, overriding)
     if command.kind == "approve" and not can_be_approved(round):
         return "cannot_approve"
-    if command.kind == "approve" and _meant_an_earlier_stage(round, identities, command.details.shown_stage):
+    if command.kind == "approve" and _meant_an_earlier_stage(round, identities, command.details):
         return "stage_passed"
     if command.kind == "approve" and (roster := standing.roster):
         seats = [
@@ -144,12 +149,13 @@ def judge(file: CaseFile, round: Round, command: Command, standing: Standing) ->
         digest=round.digest,
         at=file.now,
         reason=details.reason,
-        message=details.message,
+        message=command.message,
     )
 
 
-def _meant_an_earlier_stage(round: Round, identities: list[Standing], shown: int | None) -> bool:
+def _meant_an_earlier_stage(round: Round, identities: list[Standing], details: Details) -> bool:
     """Someone who had no place at the stage shown can only have meant their own, on a card that lags."""
+    shown = details.shown_stage if isinstance(details, Decision) else None
     passed = round.stages[shown : round.stage][:1] if shown is not None else []
     return any(identity.holds.intersection(seats.awaited) for seats in passed for identity in identities)
 
@@ -166,11 +172,11 @@ def still_entitled(file: CaseFile, round: Round, vote: Vote, standing: Standing)
     entitled = round.override if vote.overrides else round.stages[vote.stage].entitled
     return any(
         identity.user == (vote.on_behalf_of or vote.user) and identity.holds.intersection(entitled)
-        for identity in identities_of(file, standing, exclude=set())
+        for identity in identities_of(file, standing)
     )
 
 
-def identities_of(file: CaseFile, standing: Standing, exclude: set[str]) -> list[Standing]:
+def identities_of(file: CaseFile, standing: Standing, exclude: Collection[str] = ()) -> list[Standing]:
     """The person, then the absent colleagues whose place they may take."""
     return [
         identity

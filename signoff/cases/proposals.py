@@ -6,11 +6,12 @@ from typing import Any
 
 import rfc8785
 
-from signoff.cases import supplied, waits
+from signoff.cases import lifecycle, supplied, waits
 from signoff.cases.casefile import CaseFile
+from signoff.cases.commands import Command, Decision
+from signoff.cases.messages import Kind
 from signoff.cases.records import (
     Change,
-    Command,
     Evidence,
     Findings,
     Note,
@@ -88,12 +89,12 @@ def same_findings(one: Findings, other: Findings) -> bool:
 def keep_or_void(file: CaseFile, round: Round, findings: Findings) -> bool:
     """After a refresh of old evidence: the same values keep the round and its votes."""
     if not same_findings(round.proposal.findings, findings):
-        file.end_round("void", "evidence_changed")
-        file.case.status = "gathering"
+        lifecycle.end_round(file, "void", "evidence_changed")
+        lifecycle.move(file, "gather")
         return False
     round.evidence_ids, round.evidence_expires_at = findings.evidence_ids, findings.expires_at
     file.touch(round, priority=None)
-    file.case.step = "act" if round.state == "approved" else "wait"
+    lifecycle.move(file, "act" if round.state == "approved" else "keep_reviewing")
     file.log("evidence_refreshed", review_id=round.review_id, evidence_ids=findings.evidence_ids)
     return True
 
@@ -106,8 +107,8 @@ def hold_for_thresholds(file: CaseFile) -> bool:
     """No round opens on thresholds that their source doesn't confirm. The case gathers again once it does."""
     case = file.case
     if file.today.unconfirmed:
-        case.step, case.held, case.findings = "wait", True, None
-        case.look += 1
+        lifecycle.move(file, "hold_for_thresholds")
+        case.findings, case.look = None, case.look + 1
         file.log("round_held")
     return file.today.unconfirmed
 
@@ -141,8 +142,8 @@ def open_round(
         opened_at=file.now,
         expires_at=waits.expiry(file),
     )
-    case.status, case.step, case.findings = "awaiting_review", "wait", None
-    case.policy_result = findings.policy.result
+    lifecycle.move(file, "open_round")
+    case.findings, case.policy_result = None, findings.policy.result
     file.touch(round, priority=None)
     file.log(
         "round_opened",
@@ -152,7 +153,7 @@ def open_round(
         policy_version=findings.policy_version,
         recommendation=recommendation.verdict if recommendation else None,
     )
-    file.show("card", file.today.spec.review.channel, round.review_id, round.review_id)
+    file.show(Kind.CARD, file.today.spec.review.channel, round.review_id, round.review_id)
     waits.start(file, round, previous)
     _carry_edit(file, previous, round)
 
@@ -212,6 +213,7 @@ def _carry_edit(file: CaseFile, previous: Round | None, round: Round) -> None:
         case_id=file.case.id,
         kind="approve",
         actor=edit.user,
+        details=Decision(),
         review_id=round.review_id,
         reply_to=edit.reply_to,
         received_at=file.now,

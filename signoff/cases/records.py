@@ -1,7 +1,7 @@
 """What is stored about a case. Field names match the columns."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 from uuid import UUID
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -25,7 +25,8 @@ Status = Literal[
     "cancelled",
     "failed",
 ]
-FINAL_STATUSES = ("approved", "denied", "expired", "cancelled")
+FinalStatus = Literal["approved", "denied", "expired", "cancelled"]
+FINAL_STATUSES: tuple[FinalStatus, ...] = get_args(FinalStatus)
 PolicyResult = Literal["approve", "refer", "decline"]
 
 
@@ -176,6 +177,8 @@ class Round(BaseModel):
     override: list[str]
     votes: list[Vote] = []
     awaiting: list[str] = []
+    # The barred, and those who have voted. It is stored so that queries need no rule of their own.
+    without_a_say: list[str] = []
     claimed_by: str | None = None
     evidence_ids: list[str]
     evidence_expires_at: datetime | None
@@ -323,6 +326,7 @@ class Case(BaseModel):
     revision: int = 1
     status: Status = "gathering"
     step: Step = "gather"
+    # How many times the case has gathered evidence, and since which of them stored results may be reused.
     look: int = 1
     fresh_from_look: int = 1
     findings: Findings | None = None
@@ -373,61 +377,6 @@ class ReplyTo(BaseModel):
     view: OpenView | None = None
 
 
-class Details(BaseModel):
-    """`changes` holds new values for the form's fields. A start has them all."""
-
-    reason: Text = ""
-    message: Text = ""
-    changes: Values = {}
-    draft: Values = {}
-    files: list[Attachment] = []
-    operation_id: str | None = None
-    supplied: dict[Part, Values] = {}
-    answers: bool = False
-    happened: bool = False
-    reviewers: list[str] = []
-    # What the dialog or button showed. The command counts only if that is still so.
-    shown_state: str | None = None
-    shown_question: int | None = None
-    shown_claim: str | None = None
-    shown_stage: int | None = None
-
-
-DECISIONS = ("approve", "deny", "ask", "edit")
-CommandKind = Literal[
-    "start",
-    "approve",
-    "deny",
-    "ask",
-    "edit",
-    "claim",
-    "facts",
-    "nudge",
-    "withdraw",
-    "cancel",
-    "reassign",
-    "retry",
-    "resolve",
-    "report",
-    "recheck",
-]
-
-
-class Command(BaseModel):
-    """`outcome` is None until the command is answered, then "accepted" or why it was refused."""
-
-    id: str
-    case_id: UUID
-    seq: int = 0
-    kind: CommandKind
-    actor: str
-    review_id: str | None = None
-    details: Details = Details()
-    reply_to: ReplyTo | None = None
-    received_at: datetime
-    outcome: str | None = None
-
-
 class Event(BaseModel):
     """A line of the append-only log: ids, codes and digests, so that content can be erased without it."""
 
@@ -437,22 +386,6 @@ class Event(BaseModel):
     kind: str
     actor: str | None = None
     data: Values = {}
-
-
-# The sender takes the lowest first.
-ANSWER, NEWS, TIDYING = 0, 1, 2
-
-
-class Message(BaseModel):
-    """Something that Slack must show. The same key is queued once."""
-
-    key: str
-    kind: str
-    recipient: str
-    case_id: UUID | None = None
-    review_id: str | None = None
-    data: Values = {}
-    priority: int = NEWS
 
 
 class Webhook(BaseModel):

@@ -1,10 +1,10 @@
 """What a restored case becomes, given what was found out about the time after its backup."""
 
-from signoff.cases import effects, outcomes
+from signoff.cases import effects, lifecycle
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import FINAL_STATUSES, Effect, Operation, Status
+from signoff.cases.records import FINAL_STATUSES, Effect, FinalStatus, Operation
 
-_LED_TO: dict[str, Status] = {"on_denial": "denied", "on_expiry": "expired"}
+_LED_TO: dict[str, FinalStatus] = {"on_denial": "denied", "on_expiry": "expired"}
 
 
 def adopt(file: CaseFile, operation: Operation, effect: Effect, round_number: int, actor: str) -> None:
@@ -22,15 +22,13 @@ def adopt(file: CaseFile, operation: Operation, effect: Effect, round_number: in
         operation.review_id, operation.approvers = round.review_id, [vote.user for vote in round.approvals]
         operation.on_behalf_of = [vote.on_behalf_of for vote in round.approvals if vote.on_behalf_of]
     else:
-        file.end_round("void", "restored")
+        lifecycle.end_round(file, "void", "restored")
     # A later round must not take this operation's number.
     case.round = max(case.round, round_number)
-    case.step, case.held, case.quiet_until = "wait", False, None
-    if operation.kind == "action":
-        case.status = "acting"
-    elif case.status not in FINAL_STATUSES:
-        file.conclude(_LED_TO[operation.kind], message="", waiting_for=case.status)
-        outcomes.announce(file)
+    case.quiet_until = None
+    if operation.kind != "action" and case.status not in FINAL_STATUSES:
+        lifecycle.conclude(file, _LED_TO[operation.kind], message="", waiting_for=case.status)
+    lifecycle.move(file, "recover_action" if operation.kind == "action" else "wait_for_destination")
     effects.record(file, operation, effect)
 
 
@@ -43,4 +41,4 @@ def doubt_release(file: CaseFile, operation: Operation) -> None:
 def review_again(file: CaseFile) -> None:
     """The case had ended without its action, so the approvals in the backup were not the last word."""
     if file.live_round:
-        file.gather_again("restored", fresh_evidence=True)
+        lifecycle.gather_again(file, "restored", fresh_evidence=True)

@@ -1,9 +1,9 @@
 """Brings a case up to date: its commands in order, then its timers. Every step ends with this."""
 
-from signoff.cases import commands, eligibility, timers
+from signoff.cases import eligibility, handlers, timers
 from signoff.cases.casefile import CaseFile
-from signoff.cases.commands import Checked
-from signoff.cases.records import DECISIONS
+from signoff.cases.commands import DECISIONS
+from signoff.cases.handlers import Checked
 from workflows.messages import Position
 
 
@@ -21,9 +21,9 @@ def settle(file: CaseFile, checked: Checked | None = None) -> None:
         refusal = eligibility.refuse_by_state(file, command)
         if refusal is None:
             own = checked if checked and checked.command_id == command.id else None
-            if own is None and commands.needs_check(command):
+            if own is None and handlers.needs_check(command):
                 return
-            refusal = commands.apply(file, command, own or Checked(command.id))
+            refusal = handlers.apply(file, command, own or Checked(command.id))
         file.answer(command, refusal or "accepted")
     timers.tick(file, file.now)
 

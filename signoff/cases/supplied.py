@@ -1,7 +1,8 @@
 """What an outside agent hands in: a recommendation, evidence and a proposed action."""
 
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Command, Evidence, HandedIn, Recommendation, Values
+from signoff.cases.commands import Command, Request
+from signoff.cases.records import Evidence, HandedIn, Recommendation, Values
 from signoff.cases.redaction import Redactor
 from signoff.playbook.plans import exact_json
 from signoff.playbook.schema import Part, Spec
@@ -30,7 +31,7 @@ def problems(spec: Spec, given: dict[Part, Values], held: dict[Part, HandedIn]) 
     return found
 
 
-def take(file: CaseFile, command: Command) -> None:
+def take(file: CaseFile, command: Command[Request]) -> None:
     """Each part replaces the one before it. A recommendation lapses when what it was about is replaced."""
     given, held = command.details.supplied, file.case.supplied
     if given:

@@ -2,9 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from signoff.cases import effects, outcomes, proposals, waits
+from signoff.cases import effects, lifecycle, proposals, waits
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import FINAL_STATUSES, TIDYING, Round
+from signoff.cases.messages import TIDYING, Kind
+from signoff.cases.records import FINAL_STATUSES, Round
 
 WAIT_FOR_RECONCILING = timedelta(minutes=1)
 
@@ -17,16 +18,17 @@ def tick(file: CaseFile, at: datetime) -> None:
     if case.held:
         _resume(file)
     if operation and _due(operation.check_at, at) and case.step == "wait":
-        case.step = "act"
+        lifecycle.move(file, "act")
     if case.status in FINAL_STATUSES or (operation and operation.unresolved):
         return
     if case.status == "failed":
         if at >= _ends_at(file):
-            file.close()
+            lifecycle.move(file, "close")
     elif at >= _ends_at(file):
         expire(file)
     elif _due(case.quiet_until, at):
-        case.quiet_until, case.step = None, "gather"
+        case.quiet_until = None
+        lifecycle.move(file, "gather")
     elif round := file.live_round:
         _tick_round(file, round, at)
     elif file.round and case.status == "awaiting_info" and _due(file.round.remind_at, at):
@@ -49,16 +51,15 @@ def wake_at(file: CaseFile) -> datetime | None:
 
 def expire(file: CaseFile) -> None:
     waiting_for = file.case.status
-    file.end_round("expired")
-    file.conclude("expired", waiting_for=waiting_for)
-    outcomes.announce(file)
+    lifecycle.end_round(file, "expired")
+    lifecycle.conclude(file, "expired", waiting_for=waiting_for)
     effects.follow_up(file, "on_expiry")
 
 
 def _resume(file: CaseFile) -> None:
-    case, gathering = file.case, file.case.status == "gathering"
+    gathering = file.case.status == "gathering"
     if not (file.today.unconfirmed if gathering else file.today.holds_actions):
-        case.held, case.step = False, "gather" if gathering else "act"
+        lifecycle.move(file, "gather" if gathering else "act")
 
 
 def _due(time: datetime | None, at: datetime) -> bool:
@@ -80,9 +81,9 @@ def _deadline(file: CaseFile) -> datetime:
 
 def _tick_round(file: CaseFile, round: Round, at: datetime) -> None:
     if not _follow_policy(file, round):
-        file.gather_again("policy_changed")
+        lifecycle.gather_again(file, "policy_changed")
     elif not _follow_reviewers(file, round):
-        file.gather_again("stages_changed")
+        lifecycle.gather_again(file, "stages_changed")
     else:
         _tick_standing_round(file, round, at)
 
@@ -91,7 +92,8 @@ def _tick_standing_round(file: CaseFile, round: Round, at: datetime) -> None:
     case = file.case
     if _due(round.evidence_expires_at, at) and case.step != "gather" and not case.held:
         # The round stays for now. Decisions wait until the refresh shows whether it still holds.
-        case.step, case.look = "gather", case.look + 1
+        lifecycle.move(file, "refresh_evidence")
+        case.look += 1
     if round.state == "open" and _due(round.escalate_at, at):
         _escalate(file, round)
     if round.state == "open" and _due(round.remind_at, at):
@@ -121,7 +123,7 @@ def _follow_reviewers(file: CaseFile, round: Round) -> bool:
     if (stages, list(review.override)) != (round.stages, round.override):
         round.stages, round.override = stages, list(review.override)
         file.touch(round, TIDYING)
-        waits.summon(file, round, "reviewers_changed")
+        waits.notify_reviewers(file, round, "reviewers_changed")
     return True
 
 
@@ -131,11 +133,11 @@ def _escalate(file: CaseFile, round: Round) -> None:
     escalate, stage = file.today.spec.review.escalate, round.stage
     if escalate and stage is not None:
         round.stages[stage].escalated_to = list(escalate.to)
-        waits.summon(file, round, "escalated")
+        waits.notify_reviewers(file, round, "escalated")
 
 
 def _remind(file: CaseFile, round: Round, recipient: str) -> None:
     round.remind_at = waits.next_reminder(file)
     file.touch(round, priority=None)
     topic = f"{round.review_id}:{file.now.timestamp()}"
-    file.show("remind", recipient, topic, round.review_id, at=file.now.isoformat())
+    file.show(Kind.REMIND_AWAITED, recipient, topic, round.review_id, at=file.now.isoformat())

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from signoff.cases.casefile import CaseFile
+from signoff.cases.messages import Kind
 from signoff.cases.records import Round
 
 # The time that an action has, from its first attempt, for resends, look-ups and its delivery check.
@@ -42,10 +43,10 @@ def await_stage(file: CaseFile, round: Round) -> None:
     escalate = file.today.spec.review.escalate
     round.remind_at = next_reminder(file)
     round.escalate_at = file.now + escalate.after if escalate else None
-    summon(file, round, "stage")
+    notify_reviewers(file, round, "stage")
 
 
-def summon(file: CaseFile, round: Round, because: str) -> None:
+def notify_reviewers(file: CaseFile, round: Round, because: str) -> None:
     """Notes who is awaited now. The sender notifies those among them who are new to the round."""
     stage = round.stage
     if stage is None:
@@ -60,4 +61,4 @@ def summon(file: CaseFile, round: Round, because: str) -> None:
     )
     first = because == "stage" and not round.votes
     topic = f"{round.review_id}:{stage}:{because}:{file.now.timestamp()}"
-    file.show("summon", "reviewers", topic, round.review_id, because=because, first=first)
+    file.show(Kind.NOTIFY_REVIEWERS, "reviewers", topic, round.review_id, because=because, first=first)

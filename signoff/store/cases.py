@@ -10,7 +10,8 @@ from pydantic import BaseModel
 
 from signoff import metrics
 from signoff.cases.casefile import CaseFile, Changes, Today
-from signoff.cases.records import Case, Command, Note, Operation, Round
+from signoff.cases.commands import Command
+from signoff.cases.records import Case, Note, Operation, Round
 from signoff.playbook import forms
 from signoff.playbook.load import Playbook
 from signoff.store.clock import clock

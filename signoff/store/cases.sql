@@ -60,7 +60,8 @@ with saved as (
     from json_populate_recordset(null::rounds, :rounds) where exists (select from saved)
     on conflict (review_id) do update set
         state = excluded.state, stages = excluded.stages, override = excluded.override,
-        votes = excluded.votes, awaiting = excluded.awaiting, claimed_by = excluded.claimed_by,
+        votes = excluded.votes, awaiting = excluded.awaiting, without_a_say = excluded.without_a_say,
+        claimed_by = excluded.claimed_by,
         evidence_ids = excluded.evidence_ids, evidence_expires_at = excluded.evidence_expires_at,
         policy_checked = excluded.policy_checked, expires_at = excluded.expires_at,
         remind_at = excluded.remind_at, escalate_at = excluded.escalate_at,

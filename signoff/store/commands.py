@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from signoff.cases.records import Command
+from signoff.cases.commands import Command
 from signoff.store.database import Executor, queries
 
 sql = queries(__file__)

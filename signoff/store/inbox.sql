@@ -5,24 +5,16 @@ with page as (
         select a.expires_at, a.review_id from awaited a
         where a.reviewer = name and (a.expires_at, a.review_id) > (:after.expires_at, :after.review_id)
             and exists (
-                select from rounds r join cases c on c.id = r.case_id
-                where r.review_id = a.review_id and :person <> all(c.barred)
+                select from rounds r
+                where r.review_id = a.review_id and :person <> all(r.without_a_say)
                     and (not :free or coalesce(r.claimed_by, :person) = :person)
-                    and not exists (
-                        select from json_array_elements(r.votes) vote
-                        where :person in (vote ->> 'user', vote ->> 'on_behalf_of')
-                    )
                     and not exists (
                         select from commands k
                         where k.case_id = r.case_id and k.outcome is null and k.actor = :person and k.kind <> 'claim'
                     )
-                    -- A stand-in has no place where the absent colleague has none.
                     and exists (
                         select from jsonb_each(:names::jsonb) identity
-                        where identity.value ?| r.awaiting and identity.key <> all(c.barred) and not exists (
-                            select from json_array_elements(r.votes) vote
-                            where identity.key in (vote ->> 'user', vote ->> 'on_behalf_of')
-                        )
+                        where identity.value ?| r.awaiting and identity.key <> all(r.without_a_say)
                     )
                 offset 0
             )

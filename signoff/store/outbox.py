@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from signoff.cases.records import Message
+from signoff.cases.messages import Message
 from signoff.store.database import Connection, Executor, queries, to_json
 
 sql = queries(__file__)
@@ -139,9 +139,9 @@ async def put_off(executor: Executor, message: Queued, delay: timedelta, error: 
     await sql.put_off(executor, message=message, delay=delay, error=error)
 
 
-async def first_summons(executor: Executor, review_id: str, people: list[str]) -> list[str]:
+async def not_yet_notified(executor: Executor, review_id: str, people: list[str]) -> list[str]:
     """Those among the people who had not been told of the round before."""
-    return [row["person"] async for row in sql.first_summons(executor, review_id=review_id, people=people)]
+    return [row["person"] async for row in sql.not_yet_notified(executor, review_id=review_id, people=people)]
 
 
 async def due_a_reminder(executor: Executor, people: list[str], at: datetime, gap: timedelta) -> list[str]:

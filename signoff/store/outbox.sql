@@ -125,7 +125,7 @@ update messages set drawn = :message.wanted, failures = 0, error = :error where 
 -- name: put_off!
 update messages set not_before = now() + :delay, failures = failures + 1, error = :error where id = :message.id;
 
--- name: first_summons
+-- name: not_yet_notified
 insert into summoned (review_id, person) select :review_id, unnest(:people::text[])
 on conflict do nothing
 returning person;

@@ -25,11 +25,7 @@ with wanted as (
             and exists (
                 select from rounds r join cases c on c.id = r.case_id
                 where r.review_id = a.review_id and c.playbook = any(:q.playbooks) and c.status = any(:q.statuses)
-                    and not coalesce(:q.reviewer::text = any(c.barred), false)
-                    and not exists (
-                        select from json_array_elements(r.votes) vote
-                        where :q.reviewer::text in (vote ->> 'user', vote ->> 'on_behalf_of')
-                    )
+                    and not coalesce(:q.reviewer::text = any(r.without_a_say), false)
                 offset 0
             )
         order by a.filed_at desc, a.case_id desc limit :limit

@@ -69,14 +69,14 @@ async def copy_case(world, case, count, prefix="COPY"):
                 '{}', 1, policy_result, false, 1, created_at - n * interval '1 minute', deadline,
                 progress_at, closed_at
             from cases, generate_series(1, %s) n where number = %s
-            returning id
+            returning id, barred
         )
         insert into rounds (
             review_id, case_id, playbook, number, state, proposal, digest, stages, override, votes, awaiting,
-            evidence_ids, policy_checked, opened_at, expires_at
+            without_a_say, evidence_ids, policy_checked, opened_at, expires_at
         )
         select made.id || '.1.copy', made.id, playbook, 1, state, proposal, digest, stages, override, votes,
-            awaiting, evidence_ids, policy_checked, opened_at, expires_at
+            awaiting, made.barred, evidence_ids, policy_checked, opened_at, expires_at
         from made, rounds where case_id = (select id from cases where number = %s) and number = 1
         """,
         *(prefix, prefix, count, case.number, case.number),

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from bot.services import access, queries
 from bot.services.context import Signoff
 from bot.services.effect_words import words_for
+from signoff.cases.commands import Command, Edit, Reassignment
 from signoff.cases.destination import destination_says
 from signoff.cases.proposals import readable
 from signoff.cases.records import Event, Round, Status, Values
@@ -110,7 +111,7 @@ class _Describer:
         self._redactor = Redactor(
             spec,
             "slack",
-            *({"request": one.details.changes} for one in record.commands),
+            *({"request": one.changes} for one in record.commands),
             *({item.name: item.result} for item in record.evidence),
         )
         self._describers = {
@@ -142,7 +143,7 @@ class _Describer:
             kind=event.kind,
             actor=event.actor or access.SIGNOFF,
             did=described[0],
-            people=[*filter(None, named), *(command.details.reviewers if command else [])],
+            people=[*filter(None, named), *_new_reviewers(command)],
             details=[self._detail(text) for text in described[1]],
             data=data,
         )
@@ -155,7 +156,7 @@ class _Describer:
         did = "filed the request" + (
             f" for {data['requester']}" if data["requester"] != self._start.actor else ""
         )
-        return did, self._request(self._start.details.changes)
+        return did, self._request(self._start.changes)
 
     def _opened(self, data: Values) -> Description:
         round = self._rounds[data["review_id"]]
@@ -197,21 +198,24 @@ class _Describer:
         did += f", entitled as {how} {vote.entitled_by} in stage {vote.stage + 1}"
         did += ", overriding the policy's decline" if vote.overrides else ""
         said = {"Question" if vote.kind == "ask" else "Reason": vote.reason, "To the requester": vote.message}
-        return did, _labelled(said | {"Edited draft": _pairs(self._commands[vote.decision_id].details.draft)})
+        details = self._commands[vote.decision_id].details
+        return did, _labelled(
+            said | {"Edited draft": _pairs(details.draft if isinstance(details, Edit) else {})}
+        )
 
     def _accepted(self, data: Values) -> Description | None:
         command = self._commands[data["command_id"]]
         if command.kind not in _COMMANDS:
             return None  # Its vote or revision tells of it.
-        did = f"{_COMMANDS[command.kind]} {', '.join(command.details.reviewers)}".strip()
+        did = f"{_COMMANDS[command.kind]} {', '.join(_new_reviewers(command))}".strip()
         return did, _labelled({"Reason": command.details.reason})
 
     def _refused(self, data: Values) -> Description:
-        details, outcome = self._commands[data["command_id"]].details, data["outcome"]
+        command, outcome = self._commands[data["command_id"]], data["outcome"]
         asked = {"facts": "add information", "ask": "ask a question on"}.get(data["command"], data["command"])
         round = self._rounds.get(data["review_id"])
         did = f"tried to {asked}{f' round {round.number}' if round else ''}, and was refused"
-        said = {"Reason": details.reason, "Message": details.message}
+        said = {"Reason": command.details.reason, "Message": command.message}
         return f"{did}: {_REFUSALS.get(outcome, _spaced(outcome))}", _labelled(said)
 
     def _revised(self, data: Values) -> Description:
@@ -294,3 +298,7 @@ def _pairs(value: object) -> str:
 
 def _spaced(code: str) -> str:
     return code.replace("_", " ")
+
+
+def _new_reviewers(command: Command | None) -> list[str]:
+    return command.details.reviewers if command and isinstance(command.details, Reassignment) else []

@@ -10,10 +10,10 @@ from bot.services import queries
 from bot.services.admin.inputs import Refused, checked_reason, person_called
 from bot.services.commands import new_command, submit
 from bot.services.context import Signoff
-from signoff.cases import commands as rules
-from signoff.cases import eligibility
+from signoff.cases import eligibility, handlers
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Command, Details, ReplyTo
+from signoff.cases.commands import DETAILS, Command
+from signoff.cases.records import ReplyTo
 from signoff.command_checks import check
 from signoff.store import commands
 
@@ -21,7 +21,7 @@ Kind = Literal["cancel", "reassign", "retry", "resolve"]
 MAX_REVIEWERS = 20
 
 
-class Step(BaseModel):
+class CaseChange(BaseModel):
     kind: Kind
     case_id: UUID
     reviewers: list[str] = []
@@ -49,27 +49,29 @@ async def propose(
     case: UUID | str,
     people: list[str],
     happened: bool = False,
-) -> tuple[CaseFile, Step, str | None]:
-    """The case, the step to confirm, and any refusal that it would get now. Changes nothing."""
+) -> tuple[CaseFile, CaseChange, str | None]:
+    """The case, the change to confirm, and any refusal that it would get now. Changes nothing."""
     file = await queries.case_for(signoff, actor, kind, case)
-    step = Step(kind=kind, case_id=file.case.id, happened=happened, operation_id=file.case.operation_id)
-    step.shown_state = eligibility.state_of(file)
-    if kind == "reassign":
-        step.reviewers = await _new_reviewers(signoff, actor, people)
-    trial, command = await signoff.cases.read(file.case.id), _command("trial", actor, step, "", None)
-    refusal = eligibility.refuse_by_state(trial, command) or rules.apply(
-        trial, command, await check(signoff.cases, signoff.directory, trial, command)
+    change = CaseChange(
+        kind=kind, case_id=file.case.id, happened=happened, operation_id=file.case.operation_id
     )
-    return file, step, refusal
+    change.shown_state = eligibility.state_of(file)
+    if kind == "reassign":
+        change.reviewers = await _new_reviewers(signoff, actor, people)
+    copy, command = await signoff.cases.read(file.case.id), _command("preview", actor, change, "", None)
+    refusal = eligibility.refuse_by_state(copy, command) or handlers.apply(
+        copy, command, await check(signoff.cases, signoff.directory, copy, command)
+    )
+    return file, change, refusal
 
 
 async def take(
-    signoff: Signoff, id: str, actor: str, step: Step, reason: str, reply_to: ReplyTo | None = None
+    signoff: Signoff, id: str, actor: str, change: CaseChange, reason: str, reply_to: ReplyTo | None = None
 ) -> Command:
-    command = _command(id, actor, step, checked_reason(reason), reply_to)
-    if step.kind == "reassign":
-        await queries.case_for(signoff, actor, step.kind, step.case_id)
-        await _new_reviewers(signoff, actor, step.reviewers)
+    command = _command(id, actor, change, checked_reason(reason), reply_to)
+    if change.kind == "reassign":
+        await queries.case_for(signoff, actor, change.kind, change.case_id)
+        await _new_reviewers(signoff, actor, change.reviewers)
     return await submit(signoff, command)
 
 
@@ -82,15 +84,9 @@ async def outcome_of(signoff: Signoff, command: Command, seconds: float) -> str 
     return command.outcome
 
 
-def _command(id: str, actor: str, step: Step, reason: str, reply_to: ReplyTo | None) -> Command:
-    details = Details(
-        reason=reason,
-        reviewers=step.reviewers,
-        happened=step.happened,
-        operation_id=step.operation_id,
-        shown_state=step.shown_state,
-    )
-    return new_command(id, step.case_id, step.kind, actor, details, reply_to)
+def _command(id: str, actor: str, change: CaseChange, reason: str, reply_to: ReplyTo | None) -> Command:
+    details = DETAILS[change.kind](reason=reason, **change.model_dump())
+    return new_command(id, change.case_id, change.kind, actor, details, reply_to)
 
 
 async def _new_reviewers(signoff: Signoff, actor: str, names: list[str]) -> list[str]:

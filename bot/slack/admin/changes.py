@@ -28,7 +28,7 @@ _BUTTONS: dict[str, case_commands.Kind] = {
 }
 
 
-async def _typed_step(kind: case_commands.Kind, command: Interaction, text: str) -> Ack:
+async def _typed_change(kind: case_commands.Kind, command: Interaction, text: str) -> Ack:
     number, reason = await parsing.case(command.signoff, text, kind)
     people: list[str] = []
     happened = False
@@ -36,36 +36,36 @@ async def _typed_step(kind: case_commands.Kind, command: Interaction, text: str)
         people, reason = parsing.people_and_reason(reason)
     elif kind == "resolve":
         happened, reason = parsing.finding_and_reason(reason)
-    file, step, refusal = await case_commands.propose(
+    file, change, refusal = await case_commands.propose(
         command.signoff, command.user, kind, number, people, happened
     )
     if refusal:
         return reply([says(answers.answer(file, None, kind, refusal))])
-    await command.open(confirmations.step(file, step, _typed_reason(reason)))
+    await command.open(confirmations.change_case(file, change, _typed_reason(reason)))
     return None
 
 
-async def _clicked_step(click: Interaction) -> Ack:
+async def _clicked_change(click: Interaction) -> Ack:
     action_id, (case_id, _, operation_id) = click.action["action_id"], click.action["value"].partition(" ")
     kind, happened = _BUTTONS[action_id], action_id == "admin_happened"
-    file, step, refusal = await case_commands.propose(
+    file, change, refusal = await case_commands.propose(
         click.signoff, click.user, kind, UUID(case_id), [], happened
     )
     if refusal:
         return await click.tell(answers.answer(file, None, kind, refusal))
     # A finding is about the operation that the message named, which may not be the latest.
-    if kind == "resolve" and operation_id != step.operation_id:
+    if kind == "resolve" and operation_id != change.operation_id:
         return await click.tell(answers.answer(file, None, kind, "moved_on"))
-    await click.open(confirmations.step(file, step, ""))
+    await click.open(confirmations.change_case(file, change, ""))
     return None
 
 
-async def _submit_step(form: Interaction) -> Ack:
-    signoff, step = form.signoff, case_commands.Step(**form.metadata["step"])
-    command = await case_commands.take(signoff, form.id, form.user, step, _reason(form), ReplyTo())
+async def _submit_change(form: Interaction) -> Ack:
+    signoff, change = form.signoff, case_commands.CaseChange(**form.metadata["step"])
+    command = await case_commands.take(signoff, form.id, form.user, change, _reason(form), ReplyTo())
     if command.outcome in (None, "accepted"):
         return None
-    refusal = answers.answer(await signoff.cases.read(step.case_id), None, step.kind, command.outcome)
+    refusal = answers.answer(await signoff.cases.read(change.case_id), None, change.kind, command.outcome)
     return {"response_action": "update", "view": modal("Nothing was changed", [says(refusal)])}
 
 
@@ -141,18 +141,20 @@ def _done(text: str) -> Ack:
 
 
 COMMANDS: dict[str, Callable[[Interaction, str], Awaitable[Ack]]] = {
-    "cancel": partial(_typed_step, "cancel"),
-    "reassign": partial(_typed_step, "reassign"),
-    "retry": partial(_typed_step, "retry"),
-    "resolve": partial(_typed_step, "resolve"),
+    "cancel": partial(_typed_change, "cancel"),
+    "reassign": partial(_typed_change, "reassign"),
+    "retry": partial(_typed_change, "retry"),
+    "resolve": partial(_typed_change, "resolve"),
     "pause": partial(_pause, True),
     "resume": partial(_pause, False),
     "policy set": _set_policy,
     "policy rollback": _roll_back,
 }
-ACTIONS: dict[str, Handler] = dict.fromkeys(_BUTTONS, _clicked_step) | {"admin_roll_back": _clicked_roll_back}
+ACTIONS: dict[str, Handler] = dict.fromkeys(_BUTTONS, _clicked_change) | {
+    "admin_roll_back": _clicked_roll_back
+}
 FORMS: dict[str, Handler] = {
-    "admin_step": _submit_step,
+    "admin_step": _submit_change,
     "admin_pause": _submit_pause,
     "admin_policy": _submit_policy,
 }

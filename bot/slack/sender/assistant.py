@@ -12,7 +12,7 @@ from bot.services.messages import Said
 from bot.settings import Settings
 from bot.slack.interaction import explain, is_outage
 from bot.slack.views import chat, explanations
-from signoff.cases.records import Message
+from signoff.cases.messages import Kind, Message
 from signoff.model import chat as replies
 from signoff.model import prompt
 from signoff.model.claude import Claude
@@ -20,7 +20,7 @@ from signoff.slack.client import SlackError
 from signoff.store import outbox
 from signoff.store.outbox import Queued
 
-KINDS = ("explain", "fill_in")
+KINDS = (Kind.EXPLAIN_EVIDENCE, Kind.FILL_IN_FORM)
 
 
 @asynccontextmanager
@@ -37,11 +37,11 @@ async def connect(settings: Settings) -> AsyncIterator[Claude | None]:
         await claude.close()
 
 
-async def think(signoff: Signoff, claude: Claude | None, message: Queued) -> None:
+async def answer(claude: Claude | None, signoff: Signoff, message: Queued) -> None:
     asked = Said(**message.data["said"])
     said = asked.model_copy(update={"id": f"{asked.id}-answer"})
     try:
-        if message.kind == "explain":
+        if message.kind == Kind.EXPLAIN_EVIDENCE:
             answer = await _explain(signoff, claude, said, message.data["review_id"])
         else:
             answer = await _fill_in(signoff, claude, said, message.data["playbook"])

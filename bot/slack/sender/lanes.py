@@ -8,8 +8,7 @@ import structlog
 from aiolimiter import AsyncLimiter
 
 from bot.services.context import Signoff
-from bot.slack.sender import assistant, notify, posting, surfaces
-from signoff.model.claude import Claude
+from bot.slack.sender import assistant, dispatch
 from signoff.slack.client import SlackError
 from signoff.store import outbox
 from signoff.store.outbox import Queued
@@ -42,10 +41,10 @@ class Sender:
         self._paces: dict[str, tuple[AsyncLimiter, float]] = {}
         self._slots = asyncio.Semaphore(MAX_AT_ONCE)
         self._model_slots = asyncio.Semaphore(MAX_MODEL_CALLS_AT_ONCE)
-        self._claude: Claude | None = None
 
     async def run(self) -> None:
-        async with assistant.connect(self._signoff.settings) as self._claude:
+        async with assistant.connect(self._signoff.settings) as claude:
+            self._senders = dispatch.senders(claude)
             await self._listen()
 
     async def finish(self) -> None:
@@ -89,12 +88,8 @@ class Sender:
         if message is None:
             return False
         try:
-            if message.kind in assistant.KINDS:
-                async with self._model_slots:
-                    await assistant.think(self._signoff, self._claude, message)
-            else:
-                async with self._slots:
-                    await _send(self._signoff, message)
+            async with self._model_slots if message.kind in assistant.KINDS else self._slots:
+                await self._senders[message.kind](self._signoff, message)
         except SlackError as error:
             await self._after_refusal(lane, message, error)
         except Exception as error:
@@ -117,19 +112,6 @@ class Sender:
         )
         if error.transient:
             await asyncio.sleep(1)  # The next message would most likely fail too.
-
-
-async def _send(signoff: Signoff, message: Queued) -> None:
-    if message.kind == "summon":
-        await notify.summon(signoff, message)
-    elif message.kind == "remind":
-        await notify.remind(signoff, message)
-    elif message.kind == "file":
-        await posting.upload(signoff, message)
-    elif message.kind == "home":
-        await surfaces.publish_home(signoff, message)
-    elif not await surfaces.answer_in_view(signoff, message):
-        await posting.show(signoff, message)
 
 
 def _delay(message: Queued) -> timedelta:

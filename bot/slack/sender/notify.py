@@ -2,10 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from bot.services import queries, reviewers
+from bot.services import reviewers
 from bot.services.context import Signoff
-from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Message, Round
+from bot.slack.sender.render import round_of
+from signoff.cases.messages import Kind, Message
 from signoff.store import cases, outbox
 from signoff.store.outbox import Queued
 
@@ -13,14 +13,14 @@ from signoff.store.outbox import Queued
 GATHER_REMINDERS = timedelta(minutes=1)
 
 
-async def summon(signoff: Signoff, message: Queued) -> None:
+async def notify_reviewers(signoff: Signoff, message: Queued) -> None:
     """Notifies each awaited person once a round: in the channel, or with a card of their own."""
-    file, round = await _waiting_round(signoff, message)
-    if round is None or round.state != "open":
+    file, round = await round_of(signoff, message)
+    if round.state != "open":
         await outbox.done(signoff.database, message)
         return
     directory, review_channel = signoff.directory, file.today.spec.review.channel
-    awaited = await reviewers.awaited(signoff, file, round)
+    awaited = await reviewers.awaited(signoff, round)
     channel = await directory.channel(review_channel)
     inside = set(await directory.channel_members(channel.id)) if channel else set()
     outside = [one for one in awaited if one not in inside and await directory.account(one) == "member"]
@@ -29,18 +29,23 @@ async def summon(signoff: Signoff, message: Queued) -> None:
     if message.data["first"] and (twins := await signoff.cases.twins(file)):
         await outbox.redraw_open_cards(signoff.database, [twin.id for twin in twins])
     async with signoff.database.transaction() as connection:
-        new = await outbox.first_summons(connection, round.review_id, awaited)
+        new = await outbox.not_yet_notified(connection, round.review_id, awaited)
         told = awaited if because == "nudged" else new
         for person in set(outside).intersection(told):
             if person in new:
-                file.show("card", person, round.review_id, round.review_id)
+                file.show(Kind.CARD, person, round.review_id, round.review_id)
             else:
                 file.show(
-                    "summons", person, str(message.id), round.review_id, people=[person], because=because
+                    Kind.MENTION, person, str(message.id), round.review_id, people=[person], because=because
                 )
         if in_thread := [one for one in told if one in inside and one not in mentioned_by_card]:
             file.show(
-                "summons", review_channel, str(message.id), round.review_id, people=in_thread, because=because
+                Kind.MENTION,
+                review_channel,
+                str(message.id),
+                round.review_id,
+                people=in_thread,
+                because=because,
             )
         if file.changes.messages:
             await cases.touch(connection, file.case.id)
@@ -50,11 +55,11 @@ async def summon(signoff: Signoff, message: Queued) -> None:
 
 async def remind(signoff: Signoff, message: Queued) -> None:
     """A person gets one reminder for each of the playbook's intervals. It lists all that waits for them."""
-    file, round = await _waiting_round(signoff, message)
+    file, round = await round_of(signoff, message)
     awaited = []
-    if round and round.state == "open":
-        awaited = await reviewers.awaited(signoff, file, round)
-    elif round and round.state == "questioned":
+    if round.state == "open":
+        awaited = await reviewers.awaited(signoff, round)
+    elif round.state == "questioned":
         awaited = [file.case.requester]
     at = datetime.fromisoformat(message.data["at"])
     gap = max((file.spec.review.remind_after or GATHER_REMINDERS) - GATHER_REMINDERS, GATHER_REMINDERS)
@@ -62,13 +67,6 @@ async def remind(signoff: Signoff, message: Queued) -> None:
         due = await outbox.due_a_reminder(connection, awaited, at, gap)
         await outbox.add(
             connection,
-            [Message(key=f"reminder:{message.id}:{one}", kind="reminder", recipient=one) for one in due],
+            [Message(key=f"reminder:{message.id}:{one}", kind=Kind.REMINDER, recipient=one) for one in due],
         )
         await outbox.done(connection, message)
-
-
-async def _waiting_round(signoff: Signoff, message: Queued) -> tuple[CaseFile, Round | None]:
-    if message.case_id is None:
-        raise LookupError(f"A {message.kind} message has no case")
-    file = await signoff.cases.read(message.case_id)
-    return file, await queries.round_of(signoff, file, message.review_id)

@@ -4,9 +4,10 @@ from datetime import timedelta
 from typing import Any
 
 from bot.services.context import Signoff
-from bot.slack.sender.render import Rendered, draw
+from bot.slack.sender.render import Rendered
 from bot.slack.views import notices
 from bot.slack.views.blocks import escape, is_user
+from signoff.cases.messages import Kind
 from signoff.slack.client import SlackError, call, pages
 from signoff.store import evidence, outbox
 from signoff.store.outbox import Queued
@@ -29,21 +30,20 @@ NO_PLACE = {
 }
 
 
-async def show(signoff: Signoff, message: Queued) -> None:
-    drawing = await draw(signoff, message)
-    if drawing.withheld != message.withheld:
-        await outbox.note_withheld(signoff.database, message, drawing.withheld)
+async def show(signoff: Signoff, message: Queued, rendered: Rendered) -> None:
+    if rendered.withheld != message.withheld:
+        await outbox.note_withheld(signoff.database, message, rendered.withheld)
     try:
         if message.ts:
-            await _update(signoff, message, drawing)
-        elif message.kind != "answer" or not await _whisper(signoff, message, drawing):
-            await _post(signoff, message, drawing)
+            await _update(signoff, message, rendered)
+        elif message.kind != Kind.PRIVATE_ANSWER or not await _whisper(signoff, message, rendered):
+            await _post(signoff, message, rendered)
     except SlackError as error:
         if error.code not in NO_PLACE:
             raise
-        if message.ts and drawing.needed:
+        if message.ts and rendered.needed:
             await outbox.gone(signoff.database, message)
-        elif drawing.needed and not is_user(message.recipient):
+        elif rendered.needed and not is_user(message.recipient):
             raise
         else:
             await outbox.done(signoff.database, message, error.code)
@@ -69,11 +69,11 @@ async def upload(signoff: Signoff, message: Queued) -> None:
     await outbox.done(signoff.database, message)
 
 
-async def _update(signoff: Signoff, message: Queued, drawing: Rendered) -> None:
+async def _update(signoff: Signoff, message: Queued, rendered: Rendered) -> None:
     database, channel, ts = signoff.database, message.channel or "", message.ts or ""
     await outbox.begin_update(database, message)
     try:
-        await call(signoff.slack.chat_update(channel=channel, ts=ts, **_content(drawing)))
+        await call(signoff.slack.chat_update(channel=channel, ts=ts, **_content(rendered)))
     except SlackError as error:
         if not error.uncertain:
             await outbox.not_posted(database, message)
@@ -81,12 +81,12 @@ async def _update(signoff: Signoff, message: Queued, drawing: Rendered) -> None:
     await outbox.updated(database, message)
 
 
-async def _whisper(signoff: Signoff, message: Queued, drawing: Rendered) -> bool:
+async def _whisper(signoff: Signoff, message: Queued, rendered: Rendered) -> bool:
     """False when the person can't be answered in the channel where they were."""
     channel, thread_ts = message.data["channel"], message.data["thread_ts"]
     if channel is None or message.posting_since:
         return False
-    content: dict[str, Any] = {"text": drawing.text, "blocks": drawing.blocks}
+    content: dict[str, Any] = {"text": rendered.text, "blocks": rendered.blocks}
     try:
         await call(
             signoff.slack.chat_postEphemeral(
@@ -101,14 +101,14 @@ async def _whisper(signoff: Signoff, message: Queued, drawing: Rendered) -> bool
     return True
 
 
-async def _post(signoff: Signoff, message: Queued, drawing: Rendered) -> None:
+async def _post(signoff: Signoff, message: Queued, rendered: Rendered) -> None:
     database = signoff.database
     if message.posting_since and await _keep_one_copy(signoff, message):
         return
-    if not drawing.worth_posting:
+    if not rendered.worth_posting:
         await outbox.done(database, message)
         return
-    channel, thread_ts = await _place(signoff, message, drawing)
+    channel, thread_ts = await _place(signoff, message, rendered)
     if not await outbox.begin_post(database, message, channel, thread_ts):
         return
     request = signoff.slack.chat_postMessage(
@@ -118,7 +118,7 @@ async def _post(signoff: Signoff, message: Queued, drawing: Rendered) -> None:
         mrkdwn=False,
         unfurl_links=False,
         unfurl_media=False,
-        **_content(drawing),
+        **_content(rendered),
     )
     try:
         posted = await call(request)
@@ -129,18 +129,18 @@ async def _post(signoff: Signoff, message: Queued, drawing: Rendered) -> None:
     await outbox.posted(database, message, posted["channel"], posted["ts"])
 
 
-async def _place(signoff: Signoff, message: Queued, drawing: Rendered) -> tuple[str, str | None]:
-    if message.kind == "reply":
+async def _place(signoff: Signoff, message: Queued, rendered: Rendered) -> tuple[str, str | None]:
+    if message.kind == Kind.CHAT_REPLY:
         return message.recipient, message.data["thread_ts"]
     if is_user(message.recipient):
         return message.recipient, None
     channel = await signoff.directory.channel(message.recipient)
     if channel is None:
         raise SlackError("not_in_channel")
-    if message.kind == "summons":
+    if message.kind == Kind.MENTION:
         card = await outbox.channel_card(signoff.database, message)
         return channel.id, card.ts if card and card.channel == channel.id else None
-    if channel.is_open and not drawing.allow_open_channel:
+    if channel.is_open and not rendered.allow_open_channel:
         raise SlackError("channel_is_public_or_shared")
     return channel.id, None
 
@@ -170,5 +170,5 @@ async def _direct_channel(signoff: Signoff, person: str) -> str:
     return str((await call(signoff.slack.conversations_open(users=person)))["channel"]["id"])
 
 
-def _content(drawing: Rendered) -> dict[str, Any]:
-    return {"text": escape(drawing.text), "blocks": drawing.blocks, "parse": "none"}
+def _content(rendered: Rendered) -> dict[str, Any]:
+    return {"text": escape(rendered.text), "blocks": rendered.blocks, "parse": "none"}

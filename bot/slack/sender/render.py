@@ -1,4 +1,4 @@
-"""What a queued message should look like now."""
+"""What each kind of message should look like now. These read what it needs, and `views` lays it out."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ from bot.services.context import Signoff
 from bot.slack.views import answers, away, card, notices, outcomes, progress, requests
 from bot.slack.views.blocks import Block, is_user, says
 from signoff.cases.casefile import CaseFile
+from signoff.cases.messages import Kind
 from signoff.cases.records import WITHOUT_EFFECT, Round
 from signoff.command_checks import duplicate_of
 from signoff.store import commands, inbox, incidents
@@ -26,22 +27,43 @@ class Rendered:
     withheld: bool = False
 
 
-async def draw(signoff: Signoff, message: Queued) -> Rendered:
-    if message.kind == "reply" and message.case_id and message.review_id:
-        file = await signoff.cases.read(message.case_id)
+async def as_stored(_: Signoff, message: Queued) -> Rendered:
+    return Rendered(message.data["text"], message.data["blocks"])
+
+
+async def chat_reply(signoff: Signoff, message: Queued) -> Rendered:
+    if message.review_id:
+        file = await case_of(signoff, message)
         if await audience.clearance_of_channel(signoff, file, message.recipient) != "everything":
             return Rendered(answers.WITHHELD, [says(answers.WITHHELD)], withheld=True)
-    if "blocks" in message.data:
-        return Rendered(message.data["text"], message.data["blocks"])
-    if message.kind in ("absence_began", "absence_ended"):
-        return await _about_an_absence(signoff, message)
-    if message.case_id:
-        return await _about_a_case(signoff, message, await signoff.cases.read(message.case_id))
-    if message.kind == "incident":
-        incident = await incidents.by_id(signoff.database, message.data["id"])
-        return Rendered(*notices.incident(incident), worth_posting=incident.resolved_at is None)
-    if message.kind == "bad_thresholds":
-        return Rendered(*notices.bad_thresholds(**message.data))
+    return await as_stored(signoff, message)
+
+
+async def private_answer(signoff: Signoff, message: Queued) -> Rendered:
+    """To something said in chat, or to a command."""
+    told, command, other = message.data, None, None
+    if "blocks" in told:
+        return await as_stored(signoff, message)
+    file = await case_of(signoff, message)
+    if told["command"] in ("facts", "edit") and told["outcome"] not in ("accepted", "waiting"):
+        command = await commands.find(signoff.database, told.get("command_id", ""))
+    if command and told["outcome"] == "duplicate":
+        other = await duplicate_of(signoff.cases, file, command)
+    round = await queries.round_of(signoff, file, told.get("review_id"))
+    text = answers.answer(file, round, told["command"], told["outcome"], other)
+    return Rendered(text, [says(text), *(answers.what_was_typed(file, command) if command else [])])
+
+
+async def incident(signoff: Signoff, message: Queued) -> Rendered:
+    found = await incidents.by_id(signoff.database, message.data["id"])
+    return Rendered(*notices.incident(found), worth_posting=found.resolved_at is None)
+
+
+async def bad_thresholds(_: Signoff, message: Queued) -> Rendered:
+    return Rendered(*notices.bad_thresholds(**message.data))
+
+
+async def reminder(signoff: Signoff, message: Queued) -> Rendered:
     limit = notices.MAX_REMINDED + 1
     reviews = await reviewers.waiting_for(signoff, message.recipient, limit)
     questions = await inbox.questions(signoff.database, message.recipient, limit)
@@ -49,64 +71,54 @@ async def draw(signoff: Signoff, message: Queued) -> Rendered:
     return Rendered(*notices.reminder(reviews, questions, url), worth_posting=bool(reviews or questions))
 
 
-async def _about_an_absence(signoff: Signoff, message: Queued) -> Rendered:
+async def absence_began(signoff: Signoff, message: Queued) -> Rendered:
     absence, reader = Absence(**message.data), message.recipient
-    if message.kind == "absence_ended":
-        return Rendered(*away.ended(absence, reader))
     if reader == absence.person:
         return Rendered(*away.handed_over(absence))
-    return Rendered(
-        *away.taken_over(absence, await reviewers.waiting_for(signoff, reader, away.MAX_LISTED + 1))
-    )
+    waiting = await reviewers.waiting_for(signoff, reader, away.MAX_LISTED + 1)
+    return Rendered(*away.taken_over(absence, waiting))
 
 
-async def _about_a_case(signoff: Signoff, message: Queued, file: CaseFile) -> Rendered:
-    kind, told, number = message.kind, message.data, file.case.number
-    if kind == "receipt":
-        return Rendered(
-            f"Your request {number}", requests.receipt(file, await queries.asked_for(signoff, file))
-        )
-    if kind in ("outcome", "pending", "failure"):
-        return await _about_the_outcome(signoff, message, file)
-    round = await queries.round_of(signoff, file, message.review_id or told.get("review_id"))
-    if kind == "answer":
-        return await _answer(signoff, message, file, round)
-    if round is None:
-        raise LookupError(f"A {kind} message has no round")
-    if kind == "question":
-        waits = round.state == "questioned"
-        return Rendered(f"A question about {number}", requests.question(file, round), waits, waits)
-    if kind == "summons":
-        return Rendered(*notices.summons(file, round, told), worth_posting=round.state == "open")
-    return await _card(signoff, message, file, round)
+async def absence_ended(_: Signoff, message: Queued) -> Rendered:
+    return Rendered(*away.ended(Absence(**message.data), message.recipient))
 
 
-async def _about_the_outcome(signoff: Signoff, message: Queued, file: CaseFile) -> Rendered:
-    reader, operation, still_so = message.recipient, file.operation, True
-    if message.kind == "outcome" or operation is None:
+async def receipt(signoff: Signoff, message: Queued) -> Rendered:
+    file = await case_of(signoff, message)
+    asked = await queries.asked_for(signoff, file)
+    return Rendered(f"Your request {file.case.number}", requests.receipt(file, asked))
+
+
+async def outcome(signoff: Signoff, message: Queued) -> Rendered:
+    """How a case ended, or that its action is pending or has failed, unless that is over by now."""
+    file, reader = await case_of(signoff, message), message.recipient
+    operation, still_so = file.operation, True
+    if message.kind == Kind.OUTCOME or operation is None:
         text, blocks = outcomes.outcome(file, message.data, reader)
-    elif message.kind == "pending":
+    elif message.kind == Kind.PENDING:
         (text, blocks), still_so = outcomes.pending(file, operation), operation.effect == "pending"
     else:
-        text, blocks = outcomes.failure(
-            file, operation, with_detail=await access.may_read(signoff, reader, file)
-        )
-        still_so = operation.effect in WITHOUT_EFFECT
+        may_read, still_so = await access.may_read(signoff, reader, file), operation.effect in WITHOUT_EFFECT
+        text, blocks = outcomes.failure(file, operation, with_detail=may_read)
     blocks = outcomes.with_the_request(file, blocks, await queries.asked_for(signoff, file), reader)
     return Rendered(text, blocks, worth_posting=still_so)
 
 
-async def _answer(signoff: Signoff, message: Queued, file: CaseFile, round: Round | None) -> Rendered:
-    told, command, other = message.data, None, None
-    if told["command"] in ("facts", "edit") and told["outcome"] not in ("accepted", "waiting"):
-        command = await commands.find(signoff.database, told.get("command_id", ""))
-    if command and told["outcome"] == "duplicate":
-        other = await duplicate_of(signoff.cases, file, command)
-    text = answers.answer(file, round, told["command"], told["outcome"], other)
-    return Rendered(text, [says(text), *(answers.what_was_typed(file, command.details) if command else [])])
+async def question(signoff: Signoff, message: Queued) -> Rendered:
+    file, round = await round_of(signoff, message)
+    waits = round.state == "questioned"
+    return Rendered(f"A question about {file.case.number}", requests.question(file, round), waits, waits)
 
 
-async def _card(signoff: Signoff, message: Queued, file: CaseFile, round: Round) -> Rendered:
+async def mention(signoff: Signoff, message: Queued) -> Rendered:
+    file, round = await round_of(signoff, message)
+    return Rendered(
+        *notices.mention_of_reviewers(file, round, message.data), worth_posting=round.state == "open"
+    )
+
+
+async def review_card(signoff: Signoff, message: Queued) -> Rendered:
+    file, round = await round_of(signoff, message)
     if is_user(message.recipient):
         clearance = await audience.clearance_of_person(signoff, file, message.recipient)
     else:
@@ -127,3 +139,16 @@ async def _card(signoff: Signoff, message: Queued, file: CaseFile, round: Round)
         allow_open_channel=file.today.spec.review.allow_open_channel,
         withheld=clearance == "no_content",
     )
+
+
+async def case_of(signoff: Signoff, message: Queued) -> CaseFile:
+    if message.case_id is None:
+        raise LookupError(f"A {message.kind} message has no case")
+    return await signoff.cases.read(message.case_id)
+
+
+async def round_of(signoff: Signoff, message: Queued) -> tuple[CaseFile, Round]:
+    file = await case_of(signoff, message)
+    if round := await queries.round_of(signoff, file, message.review_id):
+        return file, round
+    raise LookupError(f"A {message.kind} message has no round")

@@ -3,11 +3,12 @@
 from bot.services import reviewers
 from bot.services.context import Signoff
 from bot.slack import review_queue
+from bot.slack.sender import posting, render
 from bot.slack.sender.posting import NO_PLACE
-from bot.slack.sender.render import draw
 from bot.slack.views import home
 from bot.slack.views.blocks import Block, modal, says
-from signoff.cases.records import DECISIONS, OpenView
+from signoff.cases.commands import DECISIONS
+from signoff.cases.records import OpenView
 from signoff.slack.client import SlackError, call
 from signoff.store import absences, inbox, outbox
 from signoff.store.outbox import Queued
@@ -23,17 +24,23 @@ async def publish_home(signoff: Signoff, message: Queued) -> None:
     await outbox.done(signoff.database, message)
 
 
-async def answer_in_view(signoff: Signoff, message: Queued) -> bool:
-    """False when the message isn't for a view, or the person has closed it or moved on in it."""
-    if message.kind != "answer" or not message.data.get("view") or message.ts or message.posting_since:
-        return False
-    view, text = OpenView(**message.data["view"]), (await draw(signoff, message)).text
+async def answer(signoff: Signoff, message: Queued) -> None:
+    """In the view where the command was given, and otherwise as a message."""
+    rendered = await render.private_answer(signoff, message)
+    in_view = message.data.get("view") and not (message.ts or message.posting_since)
+    if not (in_view and await _answer_in_view(signoff, message, rendered.text)):
+        await posting.show(signoff, message, rendered)
+
+
+async def _answer_in_view(signoff: Signoff, message: Queued, text: str) -> bool:
+    """False when the person has closed the view, or moved on in it."""
+    view = OpenView(**message.data["view"])
     if view.type == "home":
         await outbox.show_home(signoff.database, message.recipient, notice=text)
     else:
-        answer = await _modal(signoff, message, view, text)
+        updated = await _modal(signoff, message, view, text)
         try:
-            await call(signoff.slack.views_update(view_id=view.id, hash=view.hash, view=answer))
+            await call(signoff.slack.views_update(view_id=view.id, hash=view.hash, view=updated))
         except SlackError as error:
             if error.transient:
                 raise

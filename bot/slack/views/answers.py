@@ -5,7 +5,8 @@ from bot.slack.views.blocks import Block, listed, quotes, says
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, request_text
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Case, Details, Round
+from signoff.cases.commands import Command, Edit
+from signoff.cases.records import Case, Round
 from signoff.cases.redaction import Redactor
 
 NO_SUCH_CASE = "I can't find that case among those that you have a part in."
@@ -120,9 +121,10 @@ def state(file: CaseFile, markup: Markup = MRKDWN) -> str:
     return f"in round {case.round}, at {stage}, waiting for {awaited}"
 
 
-def what_was_typed(file: CaseFile, details: Details) -> list[Block]:
+def what_was_typed(file: CaseFile, command: Command) -> list[Block]:
     """For a refusal that arrives when the form has closed."""
-    redactor = Redactor(file.spec, "slack", {"request": file.case.request}, {"request": details.changes})
-    texts = [redactor.text(str(text)) for text in (details.message, *details.draft.values()) if text]
-    texts += filter(None, [request_text(file.spec, details.changes, file.case.request)])
+    redactor = Redactor(file.spec, "slack", {"request": file.case.request}, {"request": command.changes})
+    drafts = command.details.draft.values() if isinstance(command.details, Edit) else ()
+    texts = [redactor.text(str(text)) for text in (command.message, *drafts) if text]
+    texts += filter(None, [request_text(file.spec, command.changes, file.case.request)])
     return [says("*What you wrote*"), *map(quotes, texts)] if texts else []

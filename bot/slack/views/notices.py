@@ -1,4 +1,4 @@
-"""Messages that call for someone's attention: summonses, reminders and incidents."""
+"""Messages that call for someone's attention: mentions, reminders and incidents."""
 
 from bot.slack.views.blocks import (
     Block,
@@ -32,7 +32,7 @@ _WHY = {
 }
 
 
-def summons(file: CaseFile, round: Round, told: Values) -> tuple[str, list[Block]]:
+def mention_of_reviewers(file: CaseFile, round: Round, told: Values) -> tuple[str, list[Block]]:
     people = listed(map(mention, told["people"][:MAX_MENTIONS]))
     news = f"{file.case.number} {_WHY[told['because']]}"
     return news, [says(f"{people}: {news}. It expires {when(round.expires_at)}.")]

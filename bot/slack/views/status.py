@@ -18,7 +18,7 @@ from bot.slack.views.blocks import (
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, requester_buttons
 from signoff.cases.casefile import CaseFile
-from signoff.cases.commands import NUDGE_INTERVAL
+from signoff.cases.handlers import NUDGE_INTERVAL
 from signoff.cases.records import FINAL_STATUSES, Case, Round
 from signoff.store.inbox import Requested, Waiting
 

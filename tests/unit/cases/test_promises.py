@@ -16,9 +16,10 @@ from hypothesis.stateful import initialize, invariant, rule, run_state_machine_a
 
 from signoff.cases import eligibility, proposals, settle
 from signoff.cases.casefile import CaseFile, Today
-from signoff.cases.commands import Checked, needs_check
+from signoff.cases.commands import DECISIONS, Command
 from signoff.cases.eligibility import Standing
-from signoff.cases.records import DECISIONS, Case, Command, Details, Effect, Evidence, Reply, ReplyTo, Seen
+from signoff.cases.handlers import Checked, needs_check
+from signoff.cases.records import Case, Effect, Evidence, Reply, ReplyTo, Seen
 from signoff.playbook import load
 from tests.shop import refund_playbook
 from tests.unit.cases.acting import CHANCE, FATES, WELL, Acting, reached
@@ -83,7 +84,7 @@ class Review(Acting):
             kind=kind,
             actor=actor,
             review_id=review_id,
-            details=Details(**details),
+            details=details,
             reply_to=ReplyTo(),
             received_at=self.file.now,
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.services.admin import pausing
-from bot.services.admin.case_commands import Step
+from bot.services.admin.case_commands import CaseChange
 from bot.services.admin.policy_changes import Draft, Edit, Preview
 from bot.slack.views import answers, card
 from bot.slack.views.blocks import (
@@ -25,13 +25,13 @@ from signoff.cases.destination import destination_says
 _POLICY_TITLE = "Change the policy"
 
 
-def step(file: CaseFile, step: Step, reason: str) -> Block:
-    whom = f" to {listed(map(mention, step.reviewers))}" if step.reviewers else ""
-    verb = step.kind.capitalize()
-    blocks = [says(f"*{verb} {file.case.number}*{whom}?\nIt is {answers.state(file)}.\n{step.consequence}")]
+def change_case(file: CaseFile, change: CaseChange, reason: str) -> Block:
+    whom = f" to {listed(map(mention, change.reviewers))}" if change.reviewers else ""
+    verb = change.kind.capitalize()
+    blocks = [says(f"*{verb} {file.case.number}*{whom}?\nIt is {answers.state(file)}.\n{change.consequence}")]
     if file.operation and (said := destination_says(file.operation)):
         blocks += [says("*What the destination says*"), quotes(f"{file.operation.action.label}\n{said}")]
-    return _confirmation(f"{verb} a case", blocks, "admin_step", reason, step=step.model_dump(mode="json"))
+    return _confirmation(f"{verb} a case", blocks, "admin_step", reason, step=change.model_dump(mode="json"))
 
 
 def pause(proposal: pausing.Proposal, reason: str) -> Block:

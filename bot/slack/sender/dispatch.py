@@ -1,0 +1,46 @@
+"""How each kind of queued message is sent."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from bot.services.context import Signoff
+from bot.slack.sender import assistant, notify, posting, render, surfaces
+from bot.slack.sender.render import Rendered
+from signoff.cases.messages import Kind
+from signoff.model.claude import Claude
+from signoff.store.outbox import Queued
+
+Send = Callable[[Signoff, Queued], Awaitable[None]]
+
+
+def senders(claude: Claude | None) -> dict[Kind, Send]:
+    return {
+        Kind.RECEIPT: _posted(render.receipt),
+        Kind.QUESTION: _posted(render.question),
+        Kind.PENDING: _posted(render.outcome),
+        Kind.OUTCOME: _posted(render.outcome),
+        Kind.FAILURE: _posted(render.outcome),
+        Kind.NOTIFY_REVIEWERS: notify.notify_reviewers,
+        Kind.REMIND_AWAITED: notify.remind,
+        Kind.CARD: _posted(render.review_card),
+        Kind.MENTION: _posted(render.mention),
+        Kind.REMINDER: _posted(render.reminder),
+        Kind.ABSENCE_BEGAN: _posted(render.absence_began),
+        Kind.ABSENCE_ENDED: _posted(render.absence_ended),
+        Kind.PRIVATE_ANSWER: surfaces.answer,
+        Kind.CHAT_REPLY: _posted(render.chat_reply),
+        Kind.EXPLAIN_EVIDENCE: partial(assistant.answer, claude),
+        Kind.FILL_IN_FORM: partial(assistant.answer, claude),
+        Kind.FILE: posting.upload,
+        Kind.HOME: surfaces.publish_home,
+        Kind.INCIDENT: _posted(render.incident),
+        Kind.BAD_THRESHOLDS: _posted(render.bad_thresholds),
+        Kind.WEBHOOK_GIVEN_UP: _posted(render.as_stored),
+    }
+
+
+def _posted(rendering: Callable[[Signoff, Queued], Awaitable[Rendered]]) -> Send:
+    async def send(signoff: Signoff, message: Queued) -> None:
+        await posting.show(signoff, message, await rendering(signoff, message))
+
+    return send

@@ -1,0 +1,53 @@
+"""What Slack must show. `bot/slack/sender/dispatch.py` says how each kind is sent."""
+
+from enum import StrEnum
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from signoff.cases.records import Values
+
+# Priorities. The sender takes the lowest first.
+ANSWER, NEWS, TIDYING = 0, 1, 2
+
+
+class Kind(StrEnum):
+    """The values are stored, and the column `messages.lane` picks a rate limit by them."""
+
+    # For those who follow a case
+    RECEIPT = "receipt"
+    QUESTION = "question"
+    PENDING = "pending"
+    OUTCOME = "outcome"
+    FAILURE = "failure"
+    # For reviewers. The first two are turned into the others, for whoever is awaited by then.
+    NOTIFY_REVIEWERS = "summon"
+    REMIND_AWAITED = "remind"
+    CARD = "card"
+    MENTION = "summons"
+    REMINDER = "reminder"
+    ABSENCE_BEGAN = "absence_began"
+    ABSENCE_ENDED = "absence_ended"
+    # For whoever asked
+    PRIVATE_ANSWER = "answer"
+    CHAT_REPLY = "reply"
+    EXPLAIN_EVIDENCE = "explain"
+    FILL_IN_FORM = "fill_in"
+    FILE = "file"
+    HOME = "home"
+    # For admins
+    INCIDENT = "incident"
+    BAD_THRESHOLDS = "bad_thresholds"
+    WEBHOOK_GIVEN_UP = "webhook_given_up"
+
+
+class Message(BaseModel):
+    """The same key is queued once."""
+
+    key: str
+    kind: Kind
+    recipient: str
+    case_id: UUID | None = None
+    review_id: str | None = None
+    data: Values = {}
+    priority: int = NEWS
