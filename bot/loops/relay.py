@@ -6,7 +6,7 @@ from datetime import timedelta
 from bot.services.context import Signoff
 from bot.services.delivery import deliver
 from signoff.cases.casefile import answer_message
-from signoff.store import commands, outbox
+from signoff.store import deliveries, outbox
 from signoff.store.clock import clock
 
 BATCH = 50
@@ -15,7 +15,7 @@ REASSURE_AFTER = timedelta(seconds=10)
 
 
 async def relay(signoff: Signoff) -> None:
-    due = await commands.take_undelivered(signoff.database, BATCH)
+    due = await deliveries.take_commands(signoff.database, BATCH)
     late = [one for one in due if one.reply_to and one.received_at < clock() - REASSURE_AFTER]
     if late:
         await outbox.add(signoff.database, [answer_message(command, "waiting") for command in late])

@@ -18,18 +18,18 @@ from signoff.cases.casefile import CaseFile
 from signoff.cases.messages import Kind, Message
 from signoff.cases.records import Event, Webhook
 from signoff.playbook.schema import Connection
-from signoff.store import events, outbox, webhooks
+from signoff.store import deliveries, events, outbox
 from signoff.store.clock import clock
 
 log = structlog.get_logger()
 BATCH = 50
 TIMEOUT = aiohttp.ClientTimeout(total=10)
-# Waits that double from 15 seconds up to an hour make this a day.
+# The waits of `backoff.WEBHOOK` make this a day.
 MAX_ATTEMPTS = 32
 
 
 async def send_webhooks(signoff: Signoff) -> None:
-    while due := await webhooks.take_due(signoff.database, BATCH):
+    while due := await deliveries.take_webhooks(signoff.database, BATCH):
         async with open_session() as session:
             attempts = (_attempt(signoff, session, webhook) for webhook in due)
             for result in await asyncio.gather(*attempts, return_exceptions=True):
@@ -41,7 +41,7 @@ async def _attempt(signoff: Signoff, session: aiohttp.ClientSession, webhook: We
     file = await signoff.cases.read(webhook.case_id)
     problem = await _post(session, file, webhook) if await _still_wanted(signoff, file, webhook) else None
     if problem is None:
-        await webhooks.remove(signoff.database, webhook.id)
+        await deliveries.remove_webhook(signoff.database, webhook.id)
         return
     log.warning("webhook not delivered", case=file.case.number, webhook=webhook.id, problem=problem)
     if webhook.attempts >= MAX_ATTEMPTS:
@@ -95,6 +95,6 @@ async def _give_up(signoff: Signoff, file: CaseFile, webhook: Webhook, problem: 
     data = {"webhook_id": webhook.id, "connection": webhook.connection, "outcome": webhook.outcome}
     event = Event(case_id=case.id, playbook=case.playbook, at=clock(), kind=Kind.WEBHOOK_GIVEN_UP, data=data)
     async with signoff.database.transaction() as connection:
-        await webhooks.remove(connection, webhook.id)
+        await deliveries.remove_webhook(connection, webhook.id)
         await outbox.add(connection, messages)
         await events.add(connection, event)

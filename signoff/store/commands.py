@@ -19,8 +19,3 @@ async def start_of(executor: Executor, case_id: UUID) -> Command:
 
 async def decisions(executor: Executor, case_id: UUID) -> list[Command]:
     return [Command(**row) async for row in sql.decisions(executor, case_id=case_id)]
-
-
-async def take_undelivered(executor: Executor, limit: int) -> list[Command]:
-    """Commands that still lack an outcome. Each is put off for longer every time it is taken."""
-    return [Command(**row) async for row in sql.take_undelivered(executor, limit=limit)]
