@@ -8,6 +8,7 @@ from typing import TypeVar
 from slack_sdk.web.async_client import AsyncWebClient
 from structlog.contextvars import bind_contextvars
 
+from signoff import backoff
 from signoff.calls.run import Caller
 from signoff.cases import settle
 from signoff.cases.casefile import CaseFile
@@ -101,7 +102,7 @@ class StepRun:
         """Counts a failed attempt. Raises `BackOff` while the budget allows another."""
         database, case = self.resources.database, file.case
         spent = await events.spent(database, case.id, call)
-        delay = retry_after if retry_after is not None else 2.0**spent.attempts
+        delay = retry_after if retry_after is not None else backoff.CALL.wait(spent.attempts).total_seconds()
         attempts_left = budget.attempts - spent.attempts - 1
         again = attempts_left > 0 and spent.seconds + seconds + delay < budget.seconds
         now = self.now()

@@ -4,7 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from signoff.cases import destination, eligibility, lifecycle, outcomes, proposals, waits
+from signoff.cases import destination
+from signoff.cases import eligibility
+from signoff.cases import lifecycle
+from signoff.cases import outcomes
+from signoff.cases import proposals
+from signoff.cases import waits
+from signoff import backoff
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import Standing
 from signoff.cases.messages import NEWS, Kind
@@ -17,7 +23,6 @@ MAX_STANDING_AGE = timedelta(seconds=60)
 A_FEW_LOOKS = 6
 # This many tries take six and a half minutes.
 MAX_FAILED_CONNECTS = 14
-MAX_CHECK_INTERVAL = timedelta(minutes=30)
 TIME_TO_REOPEN = timedelta(days=7)
 
 
@@ -194,7 +199,7 @@ def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: 
     _note_answer(operation, looked_up)
     operation.checks += 1
     operation.settle_by = operation.settle_by or file.now + action_of(file, operation).settles_within
-    wait = _interval(operation.checks)
+    wait = backoff.DESTINATION.wait(operation.checks - 1)
     effect = _effect(file, operation, looked_up.seen, wait)
     # Once an admin is asked, only the destination's own word takes the question back.
     if operation.effect == "unknown" and effect not in ("verified", "failed") and not sent:
@@ -214,7 +219,7 @@ def _take_final_reply(file: CaseFile, operation: Operation, sent: Sent) -> None:
     if sent.reply in ("unreachable", "unsendable"):
         operation.sends, operation.checks, operation.settle_by = 0, 0, None
         operation.failed_connects += sent.reply == "unreachable"
-        operation.check_at = file.now + _interval(operation.failed_connects)
+        operation.check_at = file.now + backoff.DESTINATION.wait(operation.failed_connects - 1)
     else:
         operation.reply = sent.reply
     record(file, operation, "refused" if operation.failed_connects >= MAX_FAILED_CONNECTS else effect)
@@ -224,10 +229,6 @@ def _note_answer(operation: Operation, looked_up: LookedUp) -> None:
     """A look-up that fails doesn't replace what an earlier one showed."""
     if looked_up.seen != "unreadable" or operation.seen in (None, "unreadable"):
         operation.seen, operation.answer = looked_up.seen, looked_up.answer
-
-
-def _interval(tries: int) -> timedelta:
-    return min(timedelta(seconds=1.5 ** min(tries - 1, 20)), MAX_CHECK_INTERVAL)
 
 
 def _effect(file: CaseFile, operation: Operation, seen: Seen, wait: timedelta) -> Effect:
@@ -263,7 +264,7 @@ def return_to_earlier(file: CaseFile, operation: Operation, looked_up: LookedUp)
     arrived = looked_up.seen == "delivered"
     lifecycle.end_round(file, "void", "earlier_action_arrived" if arrived else "earlier_action_in_doubt")
     _note_answer(operation, looked_up)
-    operation.vouched_by, operation.check_at = None, file.now + _interval(operation.checks)
+    operation.vouched_by, operation.check_at = None, file.now + backoff.DESTINATION.wait(operation.checks - 1)
     lifecycle.move(file, "wait_for_destination")
     record(file, operation, "verified" if arrived else "unknown")
 

@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from datetime import timedelta
 
 import structlog
 from aiolimiter import AsyncLimiter
 
 from bot.services.context import Signoff
-from bot.slack.sender import assistant, dispatch
+from bot.slack.sender import assistant
+from bot.slack.sender import dispatch
+from signoff import backoff
 from signoff.slack.client import SlackError
 from signoff.store import outbox
 from signoff.store.outbox import Queued
@@ -28,7 +29,6 @@ OTHERS_PER_MINUTE = 20
 PACED_SECONDS = 600
 MAX_AT_ONCE = 6
 MAX_MODEL_CALLS_AT_ONCE = 8
-MAX_DELAY_SECONDS = 60
 # An outage shorter than this many attempts is not worth an admin's attention.
 FAILURES_WORTH_REPORTING = 6
 
@@ -94,7 +94,8 @@ class Sender:
             await self._after_refusal(lane, message, error)
         except Exception as error:
             log.exception("a message could not be sent", kind=message.kind, case_id=str(message.case_id))
-            await outbox.put_off(database, message, _delay(message), type(error).__name__)
+            wait = backoff.SLACK_MESSAGE.wait(message.failures)
+            await outbox.put_off(database, message, wait, type(error).__name__)
         return True
 
     async def _after_refusal(self, lane: str, message: Queued, error: SlackError) -> None:
@@ -107,12 +108,9 @@ class Sender:
             "Slack did not take a message", kind=message.kind, case_id=str(message.case_id), code=error.code
         )
         lasting = not error.transient or message.failures >= FAILURES_WORTH_REPORTING
-        await outbox.put_off(
-            self._signoff.database, message, _delay(message), error.code if lasting else None
-        )
+        wait = backoff.SLACK_MESSAGE.wait(message.failures)
+        await outbox.put_off(self._signoff.database, message, wait, error.code if lasting else None)
         if error.transient:
             await asyncio.sleep(1)  # The next message would most likely fail too.
 
 
-def _delay(message: Queued) -> timedelta:
-    return timedelta(seconds=min(2 ** min(message.failures + 1, 10), MAX_DELAY_SECONDS))
