@@ -14,7 +14,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
 
-from bot.loops.running import every
+from bot.loops.schedule import every
 from bot.services.context import Signoff
 from bot.settings import Settings, SettingsError
 from signoff.playbook.load import load_all

@@ -19,7 +19,7 @@ from bot.api.app import build_api
 from bot.connect import connect, database_for
 from bot.loops.relay import relay
 from bot.loops.retention import erase_old_content
-from bot.loops.running import Loop, every, lead
+from bot.loops.schedule import Loop, every, lead
 from bot.loops.sources import Sources
 from bot.loops.upkeep import Upkeep
 from bot.loops.watcher import Watcher

@@ -9,7 +9,7 @@ from temporalio.service import RPCError
 from bot.services.context import Signoff
 from bot.services.errors import Unavailable
 from bot.services.health import INCIDENTS
-from signoff.store import gauges, leader, reports, restores
+from signoff.store import gauges, reports, restores
 
 MOST_COUNTED = 25_000
 HEALTH = Gauge("signoff_cases", "Open cases, and cases with an open incident", ["health"])
@@ -20,7 +20,7 @@ HOLDS = Gauge("signoff_actions_held", "1 while no action runs in the whole insta
 async def why_not_ready(signoff: Signoff, *, needs_temporal: bool) -> str | None:
     """A bot saves commands without Temporal, so it stays ready through Temporal's outage."""
     try:
-        await leader.ping(signoff.database)
+        await signoff.database.execute("select")
         if needs_temporal:
             await signoff.temporal.service_client.check_health(timeout=timedelta(seconds=2))
     except Unavailable:

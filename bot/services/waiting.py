@@ -10,7 +10,7 @@ import structlog
 from bot.services.context import Signoff
 from bot.services.errors import Unavailable
 from signoff.cases.outcomes import Outcome, Result, outcome
-from signoff.store import leader, programs
+from signoff.store.database import ping
 
 log = structlog.get_logger()
 MAX_WAITING = 500
@@ -46,7 +46,7 @@ class Waiting:
     async def close(self) -> None:
         """Answers all who wait, so that none holds up a shutdown."""
         self._closed = True
-        self._wake_all()
+        await self._wake_all()
         if self._listener:
             self._listener.cancel()
             await asyncio.wait([self._listener])
@@ -63,25 +63,19 @@ class Waiting:
             del self._waiting[woken]
 
     async def _keep_listening(self) -> None:
+        database = self._signoff.database
         while True:
             try:
-                await self._listen()
+                await database.listen("outcomes", self._wake, first=self._wake_all, then=ping, seconds=15)
             except (Unavailable, TimeoutError):
                 log.warning("the listener for outcomes lost the database")
                 await asyncio.sleep(1)
 
-    async def _listen(self) -> None:
-        async with await self._signoff.database.connect() as connection:
-            await programs.listen(connection)
-            self._wake_all()  # Nothing announces what changed before now.
-            while True:
-                async for notice in connection.notifies(timeout=15):
-                    for woken, case_id in self._waiting.items():
-                        if case_id == notice.payload:
-                            woken.set()
-                async with asyncio.timeout(10):
-                    await leader.ping(connection)
+    def _wake(self, changed_case_id: str) -> None:
+        for woken, case_id in self._waiting.items():
+            if case_id == changed_case_id:
+                woken.set()
 
-    def _wake_all(self) -> None:
+    async def _wake_all(self, _: object = None) -> None:
         for woken in self._waiting:
             woken.set()

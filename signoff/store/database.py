@@ -1,9 +1,10 @@
-"""The connection pool, and the loading of named queries."""
+"""Connections to Postgres: the pool, LISTEN and the leader's lock. Also loads named queries."""
 
-from collections.abc import AsyncIterator, Mapping
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import aiosql
 import psycopg
@@ -14,6 +15,7 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from signoff.store.password import PasswordCommand
 
 Connection = psycopg.AsyncConnection[DictRow]
+Hook = Callable[[Connection], Awaitable[None]]
 
 
 class UncertainCommit(psycopg.OperationalError):
@@ -47,6 +49,22 @@ class Database:
     async def connect(self) -> Connection:
         """A connection outside the pool, to hold a lock or to listen."""
         return await Connection.connect(self._url, **await self._options())
+
+    async def listen(
+        self, channel: str, notify: Callable[[str], None], *, first: Hook, then: Hook, seconds: float
+    ) -> NoReturn:
+        """Passes each notice's payload to `notify`, until the connection breaks.
+
+        `first` finds what changed before the listening began. `then` runs every so many seconds, and
+        must use the connection, because a silent break shows in no other way.
+        """
+        async with await self.connect() as connection:
+            await connection.execute(f"listen {channel};")
+            await first(connection)
+            while True:
+                async for notice in connection.notifies(timeout=seconds):
+                    notify(notice.payload)
+                await then(connection)
 
     async def _options(self) -> dict[str, Any]:
         options: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": 5}
@@ -87,6 +105,20 @@ class Database:
 
 
 Executor = Database | Connection
+
+
+async def try_to_lead(connection: Connection) -> bool:
+    """If the leader's machine vanishes, the server ends its idle session, and with it the lock."""
+    cursor = await connection.execute(
+        "select pg_try_advisory_lock(hashtext('signoff leader')) as leads,"
+        " set_config('idle_session_timeout', '30s', false)"
+    )
+    return bool((await cursor.fetchall())[0]["leads"])
+
+
+async def ping(connection: Connection) -> None:
+    async with asyncio.timeout(10):
+        await connection.execute("select")
 
 
 def queries(module_file: str) -> Any:

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from signoff.store.database import Connection, Executor, queries
+from signoff.store.database import Executor, queries
 
 sql = queries(__file__)
 
@@ -50,11 +50,6 @@ async def tokens(executor: Executor) -> list[Token]:
 async def revoke_token(executor: Executor, name: str) -> bool:
     """False when no live token has the name."""
     return await sql.revoke_token(executor, name=name) is not None
-
-
-async def listen(connection: Connection) -> None:
-    """Each notice's payload is the id of a case whose outcome has changed."""
-    await sql.listen(connection)
 
 
 async def metrics(executor: Executor, case_id: UUID) -> Metrics:

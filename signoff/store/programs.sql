@@ -13,9 +13,6 @@ select * from tokens order by name;
 -- name: revoke_token^
 update tokens set revoked_at = now() where name = :name and revoked_at is null returning name;
 
--- name: listen#
-listen outcomes;
-
 -- name: metrics^
 select
     extract(epoch from (select opened_at from rounds where case_id = c.id and number = 1) - c.created_at)

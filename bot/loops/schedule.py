@@ -1,4 +1,4 @@
-"""Keeps loops going through outages, and has one process at a time run those that must not be doubled."""
+"""Repeats background work through outages, and elects the one process to run what must not be doubled."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,8 +6,7 @@ from typing import NoReturn
 
 import structlog
 
-from signoff.store import leader
-from signoff.store.database import Database
+from signoff.store.database import Database, ping, try_to_lead
 
 log = structlog.get_logger()
 Loop = Callable[[], Awaitable[object]]
@@ -25,12 +24,11 @@ async def every(seconds: float, work: Loop) -> NoReturn:
 async def lead(database: Database, loops: list[tuple[float, Loop]]) -> None:
     """Runs the loops for as long as this process holds the lock, which ends with its connection."""
     async with await database.connect() as connection:
-        while not await leader.try_to_lead(connection):
+        while not await try_to_lead(connection):
             await asyncio.sleep(1)
         async with asyncio.TaskGroup() as tasks:
             for seconds, loop in loops:
                 tasks.create_task(every(seconds, loop))
             while True:
                 await asyncio.sleep(2)
-                async with asyncio.timeout(10):
-                    await leader.ping(connection)
+                await ping(connection)
