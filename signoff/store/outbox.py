@@ -6,7 +6,9 @@ from typing import Any
 from uuid import UUID
 
 from signoff.cases.messages import Message
-from signoff.store.database import Connection, Executor, queries, to_json
+from signoff.store.database import Executor
+from signoff.store.database import queries
+from signoff.store.database import to_json
 
 sql = queries(__file__)
 
@@ -44,10 +46,6 @@ def home_key(person: str) -> str:
 async def show_home(executor: Executor, person: str, **changes: str) -> None:
     """A person's App Home is one message. It keeps its page, `after`, and a `notice`."""
     await sql.show_home(executor, key=home_key(person), person=person, data=to_json(changes))
-
-
-async def listen(connection: Connection) -> None:
-    await sql.listen(connection)
 
 
 async def due_lanes(executor: Executor) -> list[str]:

@@ -9,9 +9,6 @@ insert into messages (key, kind, recipient, data, priority) values (:key, 'home'
 on conflict (key) do update set
     data = messages.data::jsonb || excluded.data::jsonb, wanted = messages.wanted + 1, not_before = now();
 
--- name: listen#
-listen outbox;
-
 -- name: due_lanes
 select distinct lane from messages where drawn < wanted and not_before <= now();
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import partial
 
 import structlog
 from aiolimiter import AsyncLimiter
@@ -12,6 +13,7 @@ from bot.slack.sender import dispatch
 from signoff import backoff
 from signoff.slack.client import SlackError
 from signoff.store import outbox
+from signoff.store.database import Connection
 from signoff.store.outbox import Queued
 
 log = structlog.get_logger()
@@ -52,15 +54,15 @@ class Sender:
         await asyncio.gather(*(self._slots.acquire() for _ in range(MAX_AT_ONCE)))
 
     async def _listen(self) -> None:
-        async with await self._signoff.database.connect() as connection, asyncio.TaskGroup() as tasks:
-            await outbox.listen(connection)
-            while True:
-                # Finds the messages whose delay is over, which nothing announces.
-                for lane in await outbox.due_lanes(connection):
-                    self._wake(tasks, lane)
-                async for notice in connection.notifies(timeout=1):
-                    self._wake(tasks, notice.payload)
-                self._paces = {lane: pace for lane, pace in self._paces.items() if pace[1] > time.monotonic()}
+        async with asyncio.TaskGroup() as tasks:
+            wake, find_due = partial(self._wake, tasks), partial(self._find_due, tasks)
+            await self._signoff.database.listen("outbox", wake, first=find_due, then=find_due, seconds=1)
+
+    async def _find_due(self, tasks: asyncio.TaskGroup, connection: Connection) -> None:
+        """Nothing announces that a message's delay is over."""
+        self._paces = {lane: pace for lane, pace in self._paces.items() if pace[1] > time.monotonic()}
+        for lane in await outbox.due_lanes(connection):
+            self._wake(tasks, lane)
 
     def _wake(self, tasks: asyncio.TaskGroup, lane: str) -> None:
         self._woken.add(lane)
