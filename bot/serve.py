@@ -17,11 +17,11 @@ from activities.step import Resources
 from activities.worker import build_worker
 from bot.api.app import build_api
 from bot.connect import connect, database_for
+from bot.loops.rechecks import Rechecks
 from bot.loops.relay import relay
 from bot.loops.retention import erase_old_content
 from bot.loops.schedule import Loop, every, lead
-from bot.loops.sources import Sources
-from bot.loops.upkeep import Upkeep
+from bot.loops.thresholds import ThresholdPoller
 from bot.loops.watcher import Watcher
 from bot.loops.webhooks import send_webhooks
 from bot.probes import probes
@@ -96,8 +96,8 @@ async def _loops(signoff: Signoff) -> AsyncIterator[None]:
     led: list[tuple[float, Loop]] = [
         (1, sender.run),
         (2, partial(sweep, signoff)),
-        (2, Upkeep(signoff).run),
-        (1, Sources(signoff).poll),
+        (2, Rechecks(signoff).run),
+        (1, ThresholdPoller(signoff).run),
         (5, partial(count_closed_cases, signoff)),
         (1, partial(send_webhooks, signoff)),
         (60, partial(erase_old_content, signoff)),

@@ -12,12 +12,16 @@ log = structlog.get_logger()
 Loop = Callable[[], Awaitable[object]]
 
 
+async def attempt(work: Loop) -> None:
+    try:
+        await work()
+    except Exception:
+        log.exception("a loop's pass failed")
+
+
 async def every(seconds: float, work: Loop) -> NoReturn:
     while True:
-        try:
-            await work()
-        except Exception:
-            log.exception("a loop's pass failed")
+        await attempt(work)
         await asyncio.sleep(seconds)
 
 

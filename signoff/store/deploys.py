@@ -13,10 +13,10 @@ import structlog
 from signoff.cases.records import Event, Values
 from signoff.playbook import thresholds
 from signoff.playbook.load import Playbook
-from signoff.store import cases, events, sources
+from signoff.store import cases, events, policies
 from signoff.store.clock import clock
 from signoff.store.database import Connection, Database, queries
-from signoff.store.library import Library, import_thresholds
+from signoff.store.library import Library
 
 log = structlog.get_logger()
 sql = queries(__file__)
@@ -107,9 +107,9 @@ class Deploy:
                 connection, new, "playbook_installed", {"hash": new.hash, "previous": old and old.hash}
             )
         sourced = thresholds.is_sourced(new.spec)
-        await sources.install(connection, new.name, sourced=sourced)
+        await policies.set_source(connection, new.name, sourced=sourced)
         if not sourced:
-            await import_thresholds(connection, new, self._library.files_at_start[new.name])
+            await policies.import_thresholds(connection, new, self._library.files_at_start[new.name])
 
 
 def _review(playbook: Playbook) -> object:

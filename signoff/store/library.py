@@ -1,4 +1,4 @@
-"""The playbooks in force, the older versions that cases pin, and each version of the thresholds."""
+"""Loads and caches playbooks: those in force, the older versions that cases use, and their thresholds."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from signoff.playbook import load, thresholds
 from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
-from signoff.store.database import Connection, Executor, queries, to_json
+from signoff.store.database import Executor, queries
 
 sql = queries(__file__)
 
@@ -54,16 +54,3 @@ class Library:
             row = await sql.policy(executor, playbook=playbook, version=version)
             cached = self._tables[playbook] = (version, row["thresholds"])
         return cached[1]
-
-
-async def import_thresholds(connection: Connection, playbook: Playbook, table: Table) -> None:
-    """Makes a new version if this playbook is in force, and its thresholds are not those last imported."""
-    if await sql.note_file(connection, playbook=playbook, thresholds=to_json(table)):
-        await add_policy(connection, playbook.name, table, "playbook", "Read from the playbook's folder")
-
-
-async def add_policy(connection: Connection, playbook: str, table: Table, author: str, reason: str) -> int:
-    row = await sql.add_policy(
-        connection, playbook=playbook, thresholds=to_json(table), author=author, reason=reason
-    )
-    return int(row["version"])

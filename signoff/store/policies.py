@@ -1,4 +1,4 @@
-"""What admins change about a playbook, the record of it, and the cases that a preview looks at."""
+"""A playbook's policy: the versions of its thresholds, their source, pauses, and the cases to preview."""
 
 from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel
 
 from signoff.cases.records import PolicyResult, Values
+from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
-from signoff.store.database import Connection, Executor, queries
+from signoff.store.database import Connection, Executor, queries, to_json
 
 sql = queries(__file__)
 _LAST_ID = 2**63 - 1
@@ -23,6 +24,8 @@ class State(BaseModel):
     playbook: str
     policy_version: int
     paused: bool
+    revision: int
+    review_revision: int
 
 
 class Version(BaseModel):
@@ -119,3 +122,33 @@ async def past_results(
     """Of the latest closed cases, apart from the actor's own."""
     async for row in sql.past_results(executor, playbook=playbook, actor=actor, limit=limit):
         yield PastResult(**row)
+
+
+async def import_thresholds(connection: Connection, playbook: Playbook, table: Table) -> None:
+    """Makes a new version if this playbook is in force, and its thresholds are not those last imported."""
+    if await sql.note_file(connection, playbook=playbook, thresholds=to_json(table)):
+        await add_policy(connection, playbook.name, table, "playbook", "Read from the playbook's folder")
+
+
+async def add_policy(connection: Connection, playbook: str, table: Table, author: str, reason: str) -> int:
+    row = await sql.add_policy(
+        connection, playbook=playbook, thresholds=to_json(table), author=author, reason=reason
+    )
+    return int(row["version"])
+
+
+async def set_source(executor: Executor, playbook: str, *, sourced: bool) -> None:
+    await sql.set_source(executor, playbook=playbook, sourced=sourced)
+
+
+async def confirm_source(connection: Connection, playbook: str, table: Table, lasts: timedelta) -> None:
+    """Notes for how long a SQL source's table counts as current, and makes a new version if it differs."""
+    row = await sql.confirm_source(connection, playbook=playbook, thresholds=to_json(table), lasts=lasts)
+    if not row["unchanged"]:
+        await add_policy(connection, playbook, table, "playbook", "Read from its database")
+
+
+async def withdraw_source(executor: Executor, playbook: str) -> datetime:
+    """Since when the source has been unreadable."""
+    since: datetime = (await sql.withdraw_source(executor, playbook=playbook))["unreadable_since"]
+    return since

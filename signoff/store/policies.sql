@@ -6,10 +6,11 @@ on conflict (one) do update set task_queue = excluded.task_queue, stuck_after = 
 select task_queue, stuck_after from installation;
 
 -- name: states
-select playbook, policy_version, paused from playbook_states order by playbook;
+select playbook, policy_version, paused, revision, review_revision from playbook_states order by playbook;
 
 -- name: lock^
-select playbook, policy_version, paused from playbook_states where playbook = :playbook for no key update;
+select playbook, policy_version, paused, revision, review_revision from playbook_states
+where playbook = :playbook for no key update;
 
 -- name: set_paused!
 update playbook_states set paused = :paused where playbook = :playbook;
@@ -61,3 +62,43 @@ from (
 ) c
 where c.erased_at is null and exists (select from rounds r where r.case_id = c.id and r.number = c.round)
     and :actor <> all(c.barred);
+
+-- name: note_file!
+-- Touches the row only when the file's values are new.
+update playbook_states set file_digest = file.digest
+from (select encode(sha256(convert_to(:thresholds::text::jsonb::text, 'UTF8')), 'hex') as digest) file
+where playbook = :playbook.name and installed_hash = :playbook.hash and file_digest is distinct from file.digest;
+
+-- name: add_policy^
+with state as (
+    update playbook_states set policy_version = policy_version + 1, revision = revision + 1 where playbook = :playbook
+    returning policy_version
+), logged as (
+    insert into events (playbook, at, kind, actor, data)
+    select :playbook, now(), 'policy_changed', :author,
+        jsonb_build_object('version', policy_version, 'reason', :reason::text, 'thresholds', :thresholds::text::jsonb)
+    from state
+)
+insert into policies (playbook, version, thresholds, author, reason)
+select :playbook, policy_version, :thresholds::text::json, :author, :reason from state
+returning version;
+
+-- name: set_source!
+-- Without a digest, thresholds that later come from the folder again are imported again.
+update playbook_states set
+    confirmed_until = case when :sourced then '-infinity' else 'infinity' end::timestamptz,
+    file_digest = null, unreadable_since = null
+where playbook = :playbook and (confirmed_until <> 'infinity') <> :sourced;
+
+-- name: confirm_source^
+update playbook_states s set confirmed_until = now() + :lasts, unreadable_since = null, file_digest = null
+where playbook = :playbook
+returning exists (
+    select from policies p
+    where p.playbook = s.playbook and p.version = s.policy_version and p.thresholds::jsonb = :thresholds::text::jsonb
+) as unchanged;
+
+-- name: withdraw_source^
+update playbook_states set confirmed_until = '-infinity', unreadable_since = coalesce(unreadable_since, now())
+where playbook = :playbook
+returning unreadable_since;

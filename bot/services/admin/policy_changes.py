@@ -17,7 +17,6 @@ from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
 from signoff.playbook.values import Json, as_text, is_number, slug, storable
 from signoff.store import policies
-from signoff.store.library import add_policy
 from signoff.store.policies import Version
 
 HISTORY_PAGE = 10
@@ -145,7 +144,7 @@ async def save(signoff: Signoff, id: str, actor: str, edit: Edit, based_on: int,
                 f"The policy is at version {current} now, and this change was made against version "
                 f"{based_on}. Nothing was saved. Start again to see what it would do now."
             )
-        version = await add_policy(connection, drafted.playbook, drafted.thresholds, actor, reason)
+        version = await policies.add_policy(connection, drafted.playbook, drafted.thresholds, actor, reason)
         await policies.confirm(connection, id, version)
     return version
 

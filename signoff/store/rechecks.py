@@ -6,15 +6,9 @@ from pydantic import BaseModel
 
 from signoff.cases.records import Values
 from signoff.store.database import Executor, queries
+from signoff.store.policies import State
 
 sql = queries(__file__)
-
-
-class Revision(BaseModel):
-    playbook: str
-    policy_version: int
-    revision: int
-    review_revision: int
 
 
 class Unchecked(BaseModel):
@@ -26,11 +20,7 @@ class Unchecked(BaseModel):
     applied: Values
 
 
-async def revisions(executor: Executor) -> list[Revision]:
-    return [Revision(**row) async for row in sql.revisions(executor)]
-
-
-async def unchecked_rounds(executor: Executor, state: Revision, limit: int, *, held: bool) -> list[Unchecked]:
+async def unchecked_rounds(executor: Executor, state: State, limit: int, *, held: bool) -> list[Unchecked]:
     """Open rounds, or held approvals, that predate this revision and have no command that will check them."""
     query = sql.unchecked_approvals if held else sql.unchecked_rounds
     return [Unchecked(**row) async for row in query(executor, state=state, limit=limit)]

@@ -1,6 +1,3 @@
--- name: revisions
-select playbook, policy_version, revision, review_revision from playbook_states;
-
 -- name: unchecked_rounds
 select r.case_id, r.review_id, r.policy_checked, c.playbook_hash, c.request,
     r.proposal #> '{findings,facts,threshold}' as applied
