@@ -9,7 +9,7 @@ from temporalio.service import RPCError
 from bot.services.context import Signoff
 from bot.services.errors import Unavailable
 from bot.services.health import INCIDENTS
-from signoff.store import gauges, reports, restores
+from signoff.store import reports, restores, stats
 
 MOST_COUNTED = 25_000
 HEALTH = Gauge("signoff_cases", "Open cases, and cases with an open incident", ["health"])
@@ -38,7 +38,7 @@ async def scrape(signoff: Signoff, *, of_installation: bool) -> bytes:
         with suppress(Unavailable):
             none = dict.fromkeys(INCIDENTS, 0)
             readings = [
-                (HEALTH, none | await gauges.by_health(database, MOST_COUNTED)),
+                (HEALTH, none | await stats.by_health(database, MOST_COUNTED)),
                 (BACKLOG, dict(await reports.backlog(database, MOST_COUNTED))),
                 (HOLDS, {"restored": await restores.is_unreconciled(database)}),
             ]

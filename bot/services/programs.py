@@ -13,8 +13,8 @@ from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import Command, CommandKind, Details, Facts, Finding
 from signoff.cases.proposals import digest
 from signoff.playbook import forms
-from signoff.store import commands, programs
-from signoff.store.programs import Metrics
+from signoff.store import commands, stats
+from signoff.store.stats import Metrics
 
 
 async def case_for(signoff: Signoff, program: Program, name: str) -> CaseFile:
@@ -60,4 +60,4 @@ async def send(
 
 
 async def metrics_of(signoff: Signoff, file: CaseFile) -> Metrics:
-    return await programs.metrics(signoff.database, file.case.id)
+    return await stats.metrics(signoff.database, file.case.id)

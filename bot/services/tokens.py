@@ -10,9 +10,9 @@ from bot.services.access import PROGRAM, Program
 from bot.services.admin.inputs import Refused, playbook_called
 from bot.services.context import Signoff
 from signoff.cases.records import Event
-from signoff.store import events, programs
+from signoff.store import events, tokens
 from signoff.store.clock import clock
-from signoff.store.programs import Token
+from signoff.store.tokens import Token
 
 PREFIX = "signoff_"
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
@@ -23,7 +23,7 @@ async def authenticate(signoff: Signoff, secret: str) -> Program | None:
     for_all, hash = signoff.settings.api_token, _hash(secret)
     if for_all and hmac.compare_digest(hash, _hash(for_all.get_secret_value())):
         return Program(PROGRAM, playbooks=None, reads_evidence=True)
-    token = await programs.live_token(signoff.database, hash) if secret.startswith(PREFIX) else None
+    token = await tokens.find_live(signoff.database, hash) if secret.startswith(PREFIX) else None
     return Program(f"{PROGRAM}:{token.name}", token.playbooks, token.reads_evidence) if token else None
 
 
@@ -42,7 +42,7 @@ async def create(signoff: Signoff, actor: str, name: str, playbooks: list[str], 
     secret = PREFIX + secrets.token_urlsafe(32)
     data = token.model_dump(include={"name", "playbooks", "reads_evidence"})
     async with signoff.database.transaction() as connection:
-        if not await programs.add_token(connection, token, _hash(secret)):
+        if not await tokens.add(connection, token, _hash(secret)):
             raise Refused(f"The name {name} is taken. A revoked token keeps its name, for the log's sake.")
         await events.add(connection, Event(at=clock(), kind="token_created", actor=actor, data=data))
     return secret
@@ -50,13 +50,13 @@ async def create(signoff: Signoff, actor: str, name: str, playbooks: list[str], 
 
 async def listed(signoff: Signoff, actor: str) -> list[Token]:
     await access.require(signoff, actor, "tokens")
-    return await programs.tokens(signoff.database)
+    return await tokens.listed(signoff.database)
 
 
 async def revoke(signoff: Signoff, actor: str, name: str) -> None:
     await access.require(signoff, actor, "tokens")
     async with signoff.database.transaction() as connection:
-        if not (_NAME.fullmatch(name) and await programs.revoke_token(connection, name)):
+        if not (_NAME.fullmatch(name) and await tokens.revoke(connection, name)):
             raise Refused(f"There is no live token named {name}.")
         await events.add(
             connection, Event(at=clock(), kind="token_revoked", actor=actor, data={"name": name})

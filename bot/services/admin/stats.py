@@ -10,9 +10,8 @@ from bot.services import access
 from bot.services.admin.inputs import MAX_AGE, Refused, playbook_called
 from bot.services.context import Signoff
 from signoff.cases.records import FINAL_STATUSES
-from signoff.store import rollups
 from signoff.store.clock import clock
-from signoff.store.rollups import DECISION_MINUTES
+from signoff.store.stats import DECISION_MINUTES, daily_totals, fold_closed_cases
 
 USUAL_DAYS = 30
 BATCH = 500
@@ -78,13 +77,13 @@ async def stats(signoff: Signoff, actor: str, playbook: str | None, days: int) -
     if not 1 <= days <= MAX_AGE.days:
         raise Refused(f"Statistics cover 1 to {MAX_AGE.days} days.")
     since = clock().date() - timedelta(days=days - 1)
-    totals = await rollups.totals(signoff.database, since)
+    totals = await daily_totals(signoff.database, since)
     names = [playbook_called(signoff, playbook).name] if playbook else {*signoff.library.installed, *totals}
     return Stats(since=since, playbooks=[_figures(name, totals[name]) for name in sorted(names)])
 
 
 async def count_closed_cases(signoff: Signoff) -> None:
-    while await rollups.fold(signoff.database, BATCH) == BATCH:
+    while await fold_closed_cases(signoff.database, BATCH) == BATCH:
         pass
 
 

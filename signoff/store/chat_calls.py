@@ -1,4 +1,4 @@
-"""The calls of the model that chat messages cause."""
+"""The calls to the model that chat messages cause, stored to make each once and to limit their rate."""
 
 from uuid import UUID
 
@@ -10,7 +10,7 @@ from signoff.store.database import Executor, queries, to_json
 sql = queries(__file__)
 
 
-class Consultation(BaseModel):
+class ChatCall(BaseModel):
     """`reply` is None when the call failed, or was cut off."""
 
     reply: Reply | None
@@ -25,6 +25,6 @@ async def finish(executor: Executor, id: str, reply: Reply) -> None:
     await sql.finish(executor, id=id, reply=to_json(reply))
 
 
-async def find(executor: Executor, id: str, person: str) -> Consultation | None:
+async def find(executor: Executor, id: str, person: str) -> ChatCall | None:
     row = await sql.find(executor, id=id, person=person)
-    return Consultation(**row) if row else None
+    return ChatCall(**row) if row else None

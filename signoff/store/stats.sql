@@ -1,4 +1,4 @@
--- name: fold^
+-- name: fold_closed_cases^
 -- Marks and adds in one statement, so that a case is counted exactly once.
 with batch as (
     update cases set counted = true
@@ -62,6 +62,47 @@ with batch as (
 )
 select count(*) as cases from batch;
 
--- name: totals
+-- name: daily_totals
 select playbook, measure, sum(total)::bigint as total from daily_stats where day >= :since
 group by playbook, measure;
+
+-- name: by_health
+-- Each count reads one range of an index, and stops at the limit.
+with troubled as (
+    select i.verdict, c.status, c.closed_at is null as open
+    from (select verdict, case_id from incidents where resolved_at is null limit :most) i,
+        lateral (select status, closed_at from cases where id = i.case_id offset 0) c
+), stages (status, verdict) as (
+    values ('gathering', 'working'), ('acting', 'working'), ('awaiting_review', 'waiting'), ('awaiting_info', 'waiting')
+)
+select verdict, count(*) as cases from troubled group by verdict
+union all
+select verdict, greatest(0, sum(
+    (
+        select count(*) from playbook_states s, lateral (
+            select from cases
+            where playbook = s.playbook and (closed_at is null) = true and status = stages.status limit :most
+        ) one
+    ) - (select count(*) from troubled t where t.open and t.status = stages.status)
+))::bigint
+from stages group by verdict;
+
+-- name: metrics^
+select
+    extract(epoch from (select opened_at from rounds where case_id = c.id and number = 1) - c.created_at)
+        as seconds_to_review,
+    extract(epoch from (
+        select (votes -> -1 ->> 'at')::timestamptz from rounds
+        where case_id = c.id and number = c.round and state in ('approved', 'denied')
+    ) - c.created_at) as seconds_to_decision,
+    extract(epoch from c.closed_at - c.created_at) as seconds_to_close,
+    c.round as rounds,
+    (select count(*) from evidence where case_id = c.id and not starts_with(name, 'supplied.')) as tool_calls,
+    (select count(*) from events where case_id = c.id and kind = 'attempt_failed') as failed_attempts,
+    t.*
+from cases c, lateral (
+    select count(*) as model_turns, coalesce(sum(input_tokens), 0) as input_tokens,
+        coalesce(sum(output_tokens), 0) as output_tokens
+    from turns where case_id = c.id
+) t
+where c.id = :id;
