@@ -12,8 +12,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from temporalio.service import RPCError
 
 from bot.connect import connect_temporal, database_for, naming_database_faults, slack_for
+from bot.loops.deliveries import signer
 from bot.loops.watcher import worker_polls
-from bot.loops.webhooks import signer
 from bot.settings import Settings, SettingsError, read_settings, usable_settings
 from signoff.calls.connections import variables
 from signoff.calls.errors import NotSent

@@ -17,13 +17,12 @@ from activities.step import Resources
 from activities.worker import build_worker
 from bot.api.app import build_api
 from bot.connect import connect, database_for
+from bot.loops.deliveries import relay_commands, send_webhooks
 from bot.loops.rechecks import Rechecks
-from bot.loops.relay import relay
 from bot.loops.retention import erase_old_content
 from bot.loops.schedule import Loop, every, lead
 from bot.loops.thresholds import ThresholdPoller
 from bot.loops.watcher import Watcher
-from bot.loops.webhooks import send_webhooks
 from bot.probes import probes
 from bot.services.admin.stats import count_closed_cases
 from bot.services.context import Signoff
@@ -105,7 +104,7 @@ async def _loops(signoff: Signoff) -> AsyncIterator[None]:
         (min(10, signoff.settings.stuck_after.total_seconds()), watcher.patrol),
     ]
     tasks = [
-        asyncio.create_task(every(1, partial(relay, signoff))),
+        asyncio.create_task(every(1, partial(relay_commands, signoff))),
         asyncio.create_task(every(1, partial(lead, signoff.database, led))),
     ]
     try:

@@ -6,7 +6,7 @@ from bot.services.access import SIGNOFF
 from bot.services.commands import new_command, submit
 from bot.services.context import Signoff
 from signoff.playbook import thresholds
-from signoff.store import policies, rechecks
+from signoff.store import policies
 
 BATCH = 200
 
@@ -24,12 +24,12 @@ class Rechecks:
             if self._spread_to_held.get(state.playbook) != state.revision:
                 await self._spread(state, held=True)
                 self._spread_to_held[state.playbook] = state.revision
-        for case_id in await rechecks.resumed_cases(signoff.database, BATCH):
+        for case_id in await policies.resumed_cases(signoff.database, BATCH):
             await self._recheck(case_id)
 
     async def _spread(self, state: policies.State, *, held: bool) -> None:
         database, library = self._signoff.database, self._signoff.library
-        while rounds := await rechecks.unchecked_rounds(database, state, BATCH, held=held):
+        while rounds := await policies.unchecked_rounds(database, state, BATCH, held=held):
             table, unaffected = await library.thresholds(database, state.playbook, state.policy_version), []
             for round in rounds:
                 spec = (await library.pinned(database, round.playbook_hash)).spec
@@ -38,7 +38,7 @@ class Rechecks:
                     unaffected.append(round.review_id)
                 else:
                     await self._recheck(round.case_id)
-            await rechecks.mark_checked(database, unaffected, state.revision)
+            await policies.mark_checked(database, unaffected, state.revision)
             if len(rounds) < BATCH:
                 return
 

@@ -1,7 +1,8 @@
-"""A playbook's policy: the versions of its thresholds, their source, pauses, and the cases to preview."""
+"""A playbook's policy: the versions of its thresholds, their source, pauses, and the cases they affect."""
 
 from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from pydantic import BaseModel
 
@@ -56,6 +57,12 @@ class LiveRound(BaseModel):
     playbook_hash: str
     request: Values
     applied: Values | None
+
+
+class UncheckedRound(LiveRound):
+    case_id: UUID
+    review_id: str
+    policy_checked: int
 
 
 class PastResult(BaseModel):
@@ -152,3 +159,19 @@ async def withdraw_source(executor: Executor, playbook: str) -> datetime:
     """Since when the source has been unreadable."""
     since: datetime = (await sql.withdraw_source(executor, playbook=playbook))["unreadable_since"]
     return since
+
+
+async def unchecked_rounds(
+    executor: Executor, state: State, limit: int, *, held: bool
+) -> list[UncheckedRound]:
+    """Open rounds, or held approvals, that predate this revision and have no command that will check them."""
+    query = sql.unchecked_approvals if held else sql.unchecked_rounds
+    return [UncheckedRound(**row) async for row in query(executor, state=state, limit=limit)]
+
+
+async def mark_checked(executor: Executor, review_ids: list[str], revision: int) -> None:
+    await sql.mark_checked(executor, review_ids=review_ids, revision=revision)
+
+
+async def resumed_cases(executor: Executor, limit: int) -> list[UUID]:
+    return [row["id"] async for row in sql.resumed_cases(executor, limit=limit)]

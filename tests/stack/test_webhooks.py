@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from standardwebhooks import Webhook
 
-from bot.loops.webhooks import MAX_ATTEMPTS
+from bot.loops.deliveries import MAX_ATTEMPTS
 from tests.stack.agent_support import ACTION, outcome, own_agent_playbook, propose, released, report
 from tests.world import ROOT, until
 

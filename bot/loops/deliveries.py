@@ -1,6 +1,8 @@
-"""Delivers signed outcomes to the addresses that the playbooks' connections name."""
+"""Delivers until it has worked: commands to their workflows, and signed webhooks to their addresses."""
 
 import asyncio
+from collections.abc import Awaitable, Iterable
+from datetime import timedelta
 
 import aiohttp
 import structlog
@@ -9,32 +11,49 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError
 
 from bot.services import access
 from bot.services.context import Signoff
+from bot.services.delivery import deliver
 from bot.slack.views import notices
 from signoff.calls.connections import setting
 from signoff.calls.errors import NotSent
 from signoff.calls.http import open_session
 from signoff.cases import outcomes
 from signoff.cases.casefile import CaseFile
-from signoff.cases.messages import Kind, Message
-from signoff.cases.records import Event, Webhook
+from signoff.cases.messages import Kind
+from signoff.cases.messages import Message
+from signoff.cases.records import Event
+from signoff.cases.records import Webhook
+from signoff.cases.casefile import answer_message
 from signoff.playbook.schema import Connection
 from signoff.store import deliveries, events, outbox
 from signoff.store.clock import clock
 
 log = structlog.get_logger()
 BATCH = 50
+# After this long, silence would look like a lost click.
+REASSURE_AFTER = timedelta(seconds=10)
 TIMEOUT = aiohttp.ClientTimeout(total=10)
 # The waits of `backoff.WEBHOOK` make this a day.
 MAX_ATTEMPTS = 32
 
 
+async def relay_commands(signoff: Signoff) -> None:
+    due = await deliveries.take_commands(signoff.database, BATCH)
+    late = [one for one in due if one.reply_to and one.received_at < clock() - REASSURE_AFTER]
+    if late:
+        await outbox.add(signoff.database, [answer_message(command, "waiting") for command in late])
+    await _finish_all(deliver(signoff, command) for command in due)
+
+
 async def send_webhooks(signoff: Signoff) -> None:
     while due := await deliveries.take_webhooks(signoff.database, BATCH):
         async with open_session() as session:
-            attempts = (_attempt(signoff, session, webhook) for webhook in due)
-            for result in await asyncio.gather(*attempts, return_exceptions=True):
-                if isinstance(result, BaseException):
-                    raise result
+            await _finish_all(_attempt(signoff, session, webhook) for webhook in due)
+
+
+async def _finish_all(attempts: Iterable[Awaitable[object]]) -> None:
+    for result in await asyncio.gather(*attempts, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
 
 
 async def _attempt(signoff: Signoff, session: aiohttp.ClientSession, webhook: Webhook) -> None:
