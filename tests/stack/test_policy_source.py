@@ -1,7 +1,11 @@
 """Thresholds from a table that another system keeps."""
 
+import json
+import shutil
+
 import pytest
 
+from tests.shop import refund_playbook
 from tests.stack.admin_support import said
 from tests.world import until, words
 
@@ -89,3 +93,21 @@ async def test_an_action_waits_when_the_last_confirmation_has_run_out(sourced):
 
     await case.card(2, showing="Policy version 2")
     assert world.shop.posts == 0
+
+
+async def test_a_hanging_source_holds_up_no_other_playbook(sourced):
+    other = shutil.copytree(sourced.refund_folder, sourced.folder / "other")
+    (other / "playbook.yml").write_text(json.dumps(refund_playbook() | {"prefix": "OTHER"}))
+    sourced.playbook_folders.append(other)
+    world = await sourced.start()
+    hanging = "select pid from pg_locks where relation = 'limits'::regclass and not granted"
+    imported = "select from policies where playbook = 'other' and version = 2"
+
+    async with await world.signoff.database.connect() as connection, connection.transaction():
+        await connection.execute("lock table limits")
+        polls = await until(lambda: world.rows(hanging), "a poll that hangs")
+        (other / "draft").write_text("region,usual_days\nnorth,3\n")
+        (other / "draft").replace(other / "thresholds.csv")
+
+        await until(lambda: world.rows(imported), "the other playbook's new thresholds")
+        assert await world.rows(hanging) == polls
