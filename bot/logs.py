@@ -27,7 +27,7 @@ def configure_logs() -> None:
         )
     )
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    for package in ("bot", "activities"):
+    for package in ("bot", "activities", "signoff"):
         logging.getLogger(package).setLevel(logging.INFO)
     # The steps log their own failures, and a back-off is none.
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)
