@@ -17,12 +17,9 @@ from signoff.calls.connections import setting
 from signoff.calls.errors import NotSent
 from signoff.calls.http import open_session
 from signoff.cases import outcomes
-from signoff.cases.casefile import CaseFile
-from signoff.cases.messages import Kind
-from signoff.cases.messages import Message
-from signoff.cases.records import Event
-from signoff.cases.records import Webhook
-from signoff.cases.casefile import answer_message
+from signoff.cases.casefile import CaseFile, answer_message
+from signoff.cases.messages import Kind, Message
+from signoff.cases.records import Event, Webhook
 from signoff.playbook.schema import Connection
 from signoff.store import deliveries, events, outbox
 from signoff.store.clock import clock

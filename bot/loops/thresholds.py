@@ -14,7 +14,7 @@ from bot.services.commands import command_id
 from bot.services.context import Signoff
 from signoff.calls.gathering import read_thresholds
 from signoff.calls.run import Caller
-from signoff.cases.records import Message
+from signoff.cases.messages import Kind, Message
 from signoff.playbook.errors import PlaybookError
 from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table, is_sourced, read_table
@@ -77,7 +77,9 @@ class ThresholdPoller:
         log.warning("thresholds not imported", playbook=playbook.name, problem=problem)
         data = {"playbook": playbook.name, "problem": problem, "paused": is_sourced(playbook.spec)}
         messages = [
-            Message(key=f"bad_thresholds:{topic}:{admin}", kind="bad_thresholds", recipient=admin, data=data)
+            Message(
+                key=f"bad_thresholds:{topic}:{admin}", kind=Kind.BAD_THRESHOLDS, recipient=admin, data=data
+            )
             for admin in await access.admins(self._signoff)
         ]
         await outbox.add(self._signoff.database, messages)

@@ -4,13 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from signoff.cases import destination
-from signoff.cases import eligibility
-from signoff.cases import lifecycle
-from signoff.cases import outcomes
-from signoff.cases import proposals
-from signoff.cases import waits
 from signoff import backoff
+from signoff.cases import destination, eligibility, lifecycle, outcomes, proposals, waits
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import Standing
 from signoff.cases.messages import NEWS, Kind

@@ -4,7 +4,8 @@ Each is put off as it is taken, for longer every time, so a crash during its del
 """
 
 from signoff import backoff
-from signoff.cases.records import Command, Webhook
+from signoff.cases.commands import Command
+from signoff.cases.records import Webhook
 from signoff.store.database import Executor, queries
 
 sql = queries(__file__)

@@ -10,12 +10,13 @@ from datetime import timedelta
 
 import structlog
 
+from signoff.cases.proposals import digest
 from signoff.cases.records import Event, Values
 from signoff.playbook import thresholds
 from signoff.playbook.load import Playbook
 from signoff.store import cases, events, policies
 from signoff.store.clock import clock
-from signoff.store.database import Connection, Database, queries
+from signoff.store.database import Connection, Database, queries, to_json
 from signoff.store.library import Library
 
 log = structlog.get_logger()
@@ -62,7 +63,8 @@ class Deploy:
         await self._note(self._database, stopped=True)
 
     async def _note(self, executor: Database | Connection, *, stopped: bool) -> None:
-        hashes = [playbook.hash for playbook in self._library.own.values()]
+        library = self._library
+        hashes = [*(one.hash for one in library.own.values()), *map(digest, library.files_at_start.items())]
         await sql.note_process(executor, id=self._process, hashes=hashes, stopped=stopped, gone=GONE_AFTER)
 
     async def _lock(self, connection: Connection) -> None:
@@ -78,12 +80,15 @@ class Deploy:
         return [*changes, *(Change(one, None) for one in installed.values() if one not in kept)]
 
     async def _make(self, connection: Connection, changes: list[Change], *, heed_stopped: bool) -> None:
-        found = await sql.versions(connection, heed_stopped=heed_stopped, gone=GONE_AFTER)
+        running = (await sql.running(connection, heed_stopped=heed_stopped, gone=GONE_AFTER))["hashes"]
         waiting = []
         for change in changes:
             old, new = change.old, change.new
-            goes_back = new is None or (new != old and new.hash in found["stored"])
-            if goes_back and old and old.name in self._library.installed and old.hash in found["running"]:
+            if (
+                old
+                and old.name in self._library.installed
+                and await self._undoes(connection, old, new) in running
+            ):
                 waiting.append(change)
             elif new:
                 await self._install(connection, old, new)
@@ -92,6 +97,18 @@ class Deploy:
                 await _log(connection, old, "playbook_removed", {})
         await self._library.refresh(connection)
         self._waiting = waiting
+
+    async def _undoes(self, connection: Connection, old: Playbook, new: Playbook | None) -> str | None:
+        """The hash of the playbook, or of its thresholds file, that the change would go back from."""
+        if new is None:
+            return old.hash
+        table = self._library.files_at_start[new.name]
+        past = await sql.past(connection, playbook=new, thresholds=to_json(table))
+        if new != old:
+            return old.hash if past["had_version"] else None
+        return (
+            digest([new.name, past["last_file"]]) if past["had_file"] and past["last_file"] != table else None
+        )
 
     async def _install(self, connection: Connection, old: Playbook | None, new: Playbook) -> None:
         if old and old.name != new.name:

@@ -9,10 +9,16 @@ with forgotten as (
 insert into processes (id, hashes, seen_at, stopped) values (:id, :hashes, now(), :stopped)
 on conflict (id) do update set seen_at = excluded.seen_at, stopped = excluded.stopped;
 
--- name: versions^
-select array(select hash from playbooks) as stored, array(
+-- name: running^
+select array(
     select unnest(hashes) from processes where seen_at >= now() - :gone and (:heed_stopped or not stopped)
-) as running;
+) as hashes;
+
+-- name: past^
+with files as (select * from policies where playbook = :playbook.name and author = 'playbook')
+select exists (select from playbooks where hash = :playbook.hash) as had_version,
+    exists (select from files where thresholds::jsonb = :thresholds::text::jsonb) as had_file,
+    (select thresholds from files order by version desc limit 1) as last_file;
 
 -- name: store!
 with state as (

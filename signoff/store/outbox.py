@@ -6,9 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from signoff.cases.messages import Message
-from signoff.store.database import Executor
-from signoff.store.database import queries
-from signoff.store.database import to_json
+from signoff.store.database import Executor, queries, to_json
 
 sql = queries(__file__)
 

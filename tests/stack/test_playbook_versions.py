@@ -1,12 +1,14 @@
 """One version of a playbook is in force, whatever each process's folders hold."""
 
 import io
+import shutil
 from datetime import timedelta
 
 from bot.services.admin import exporting
 from signoff.store import deploys
 from signoff.store.export import Selection
 from tests.drill.processes import serve
+from tests.shop import THRESHOLDS
 from tests.stack.admin_support import change, said
 from tests.stack.test_filing import file_in_slack, request
 from tests.world import ROOT, until
@@ -133,3 +135,19 @@ async def test_a_threshold_change_voids_a_held_approval_before_the_resume(world)
     await affected.card(2, showing="thresholds changed")
     await until(lambda: world.rows("select from rounds where state = 'approved' and policy_checked = 3"))
     assert (await other.read())["status"] == "acting"
+
+
+async def test_an_older_process_that_restarts_leaves_a_newer_thresholds_file_in_force(world):
+    await world.start()
+    await world.stop()
+    newer = shutil.copytree(world.refund_folder, world.folder / "newer/refund")
+    (newer / "thresholds.csv").write_text(THRESHOLDS.replace("north,30", "north,3"))
+    world.monkeypatch.setenv("SIGNOFF_PLAYBOOKS", str(newer))
+    running = await serve(world, "worker")
+
+    await world.start()
+    assert await world.rows("select policy_version from playbook_states") == [{"policy_version": 2}]
+
+    await stop(running)
+    await world.restart()
+    assert await world.rows("select policy_version from playbook_states") == [{"policy_version": 3}]

@@ -8,8 +8,7 @@ import structlog
 from aiolimiter import AsyncLimiter
 
 from bot.services.context import Signoff
-from bot.slack.sender import assistant
-from bot.slack.sender import dispatch
+from bot.slack.sender import assistant, dispatch
 from signoff import backoff
 from signoff.slack.client import SlackError
 from signoff.store import outbox
@@ -114,5 +113,3 @@ class Sender:
         await outbox.put_off(self._signoff.database, message, wait, error.code if lasting else None)
         if error.transient:
             await asyncio.sleep(1)  # The next message would most likely fail too.
-
-
