@@ -15,7 +15,7 @@ async def test_a_senior_who_stands_in_for_a_junior_is_kept_for_their_own_stage(w
     await small.reaches(status="approved")
     await world.told("USENIOR", f"Nobody else can fill a place at another stage of {large.number}")
     await large.approve("UREVIEWER2")
-    await large.outcomes(2)
+    await large.card(showing="Approved by")
     await large.approve("USENIOR")
     await large.reaches(status="approved")
 
