@@ -10,6 +10,7 @@ from random import Random
 from typing import get_args
 from uuid import UUID
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, rule, run_state_machine_as_test
@@ -254,38 +255,39 @@ class Review(Acting):
             reached.update(f"effect {event.data.get('effect')}" for event in self.file.changes.events)
 
 
-def test_the_promises_hold_in_any_order():
+def run_in_any_order(examples):
+    """What the run came across. Without enough of that, it proved little."""
     options = settings(
-        max_examples=300,
+        max_examples=examples,
         stateful_step_count=30,
         derandomize=True,
         deadline=None,
         database=None,
         suppress_health_check=list(HealthCheck),
     )
-
     reached.clear()
     run_state_machine_as_test(Review, settings=options)
-
-    # Or the run proved little.
-    expected = {
-        "sent",
-        "approved",
-        "denied",
-        "expired",
-        "stale",
-        "already_voted",
-        "too_late",
-        "policy_changed",
-    }
-    expected |= {"access_lost", "reopened", "edited", *(f"reply {reply}" for reply in get_args(Reply))}
-    assert expected <= set(reached), reached
+    return set(reached)
 
 
-def test_they_hold_for_every_reply_and_look_up():
+def test_the_promises_hold_in_any_order():
+    assert {"sent", "approved", "stale", "already_voted", "too_late"} - run_in_any_order(25) == set()
+
+
+@pytest.mark.long
+def test_they_hold_in_many_more_orders():
+    expected = {"sent", "approved", "denied", "expired", "stale", "already_voted", "too_late"}
+    expected |= {"policy_changed", "access_lost", "reopened", "edited"}
+    expected |= {f"reply {reply}" for reply in get_args(Reply)}
+
+    assert expected - run_in_any_order(300) == set()
+
+
+@pytest.mark.parametrize("seeds", [40, pytest.param(400, marks=pytest.mark.long)])
+def test_they_hold_for_every_reply_and_look_up(seeds):
     """The same machine with only the action's rules, since some answers take many steps to come by."""
     reached.clear()
-    for seed in range(400):
+    for seed in range(seeds):
         machine, chance = Review(), Random(seed)
         machine.file_a_request(100, chance)
         machine.the_action_is_tried_again_and_again(chance)
