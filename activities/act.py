@@ -17,7 +17,13 @@ async def act(run: StepRun, file: CaseFile) -> Position:
     if operation and operation.unresolved:
         return await _reconcile(run, file, operation)
     if operation and (earlier := await _earlier_in_the_way(run, file)):
-        return await run.finish(file, lambda current: effects.return_to_earlier(current, *earlier))
+
+        def return_to_earlier(current: CaseFile) -> None:
+            if current.live_round:
+                effects.return_to_earlier(current, *earlier)
+
+        # Before timers and commands, which could otherwise end the case as if nothing had been sent.
+        return await run.conclude(file, return_to_earlier)
     return await _first_attempt(run, file)
 
 

@@ -19,7 +19,6 @@ class InMemory(StepRun):
         return file, result
 
 
-@pytest.mark.xfail(raises=RuntimeError, strict=True, reason="The look-up is applied to the expired case")
 @pytest.mark.parametrize("seen", ["delivered", "in_progress"])
 async def test_the_case_still_ends_as_approved_if_that_action_took_effect(seen, monkeypatch):
     file = case_in("unknown", on_expiry=FOLLOW_UP)
