@@ -278,9 +278,8 @@ def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | No
         return
     if subject := operation.review_id or (file.round and file.round.review_id):
         file.redraw(subject, NEWS)
-    if operation.unresolved:
+    if operation.unresolved and operation.kind == "action":
         file.redraw_receipt()
-    if effect == "pending" and operation.kind == "action":
         file.tell_followers(Kind.PENDING, operation.id)
     if operation.unresolved or effect == "unsent":
         return

@@ -53,6 +53,7 @@ async def test_a_finding_counts_only_for_the_answer_that_the_admin_saw(world):
     case = await world.in_review()
     await case.approve()
     await world.click("UADMIN", await world.told("UADMIN", "REFUND-1 is uncertain"), "It did not")
+    await world.told("UREQUESTER", "REFUND-1 was approved", "nobody knows yet")
     assert "The look-up doesn't find it" in words(await form(world))
 
     world.shop.late[0]["amount"] = None

@@ -96,7 +96,7 @@ async def outcome(signoff: Signoff, message: Queued) -> Rendered:
     if message.kind == Kind.OUTCOME or operation is None:
         text, blocks = outcomes.outcome(file, message.data, reader)
     elif message.kind == Kind.PENDING:
-        (text, blocks), still_so = outcomes.pending(file, operation), operation.effect == "pending"
+        (text, blocks), still_so = outcomes.pending(file, operation), operation.unresolved
     else:
         may_read, still_so = await access.may_read(signoff, reader, file), operation.effect in WITHOUT_EFFECT
         text, blocks = outcomes.failure(file, operation, with_detail=may_read)

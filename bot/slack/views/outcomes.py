@@ -32,11 +32,12 @@ def outcome(file: CaseFile, told: Values, reader: str) -> tuple[str, list[Block]
 
 
 def pending(file: CaseFile, operation: Operation) -> tuple[str, list[Block]]:
+    """Also for an action that is in doubt before it was ever seen as pending."""
     number = file.case.number
-    text = f"*{number} was approved.* {progress.effect(operation)} I'll tell you when it is."
-    if operation.settle_by:
-        text += f" If it isn't by {when(operation.settle_by)}, I'll ask an admin."
-    return f"{number} was approved, and its action is pending", [says(text)]
+    text = f"*{number} was approved.* {progress.effect(operation)} I'll tell you when it is settled."
+    if operation.effect == "pending" and operation.settle_by:
+        text += f" If it isn't done by {when(operation.settle_by)}, I'll ask an admin."
+    return f"{number} was approved, and its action is not confirmed yet", [says(text)]
 
 
 def failure(file: CaseFile, operation: Operation, *, with_detail: bool) -> tuple[str, list[Block]]:
