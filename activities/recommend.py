@@ -5,9 +5,8 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from activities.gather import notes_of
+from activities.gather import Tools, all_of, notes_of
 from activities.step import Budget, StepRun
-from activities.tools import Tools, all_of
 from signoff import metrics
 from signoff.cases import lifecycle, proposals
 from signoff.cases.casefile import CaseFile

@@ -7,8 +7,7 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from signoff.calls.gathering import read_evidence, read_thresholds
-from signoff.calls.run import Caller
+from signoff.calls.run import Caller, read_evidence, read_thresholds
 from signoff.cases import proposals
 from signoff.cases.casefile import CaseFile, Today
 from signoff.cases.records import Case, Evidence, Round, Values

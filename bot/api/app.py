@@ -1,14 +1,14 @@
-"""The /v1 application: who may call it, and how errors are told."""
+"""The /v1 application: who may call it, which bodies it reads, and how errors are told."""
 
 from functools import partial
 
+import pydantic_core
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
 from bot.api.inputs import problems_of
-from bot.api.limits import read_json
 from bot.api.openapi import document
 from bot.api.routes import ROUTES, Call, Route
 from bot.api.schemas import Error
@@ -18,6 +18,7 @@ from bot.services.admin.inputs import Refused
 from bot.services.context import Signoff
 from bot.services.waiting import MAX_WAITING, TooManyWaiting, Waiting
 from signoff.cases.outcomes import Outcome
+from signoff.playbook.values import MAX_BYTES, MAX_DEPTH, MAX_EXACT_INTEGER, Json, is_number
 from signoff.slack.client import SlackError
 
 log = structlog.get_logger()
@@ -52,7 +53,7 @@ async def _describe(_: web.Request) -> web.Response:
 
 async def _handle(signoff: Signoff, waiting: Waiting, route: Route, request: web.Request) -> web.Response:
     call = Call(signoff, waiting, await _authenticate(signoff, request), request.match_info.get("id", ""))
-    given = dict(request.query) if route.method == "GET" else await read_json(request)
+    given = dict(request.query) if route.method == "GET" else await _read_json(request)
     status, answer = await route.handler(call, route.takes.model_validate(given))
     if isinstance(answer, Outcome):
         await _authenticate(signoff, request)  # The token may have been revoked during the wait.
@@ -94,3 +95,34 @@ async def _tell_errors(request: web.Request, handler: Handler) -> web.StreamResp
 def _error(status: int, message: str, problems: dict[str, str] | None = None) -> web.Response:
     body = Error(error=message, problems=problems or {})
     return web.json_response(body.model_dump(exclude_defaults=True), status=status)
+
+
+async def _read_json(request: web.Request) -> Json:
+    """Refuses what could not be stored, shown or digested exactly."""
+    try:
+        body = await request.clone(client_max_size=MAX_BYTES).read()
+        value = pydantic_core.from_json(body, allow_inf_nan=False)
+    except web.RequestPayloadError:
+        raise errors.InputError({"body": "It doesn't match its Content-Encoding or length."}) from None
+    except ValueError as error:
+        raise errors.InputError({"body": f"It is not JSON: {error}."}) from None
+    _check(value, "body", depth=1)
+    return value
+
+
+def _check(value: Json, name: str, depth: int) -> None:
+    if isinstance(value, str) and "\0" in value:
+        raise errors.InputError({name: "Remove the control character U+0000."})
+    if is_number(value) and abs(value) > MAX_EXACT_INTEGER:
+        raise errors.InputError(
+            {name: f"A number is at most {MAX_EXACT_INTEGER:,} in size. Send it as text."}
+        )
+    if isinstance(value, dict | list) and depth > MAX_DEPTH:
+        raise errors.InputError({name: f"It is nested more than {MAX_DEPTH} deep."})
+    if isinstance(value, dict):
+        for key, item in value.items():
+            _check(key, name, depth)
+            _check(item, key[:64], depth + 1)
+    elif isinstance(value, list):
+        for item in value:
+            _check(item, name, depth + 1)

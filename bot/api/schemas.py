@@ -13,7 +13,7 @@ from signoff.cases.commands import Command
 from signoff.cases.outcomes import UUID_MEANING
 from signoff.cases.records import Effect, Evidence, PolicyResult, Recommendation, Status
 from signoff.playbook.policy import Policy
-from signoff.store.stats import Metrics
+from signoff.store.reports import Metrics
 
 _NEEDS_EVIDENCE = "Null for a token that doesn't read evidence."
 

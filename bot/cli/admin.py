@@ -1,4 +1,4 @@
-"""The admin commands: reports, and the arguments of the changes that `changing` makes."""
+"""The admin commands and their arguments: reports, changes and API tokens. `operator` runs them."""
 
 from functools import partial
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from bot.cli.common import Json
+from bot.cli.output import Json, as_json, say, table
 
 if TYPE_CHECKING:
     from bot.services.context import Signoff
@@ -23,6 +23,8 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask. Needs --reason.")]
 After = Annotated[int, Option(help="Go on from where the last page ended.", min=0, max=10**18)]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what it would do, and change nothing.")]
 IfVersion = Annotated[int | None, Option(help="Refuse unless this version is still in force.")]
+token = typer.Typer(help="Make, list and revoke the API's tokens.", no_args_is_help=True)
+Name = Annotated[str, Argument(help="What cards and the log call the token, such as deploy-bot.")]
 
 
 @app.command("list", rich_help_panel="Reports")
@@ -52,16 +54,16 @@ def list_cases(
 @app.command(rich_help_panel="Reports")
 def status(case: Case, json: Json = False) -> None:
     """Show where a case stands."""
-    from bot.cli import operator, output
+    from bot.cli import operator
     from bot.services.queries import case_for
     from bot.slack.views.markup import PLAIN
     from bot.slack.views.status import standing
 
     file = operator.run_on_case(lambda signoff, actor, name: case_for(signoff, actor, "status", name), case)
     if json:
-        output.as_json({"case": file.case.number, "status": file.case.status, "round": file.case.round})
+        as_json({"case": file.case.number, "status": file.case.status, "round": file.case.round})
     else:
-        output.say(standing(file, {}, "the requester", PLAIN))
+        say(standing(file, {}, "the requester", PLAIN))
 
 
 @app.command(rich_help_panel="Reports")
@@ -83,14 +85,14 @@ def health(
 @app.command(rich_help_panel="Reports")
 def audit(case: Case, json: Json = False) -> None:
     """Give the whole account of a case."""
-    from bot.cli import operator, output
+    from bot.cli import operator
     from bot.services.admin.audit import audit
 
     report = operator.run_on_case(audit, case)
     if json:
-        output.as_json(report)
+        as_json(report)
     else:
-        output.say(report.text.rstrip())
+        say(report.text.rstrip())
 
 
 @app.command(rich_help_panel="Reports")
@@ -109,17 +111,17 @@ def stats(
 @app.command(rich_help_panel="Changes")
 def cancel(case: Case, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
     """End a case for good."""
-    from bot.cli import changing
+    from bot.cli import operator
 
-    changing.change_case("cancel", case, changing.Consent(reason, yes, json), [])
+    operator.change_case("cancel", case, operator.Consent(reason, yes, json), [])
 
 
 @app.command(rich_help_panel="Changes")
 def retry(case: Case, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
     """Restart a stuck case, or send a failed one back to review."""
-    from bot.cli import changing
+    from bot.cli import operator
 
-    changing.change_case("retry", case, changing.Consent(reason, yes, json), [])
+    operator.change_case("retry", case, operator.Consent(reason, yes, json), [])
 
 
 @app.command(rich_help_panel="Changes")
@@ -131,9 +133,9 @@ def reassign(
     json: Json = False,
 ) -> None:
     """Give a case's current stage to other people. Needs SLACK_BOT_TOKEN."""
-    from bot.cli import changing
+    from bot.cli import operator
 
-    changing.change_case("reassign", case, changing.Consent(reason, yes, json), people)
+    operator.change_case("reassign", case, operator.Consent(reason, yes, json), people)
 
 
 @app.command(rich_help_panel="Changes")
@@ -145,25 +147,25 @@ def resolve(
     json: Json = False,
 ) -> None:
     """Say whether an uncertain action took effect."""
-    from bot.cli import changing
+    from bot.cli import operator
 
-    changing.change_case("resolve", case, changing.Consent(reason, yes, json), [], happened)
+    operator.change_case("resolve", case, operator.Consent(reason, yes, json), [], happened)
 
 
 @app.command(rich_help_panel="Changes")
 def pause(playbook: Playbook, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
     """Hold a playbook's approved actions."""
-    from bot.cli import changing
+    from bot.cli import operator
 
-    changing.pause(playbook, True, changing.Consent(reason, yes, json))
+    operator.pause(playbook, True, operator.Consent(reason, yes, json))
 
 
 @app.command(rich_help_panel="Changes")
 def resume(playbook: Playbook, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
     """Let a playbook's actions run again."""
-    from bot.cli import changing
+    from bot.cli import operator
 
-    changing.pause(playbook, False, changing.Consent(reason, yes, json))
+    operator.pause(playbook, False, operator.Consent(reason, yes, json))
 
 
 @policy.command("show")
@@ -199,10 +201,10 @@ def set_values(
     json: Json = False,
 ) -> None:
     """Change some thresholds."""
-    from bot.cli import changing
+    from bot.cli import operator
 
-    edit = changing.typed_values(playbook, values)
-    changing.policy(edit, if_version, dry_run, changing.Consent(reason, yes, json))
+    edit = operator.typed_values(playbook, values)
+    operator.policy(edit, if_version, dry_run, operator.Consent(reason, yes, json))
 
 
 @policy.command()
@@ -216,11 +218,11 @@ def rollback(
     json: Json = False,
 ) -> None:
     """Make a new version with an earlier one's values."""
-    from bot.cli import changing
+    from bot.cli import operator
     from bot.services.admin.policy_changes import Edit
 
     edit = Edit(playbook=playbook, back_to=version)
-    changing.policy(edit, if_version, dry_run, changing.Consent(reason, yes, json))
+    operator.policy(edit, if_version, dry_run, operator.Consent(reason, yes, json))
 
 
 @policy.command("import")
@@ -234,8 +236,50 @@ def import_csv(
     json: Json = False,
 ) -> None:
     """Replace the thresholds with a CSV file's."""
-    from bot.cli import changing
+    from bot.cli import operator
 
-    changing.policy(
-        changing.csv_values(playbook, file), if_version, dry_run, changing.Consent(reason, yes, json)
+    operator.policy(
+        operator.csv_values(playbook, file), if_version, dry_run, operator.Consent(reason, yes, json)
     )
+
+
+@token.command()
+def create(
+    name: Name,
+    playbook: Annotated[list[str], Option(help="A playbook that it may use. Repeat it for more.")],
+    evidence: Annotated[
+        bool, Option("--evidence", help="It may also read evidence and reviewers' internal reasons.")
+    ] = False,
+) -> None:
+    """Make a token and print it. It can't be shown again."""
+    from bot.cli import operator
+    from bot.services import tokens
+
+    print(operator.run(lambda signoff, actor: tokens.create(signoff, actor, name, playbook, evidence)))
+
+
+@token.command("list")
+def list_tokens(json: Json = False) -> None:
+    """List the tokens, without their secrets."""
+    from bot.cli import operator
+    from bot.services import tokens
+
+    found = operator.run(tokens.listed)
+    if json:
+        as_json(found)
+        return
+    rows = (
+        (t.name, ", ".join(t.playbooks), "yes" if t.reads_evidence else "no", t.created_at, t.revoked_at)
+        for t in found
+    )
+    table(["Name", "Playbooks", "Reads evidence", "Made", "Revoked"], rows)
+
+
+@token.command()
+def revoke(name: Name) -> None:
+    """Revoke a token, at once."""
+    from bot.cli import operator
+    from bot.services import tokens
+
+    operator.run(lambda signoff, actor: tokens.revoke(signoff, actor, name))
+    say(f"{name} is revoked.")

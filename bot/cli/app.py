@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import admin, backtest, export, maintenance, playbooks, tokens
-from bot.cli.common import SHIPPED_PLAYBOOKS, fail
+from bot.cli import admin, export, maintenance, playbooks
+from bot.cli.output import SHIPPED_PLAYBOOKS, fail
 
 app = typer.Typer(
     help="An agent recommends, a person decides in Slack, and the approved action runs once.",
@@ -52,8 +52,7 @@ def demo(
 @app.command()
 def serve(only: Annotated[Part | None, typer.Option(help="Run one part instead of both.")] = None) -> None:
     """Run the bot and a worker, with the settings in the environment."""
-    from bot.logs import configure_logs
-    from bot.runtime import run_service
+    from bot.runtime import configure_logs, run_service
     from bot.serve import serve
     from bot.settings import SettingsError, read_settings
     from signoff.playbook.errors import PlaybookError
@@ -79,11 +78,11 @@ def mcp() -> None:
 
 app.add_typer(admin.app)
 app.add_typer(playbooks.app, name="playbook")
-app.command()(backtest.backtest)
+app.command()(playbooks.backtest)
 app.command()(maintenance.doctor)
 app.command(rich_help_panel="Reports")(export.export)
 app.command()(maintenance.reconcile)
-app.add_typer(tokens.app, name="token")
+app.add_typer(admin.token, name="token")
 app.command()(mcp)
 
 

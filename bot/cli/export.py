@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO, cast
 
 from typer import Option
 
-from bot.cli.common import fail
+from bot.cli.output import fail
 
 if TYPE_CHECKING:
     from bot.services.context import Signoff

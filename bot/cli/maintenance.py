@@ -6,22 +6,21 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.common import Json, fail
+from bot.cli.output import Json, as_json, fail, say
 
 
 def doctor(json: Json = False) -> None:
     """Check the settings, Slack, the database, Temporal, the workers and the model, with a fix for each."""
-    from bot.cli import output
     from bot.doctor import run_checks
 
     report = asyncio.run(run_checks())
     if json:
-        output.as_json({"ok": report.ok, "checks": report.checks})
+        as_json({"ok": report.ok, "checks": report.checks})
     else:
         for check in report.checks:
             result = "FAILED" if check.result == "failed" else check.result
             lines = [*check.found.splitlines(), *([f"Fix: {check.fix}"] if check.fix else [])]
-            output.say(f"{result:8} {check.name}: " + f"\n{'':9}".join(lines))
+            say(f"{result:8} {check.name}: " + f"\n{'':9}".join(lines))
     if not report.ok:
         raise typer.Exit(1)
 
@@ -43,14 +42,14 @@ def reconcile(
     """After a restore: find the actions that ran since the backup, and then let actions run again."""
     from temporalio.service import RPCError
 
-    from bot.cli import operator, output
+    from bot.cli import operator
     from bot.connect import connect
     from bot.services.access import OPERATOR
     from bot.services.admin.reconciling import Options, Reconciliation
     from bot.settings import read_settings
 
     def print_outcome(case: str, outcome: str, why: str) -> None:
-        output.say(f"{case}  {outcome.replace('_', ' ')}  {why}")
+        say(f"{case}  {outcome.replace('_', ' ')}  {why}")
 
     async def run() -> bool:
         # As `serve` does, because look-ups need the playbooks' folders, and an old backup needs migrating.
@@ -59,7 +58,7 @@ def reconcile(
             work = Reconciliation(signoff, OPERATOR + getpass.getuser(), options, print_outcome)
             released = await work.run()
         counts = ", ".join(f"{n:,} {outcome.replace('_', ' ')}" for outcome, n in work.counts.items())
-        output.say(f"Cases: {counts or 'none are open'}.")
+        say(f"Cases: {counts or 'none are open'}.")
         return released
 
     try:
@@ -68,4 +67,4 @@ def reconcile(
         fail(f"Temporal answers {error.status.name}. Actions stay held. Run this again.")
     if not released:
         fail("Actions stay held. Run this again when the destinations answer, or add --give-up.")
-    output.say("Actions run again.")
+    say("Actions run again.")

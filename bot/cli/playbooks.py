@@ -1,18 +1,23 @@
-"""`signoff playbook`: write and check a playbook, with no service running."""
+"""`signoff playbook` and `signoff backtest`: write, check and try a playbook, with no service running."""
 
 import asyncio
+import json
 import os
 import re
+import sys
+from collections import Counter
+from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bot.cli.common import SHIPPED_PLAYBOOKS, fail
+from bot.cli.output import SHIPPED_PLAYBOOKS, fail, inert
 
 if TYPE_CHECKING:
-    from signoff.dry_run import DryRun
+    from signoff.dry_run import DryRun, Tested
     from signoff.playbook.load import Playbook
+    from signoff.playbook.policy import Policy
 
 STARTER = Path(__file__).with_name("starter")
 PlaybookName = Annotated[
@@ -21,6 +26,8 @@ PlaybookName = Annotated[
 ]
 
 app = typer.Typer(help="Write, check and try a playbook. Needs no running service.", no_args_is_help=True)
+Item = dict[str, Any]
+RESULTS = ("approve", "refer", "decline")
 
 
 @app.command()
@@ -59,9 +66,8 @@ def check(
     ] = None,
 ) -> None:
     """Report mistakes, each with its file, line and remedy."""
-    from bot.cli.output import inert
     from signoff.calls.connections import variables
-    from signoff.playbook import limits, lint, thresholds
+    from signoff.playbook import lint, thresholds
     from signoff.playbook.load import PlaybookError, examine, load_all
 
     folders = [folder for one in playbooks or _installed() or ["."] for folder in _folders(str(one))]
@@ -73,7 +79,10 @@ def check(
             continue
         unset = ", ".join(name for name in variables(found.spec) if not os.environ.get(name))
         typer.echo(f"{found.name}: no mistakes." + (f" To run, it needs {unset}." if unset else ""))
-        for remark in (*lint.remarks(found.spec), *limits.crossed(found.spec, thresholds.read_table(found))):
+        for remark in (
+            *lint.remarks(found.spec),
+            *thresholds.crossed_limits(found.spec, thresholds.read_table(found)),
+        ):
             typer.echo(inert(f"  Note: {remark}"))
     if not mistakes:
         try:
@@ -99,12 +108,11 @@ def try_(
     requester: Annotated[str, typer.Option(help="The requester's Slack id.")] = "UREQUESTER",
 ) -> None:
     """Gather one request's evidence, and print it with the rules and the card. Neither posts nor acts."""
-    from bot.cli.output import inert
     from signoff.dry_run import try_request
     from signoff.playbook.forms import InputError
     from signoff.playbook.load import PlaybookError
 
-    loaded = load(playbook)
+    loaded = _load(playbook)
     if unclear := [field for field in fields or [] if "=" not in field]:
         fail(f"'{unclear[0]}' is not FIELD=VALUE. The fields are: {', '.join(loaded.spec.form)}.")
     values = dict(field.split("=", 1) for field in fields or [])
@@ -116,7 +124,7 @@ def try_(
         fail(error)
 
 
-def load(playbook: str) -> "Playbook":
+def _load(playbook: str) -> "Playbook":
     from signoff.playbook.load import examine
 
     folder, *others = _folders(playbook)
@@ -184,7 +192,7 @@ def _dry_run_text(run: "DryRun") -> str:
 
 def _card_lines(run: "DryRun") -> list[str]:
     """What the card adds to the evidence and the rules."""
-    from bot.slack.views import card, progress
+    from bot.slack.views import card
     from bot.slack.views.blocks import one_line
     from bot.slack.views.markup import PLAIN
     from signoff.cases.eligibility import can_be_approved
@@ -198,8 +206,145 @@ def _card_lines(run: "DryRun") -> list[str]:
         "Approve will",
         card.action_text(proposal.action),
         "" if can_be_approved(round) else f"⛔ This can't be approved: {card.obstacle(round)}.",
-        *progress.stage_lines(round, {name: name for name in round.reviewers}, PLAIN),
+        *card.stage_lines(round, {name: name for name in round.reviewers}, PLAIN),
         " ".join(f"[{button['text']['text']}]" for button in card.buttons(run.file, round)["elements"]),
         proposal.findings.policy_name,
     ]
     return [line for entry in entries if entry for line in entry.split("\n")]
+
+
+def backtest(
+    playbook: PlaybookName,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE.csv", help="One request a row, a column for each field.")
+    ],
+    policy: Annotated[
+        Path | None, typer.Option(metavar="NEW.csv", help="Thresholds to compare with.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list, in the file's order.")] = False,
+) -> None:
+    """Show each request's policy result, and what new thresholds would flip. Needs no running service."""
+    import uvloop
+
+    from signoff import dry_run
+    from signoff.playbook.errors import PlaybookError
+    from signoff.playbook.files import read_requests
+    from signoff.playbook.thresholds import read_csv
+
+    loaded = _load(playbook)
+    if policy and loaded.spec.thresholds is None:
+        fail(f"The playbook {loaded.name} has no thresholds to compare.")
+    if file.exists() and not file.is_file():
+        fail(f"{file} is not a regular file. The requests are read twice, so save them to one.")
+    try:
+        new_table = read_csv(loaded.spec, policy) if policy else None
+        # A first pass, so that a broken file stops before any tool is called.
+        total = sum(1 for _ in read_requests(loaded.spec, file))
+        tested = dry_run.backtest(loaded, read_requests(loaded.spec, file), new_table)
+        counts = uvloop.run(_print_all(tested, total, file, as_json))
+    except PlaybookError as error:
+        fail(error)
+    typer.echo(_summary(counts, total, compared=policy is not None), err=as_json)
+    if counts["invalid"]:
+        raise typer.Exit(1)
+
+
+async def _print_all(rows: AsyncIterator["Tested"], total: int, file: Path, as_json: bool) -> Counter[str]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    counts: Counter[str] = Counter()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    console, done = Console(stderr=True, soft_wrap=True), 0
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        disable=not sys.stderr.isatty(),
+        redirect_stdout=sys.stdout.isatty(),
+    ) as progress:
+        bar = progress.add_task("Backtest", total=total)
+        async for tested in rows:
+            item, done = _item(tested), done + 1
+            counts.update(_tallies(item))
+            if tested.error:
+                print(inert(f"{file}:{item['row']}: {tested.error}"), file=sys.stderr)
+            if as_json:
+                print("[" if done == 1 else " ", json.dumps(item), "]" if done == total else ",", sep="")
+            elif not tested.error:
+                print(inert(_line(item)))
+            progress.update(bar, completed=done)
+    if as_json and not total:
+        print("[]")
+    return counts
+
+
+def _item(tested: "Tested") -> Item:
+    if tested.error:
+        return {
+            "row": tested.row.line,
+            "input": tested.row.cells,
+            "policy_result": None,
+            "error": tested.error,
+        }
+    today, *new = tested.results
+    item = {
+        "row": tested.row.line,
+        "input": tested.request,
+        "policy_result": today.result,
+        "reasons": _reasons(today),
+        "missing": tested.missing,
+        "policy_row": tested.policy_row,
+    }
+    for policy in new:
+        item |= {
+            "new_policy_result": policy.result,
+            "new_reasons": _reasons(policy),
+            "flipped": policy.result != today.result,
+        }
+    return item
+
+
+def _reasons(policy: "Policy") -> list[str]:
+    return [
+        f"{rule.name}: {rule.shown_value} ({rule.shown_limit})"
+        for rule in policy.rules
+        if rule.result != "approve"
+    ]
+
+
+def _line(item: Item) -> str:
+    result, reasons = item["policy_result"], item["reasons"]
+    if item.get("flipped"):
+        result, reasons = f"{result} -> {item['new_policy_result']}", item["new_reasons"]
+    why = [f"{name} is missing: {error}" for name, error in item["missing"].items()] or reasons
+    request = ", ".join(map(str, item["input"].values()))
+    row = [item["policy_row"]] if _by_default_row(item) else []
+    return " | ".join([f"{item['row']:>6}  {result:7}", request, *why, *row]).replace("\n", " ")
+
+
+def _by_default_row(item: Item) -> bool:
+    return bool(item.get("policy_row", "").startswith("default row"))
+
+
+def _tallies(item: Item) -> list[str]:
+    tallies = [item["policy_result"] or "invalid", *(["missing"] if item.get("missing") else [])]
+    tallies += ["default"] if _by_default_row(item) else []
+    if item.get("flipped"):
+        tallies.append(f"{item['policy_result']} -> {item['new_policy_result']}")
+    return tallies
+
+
+def _summary(counts: Counter[str], total: int, *, compared: bool) -> str:
+    lines = [f"Requests: {total:,} ({', '.join(f'{counts[result]:,} {result}' for result in RESULTS)})"]
+    if compared:
+        flips = {flip: count for flip, count in sorted(counts.items()) if "->" in flip}
+        lines.append(f"Flipped by the new policy: {sum(flips.values()):,}")
+        lines += [f"  {flip}: {count:,}" for flip, count in flips.items()]
+    for tally, label in (
+        ("missing", "Judged with evidence missing"),
+        ("default", "Judged by the default row of thresholds"),
+        ("invalid", "Not valid, and not judged"),
+    ):
+        lines += [f"{label}: {counts[tally]:,}"] if counts[tally] else []
+    return "\n".join(lines)

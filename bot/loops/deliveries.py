@@ -10,8 +10,8 @@ from standardwebhooks import Webhook as Signer
 from standardwebhooks.webhooks import EmptyWebhookSecretError
 
 from bot.services import access
+from bot.services.commands import deliver
 from bot.services.context import Signoff
-from bot.services.delivery import deliver
 from bot.slack.views import notices
 from signoff.calls.connections import setting
 from signoff.calls.errors import NotSent

@@ -12,8 +12,7 @@ from bot.loops.schedule import attempt
 from bot.services import access
 from bot.services.commands import command_id
 from bot.services.context import Signoff
-from signoff.calls.gathering import read_thresholds
-from signoff.calls.run import Caller
+from signoff.calls.run import Caller, read_thresholds
 from signoff.cases.messages import Kind, Message
 from signoff.playbook.errors import PlaybookError
 from signoff.playbook.load import Playbook

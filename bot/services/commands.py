@@ -1,13 +1,21 @@
 """The path of every command: authorise, commit, deliver. The caller acknowledges once this returns."""
 
 import asyncio
+import contextlib
 import hashlib
+import uuid
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from temporalio.api.common.v1 import Payloads, WorkflowExecution
+from temporalio.api.workflowservice.v1 import SignalWorkflowExecutionRequest
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
 from bot.services import access, identity
 from bot.services.context import Signoff
-from bot.services.delivery import deliver
 from bot.services.errors import NoSuchCase
 from signoff.cases import eligibility, timers
 from signoff.cases.casefile import CaseFile
@@ -15,11 +23,16 @@ from signoff.cases.commands import DECISIONS, Command, CommandKind, Details
 from signoff.cases.records import Event, ReplyTo
 from signoff.command_checks import standing_for
 from signoff.slack.client import SlackError
-from signoff.store import cases, commands, events
+from signoff.store import cases, events
 from signoff.store.clock import clock
+from workflows.case import CaseWorkflow
+from workflows.messages import CommandSignal, Start, workflow_id
 
 # A modal must open within three seconds of its click.
 PRECHECK_SECONDS = 1.5
+TIMEOUT = timedelta(seconds=10)
+# Only an admin's command brings back a workflow that was stopped from outside.
+RESTARTING = ("retry", "cancel", "resolve")
 
 
 def command_id(*parts: object) -> str:
@@ -60,7 +73,7 @@ async def submit(signoff: Signoff, command: Command, refusal: str | None = None)
     try:
         async with signoff.database.transaction() as connection:
             file = await signoff.cases.lock(connection, command.case_id)
-            if repeated := await commands.find(connection, command.id):
+            if repeated := await cases.command(connection, command.id):
                 return repeated
             file.receive(command)
             if refusal := eligibility.refuse_by_state(file, command) or refusal:
@@ -103,3 +116,45 @@ async def _likely_refusal(signoff: Signoff, file: CaseFile, command: Command) ->
         raise SlackError("unreachable") from None
     verdict = eligibility.vote_for(file, file.round, command, standing)
     return verdict if isinstance(verdict, str) and verdict != "needs_reason" else None
+
+
+async def deliver(signoff: Signoff, command: Command) -> None:
+    """Tells Temporal of a stored command. The relay repeats this until the command is answered."""
+    if command.kind == "start":
+        await _start(signoff, command, WorkflowIDReusePolicy.REJECT_DUPLICATE)
+    elif not await _signal(signoff, command) and command.kind in RESTARTING:
+        await _start(signoff, command, WorkflowIDReusePolicy.ALLOW_DUPLICATE)
+
+
+async def _start(signoff: Signoff, command: Command, reuse: WorkflowIDReusePolicy) -> None:
+    with contextlib.suppress(WorkflowAlreadyStartedError):
+        await signoff.temporal.start_workflow(
+            CaseWorkflow.run,
+            Start(command.case_id),
+            id=workflow_id(command.case_id),
+            task_queue=signoff.settings.task_queue,
+            id_reuse_policy=reuse,
+            request_eager_start=True,
+            rpc_timeout=TIMEOUT,
+        )
+
+
+async def _signal(signoff: Signoff, command: Command) -> bool:
+    """False when no workflow is running. One that starts later finds the command by itself."""
+    client = signoff.temporal
+    # The raw call takes our own request id, so that a redelivery adds nothing to the history.
+    request = SignalWorkflowExecutionRequest(
+        namespace=client.namespace,
+        workflow_execution=WorkflowExecution(workflow_id=workflow_id(command.case_id)),
+        signal_name="command",
+        input=Payloads(payloads=await client.data_converter.encode([CommandSignal(command.id, command.seq)])),
+        identity=client.identity,
+        request_id=str(uuid.uuid5(command.case_id, command.id)),
+    )
+    try:
+        await client.workflow_service.signal_workflow_execution(request, retry=True, timeout=TIMEOUT)
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return False
+    return True

@@ -6,7 +6,7 @@ from signoff.cases.records import Effect, Operation
 
 
 class Words(NamedTuple):
-    """`card` and `health` are templates, filled by views.progress and by health. `audit` follows an actor."""
+    """`card` and `health` are templates, filled by views.card and by health. `audit` follows an actor."""
 
     card: str
     audit: str = ""

@@ -1,4 +1,4 @@
-"""Files a request: the command that makes a case."""
+"""Files a request, which makes a case, unless the same request is on file already."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -6,22 +6,22 @@ from uuid import UUID, uuid4
 
 from psycopg.errors import UniqueViolation
 
-from bot.services import identity, repeats
+from bot.services import identity
 from bot.services.access import is_program
-from bot.services.commands import new_command
+from bot.services.commands import deliver, new_command
 from bot.services.context import Signoff
-from bot.services.delivery import deliver
-from bot.services.errors import Forbidden, InputError
+from bot.services.errors import Forbidden, InputError, KeyConflict
 from signoff.cases import supplied
 from signoff.cases.casefile import CaseFile, Today
-from signoff.cases.commands import Command, Request
+from signoff.cases.commands import Command, Details, Request
 from signoff.cases.messages import Kind
+from signoff.cases.proposals import digest
 from signoff.cases.records import Case, Values
 from signoff.playbook import forms
 from signoff.playbook.errors import nearest
 from signoff.playbook.load import Playbook
-from signoff.playbook.schema import Part
-from signoff.store import cases, commands
+from signoff.playbook.schema import Part, Spec
+from signoff.store import cases
 from signoff.store.clock import clock
 
 
@@ -68,7 +68,7 @@ async def file_request(signoff: Signoff, filing: Filing) -> Filed:
 
 async def _repeated(signoff: Signoff, filing: Filing) -> Filed | None:
     """Slack's redelivery is answered like the first. A program is told that its case was there."""
-    start = await commands.find(signoff.database, filing.id)
+    start = await cases.command(signoff.database, filing.id)
     return Filed(await signoff.cases.read(start.case_id), not is_program(filing.actor)) if start else None
 
 
@@ -151,20 +151,20 @@ async def _file(
     start = new_command(
         filing.id, case.id, "start", filing.actor, Request(changes=request, supplied=filing.supplied)
     )
-    # Two cases with keys of their own are meant to differ.
+    # The cases with the request's key. Two cases with keys of their own are meant to differ.
     twins = await signoff.cases.same_request(playbook.name, [request_key], (False, filing.key is None))
     keyed = await signoff.cases.by_callers_key(playbook.name, filing.key) if filing.key else None
     if (keyed or not filing.key) and (repeated := await _repeated(signoff, filing)):
         return repeated
     if filing.key:
-        found = keyed and await repeats.under_its_key(signoff, keyed, requester, start.details)
+        found = keyed and await _under_its_key(signoff, keyed, requester, start.details)
     elif is_program(filing.actor):
-        found = await repeats.redelivered(signoff, spec, twins, request)
+        found = await _redelivered(signoff, spec, twins, request)
     else:
-        found = repeats.open_already(twins, request, filing.despite)
+        found = _open_already(twins, request, filing.despite)
     if found:
         await _bar(signoff, found, filers)
-        differs = not (is_program(filing.actor) or await repeats.has_body(signoff, spec, found, request))
+        differs = not (is_program(filing.actor) or await _has_body(signoff, spec, found, request))
         return Filed(await signoff.cases.read(found.id), created=False, differs=differs)
     own = case.barred
     for twin in (one for one in twins if not one.closed_at):
@@ -208,3 +208,57 @@ async def _bar(signoff: Signoff, case: Case, filers: list[str]) -> None:
                 file.log("filed_again", person)
         if file.round:
             file.touch(file.round)
+
+
+class FiledBefore(Exception):
+    """A person must confirm that they want it once more."""
+
+    def __init__(self, case: Case, request: Values) -> None:
+        self.case, self.request = case, request
+
+
+async def _under_its_key(signoff: Signoff, case: Case, requester: str, asked: Details) -> Case:
+    """A caller's key names one case for ever. Once that is erased, only an exact repeat is known as one."""
+    first = await cases.start_of(signoff.database, case.id)
+    same = not case.erased_at and digest(first.details.model_dump()) == digest(asked.model_dump())
+    if case.requester != requester or not same:
+        raise KeyConflict(f"This key belongs to {case.number}, which has another requester or body.")
+    return case
+
+
+async def _redelivered(signoff: Signoff, spec: Spec, twins: list[Case], request: Values) -> Case | None:
+    """From a program with no key, the same body is the same case, however that ended."""
+    keyless = [case for case in twins if not case.keyed_by_caller]
+    for case in keyless:
+        if await _has_body(signoff, spec, case, request):
+            return case
+    if keyless and keyless[0].stands:
+        raise KeyConflict(
+            f"{keyless[0].number} has the same {', '.join(spec.key)}, but not the same body. "
+            "To file this beside it, give it a `key` of its own."
+        )
+    return None
+
+
+def _open_already(twins: list[Case], request: Values, despite: UUID | None) -> Case | None:
+    """A person can't double an open case from the form. One that is approved, or a program's, they can."""
+    standing = [case for case in twins if case.stands]
+    for case in standing:
+        if not case.keyed_by_caller and case.status != "approved":
+            return case
+    if standing and standing[0].id != despite:
+        raise FiledBefore(standing[0], request)
+    return None
+
+
+async def _has_body(signoff: Signoff, spec: Spec, case: Case, request: Values) -> bool:
+    """Whether the case is this request, or was filed as it. Of an erased one, only the key is known."""
+    if case.erased_at:
+        return set(request) <= set(spec.key)
+
+    def body(values: Values) -> str:
+        others = {name: value for name, value in values.items() if name not in spec.key}
+        return digest([forms.case_key(spec, values), others])
+
+    first = (await cases.start_of(signoff.database, case.id)).changes
+    return body(request) in (body(case.request), body(first))

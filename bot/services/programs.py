@@ -13,8 +13,8 @@ from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import Command, CommandKind, Details, Facts, Finding
 from signoff.cases.proposals import digest
 from signoff.playbook import forms
-from signoff.store import commands, stats
-from signoff.store.stats import Metrics
+from signoff.store import cases, reports
+from signoff.store.reports import Metrics
 
 
 async def case_for(signoff: Signoff, program: Program, name: str) -> CaseFile:
@@ -33,7 +33,7 @@ async def add_facts(signoff: Signoff, program: Program, file: CaseFile, key: str
         return await send(signoff, program, file, "facts", key, Facts(operation_id=facts.operation_id))
     problems = supplied.problems(file.spec, facts.supplied, file.case.supplied)
     # A repeat gets the first answer, even if the evidence that it cites has been replaced since.
-    if problems and not await commands.find(signoff.database, command_id(file.case.id, "facts", key)):
+    if problems and not await cases.command(signoff.database, command_id(file.case.id, "facts", key)):
         raise InputError(problems)
     revised = forms.clean(file.spec.form, file.case.request | facts.changes)
     facts = facts.model_copy(update={"changes": {name: revised.get(name) for name in facts.changes}})
@@ -60,4 +60,4 @@ async def send(
 
 
 async def metrics_of(signoff: Signoff, file: CaseFile) -> Metrics:
-    return await stats.metrics(signoff.database, file.case.id)
+    return await reports.metrics(signoff.database, file.case.id)

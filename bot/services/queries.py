@@ -19,7 +19,7 @@ from signoff.cases.records import Evidence, Note, Round, Values, case_id_of
 from signoff.cases.redaction import Redactor, revisions
 from signoff.command_checks import roster_of
 from signoff.slack.client import SlackError
-from signoff.store import cases, commands, evidence, incidents
+from signoff.store import cases, evidence, incidents
 from workflows.messages import workflow_id
 
 
@@ -67,7 +67,7 @@ async def evidence_of(signoff: Signoff, round: Round) -> tuple[list[Evidence], l
 
 async def request_at(signoff: Signoff, file: CaseFile, revision: int) -> Values:
     if revision == 1:
-        return (await commands.start_of(signoff.database, file.case.id)).changes
+        return (await cases.start_of(signoff.database, file.case.id)).changes
     notes = await cases.notes(signoff.database, file.case.id)
     return next((note.request for note in notes if note.revision == revision), file.case.request)
 
@@ -86,7 +86,7 @@ async def asked_for(signoff: Signoff, file: CaseFile) -> Values:
 
 
 async def decisions_of(signoff: Signoff, file: CaseFile) -> list[Command]:
-    return await commands.decisions(signoff.database, file.case.id)
+    return await cases.decisions(signoff.database, file.case.id)
 
 
 async def health_of(signoff: Signoff, file: CaseFile) -> Health:

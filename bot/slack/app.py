@@ -8,8 +8,9 @@ import structlog
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from bot.services import audience, messages
 from bot.services.context import Signoff
-from bot.slack import admin, away, decisions, events, requests, review_queue, slash, status
+from bot.slack import admin, away, chat, decisions, requests, review_queue, slash, status
 from bot.slack.interaction import Ack, Handler, Interaction, listener
 
 log = structlog.get_logger()
@@ -19,6 +20,8 @@ ACTIONS: dict[str, Handler] = {
     name: handler for module in _MODULES for name, handler in module.ACTIONS.items()
 }
 FORMS: dict[str, Handler] = {name: handler for module in _MODULES for name, handler in module.FORMS.items()}
+Event = dict[str, Any]
+WRITTEN_BY_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
 
 
 def build_app(signoff: Signoff) -> AsyncApp:
@@ -52,7 +55,7 @@ def build_app(signoff: Signoff) -> AsyncApp:
     # One listener for each kind of payload, because Bolt tries its listeners in turn, and slowly.
     @app.event(ANYTHING)
     async def on_event(event: dict[str, Any], body: dict[str, Any]) -> None:
-        await events.handle(signoff, event, in_shared_channel=bool(body.get("is_ext_shared_channel")))
+        await _on_event(signoff, event, in_shared_channel=bool(body.get("is_ext_shared_channel")))
 
     app.action(ANYTHING)(listener(signoff, _on_action))
     app.view(ANYTHING)(listener(signoff, _on_form))
@@ -81,3 +84,40 @@ async def _on_command(command: Interaction) -> Ack:
 async def _ignore(_: Interaction) -> Ack:
     """Slack wants an acknowledgement even for what is none of ours."""
     return None
+
+
+async def _on_event(signoff: Signoff, event: Event, *, in_shared_channel: bool) -> None:
+    """One that fails is left unacknowledged, so Slack sends it again."""
+    kind, directory = event["type"], signoff.directory
+    if kind == "user_change":
+        user = event["user"]
+        email = user.get("profile", {}).get("email") or ""
+        await directory.forget(f"user:{user['id']}", f"email:{email.lower()}")
+        await messages.refresh_homes(signoff, [user["id"]])
+        if user.get("is_restricted") or user.get("is_ultra_restricted"):
+            await audience.note_guest(signoff, user["id"])
+    elif kind == "subteam_members_changed":
+        await directory.forget(f"group:{event['subteam_id']}", "groups")
+        await messages.refresh_homes(signoff, event.get("added_users", []) + event.get("removed_users", []))
+    elif kind == "member_joined_channel":
+        await directory.forget(f"members:{event['channel']}", "channels")
+        await audience.note_member(signoff, event["channel"], event["user"])
+    elif kind == "member_left_channel":
+        await directory.forget(f"members:{event['channel']}", "channels")
+        await audience.note_leaver(signoff, event["channel"])
+    elif kind == "app_home_opened" and event.get("tab") == "home":
+        await messages.show_home(signoff, event["user"])
+    elif kind == "message" and event.get("subtype") == "message_deleted":
+        await messages.restore(signoff, event["channel"], event["deleted_ts"])
+    elif _is_for_signoff(event):
+        if in_shared_channel:
+            await directory.forget("channels")  # It may have been shared only a moment ago.
+        await chat.hear(signoff, event)
+
+
+def _is_for_signoff(event: Event) -> bool:
+    """A mention in a private channel also arrives as a plain message, and that copy is passed over."""
+    if "bot_id" in event or "ts" not in event or event.get("user") in (None, "USLACKBOT"):
+        return False
+    in_dm = event["type"] == "message" and event.get("channel_type") == "im"
+    return (in_dm or event["type"] == "app_mention") and event.get("subtype") in WRITTEN_BY_PEOPLE

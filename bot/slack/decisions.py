@@ -9,8 +9,7 @@ from bot.slack import review_queue
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
 from bot.slack.requests import submit_unless_duplicate
 from bot.slack.views import fields
-from bot.slack.views.decisions import decision_modal
-from bot.slack.views.evidence import evidence_modal
+from bot.slack.views.decisions import decision_modal, evidence_modal
 from signoff.cases.commands import Claim, Command, CommandKind, Decision, Details, Edit
 from signoff.cases.records import ReplyTo, Values, case_id_of
 from signoff.playbook import forms

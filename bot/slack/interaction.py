@@ -1,5 +1,6 @@
-"""One payload from Slack: who sent it, from where, and how to answer them."""
+"""One payload from Slack: who sent it, from where, and how to answer them privately and in time."""
 
+import asyncio
 import contextlib
 import json
 from collections.abc import Awaitable, Callable
@@ -11,18 +12,22 @@ import structlog
 from slack_bolt.async_app import AsyncAck
 
 from bot.services import errors
+from bot.services.admin.inputs import Refused
 from bot.services.commands import command_id
 from bot.services.context import Signoff
 from bot.services.messages import Said
 from bot.slack.views import answers
-from bot.slack.views.blocks import Block, modal, says
+from bot.slack.views.blocks import Block, clip, modal, quotes, says
 from signoff.cases.records import OpenView, ReplyTo
-from signoff.slack.client import SlackError, call, respond
+from signoff.slack import client
+from signoff.slack.client import SlackError, call
 
 log = structlog.get_logger()
 
 # What a handler returns goes back to Slack as the acknowledgement.
 Ack = dict[str, Any] | None
+# Slack waits three seconds.
+PATIENCE_SECONDS = 2.0
 
 
 @dataclass
@@ -111,7 +116,7 @@ class Interaction:
     async def _say(self, text: str) -> None:
         slack, url = self.signoff.slack, self.body.get("response_url")
         if url:
-            await respond(slack, url, {"text": text})
+            await client.respond(slack, url, {"text": text})
             return
         if self.view:
             with contextlib.suppress(SlackError):
@@ -160,3 +165,55 @@ def explain(error: Exception) -> str:
         return answers.NO_SLACK
     log.exception("a listener failed", code=error.code if isinstance(error, SlackError) else None)
     return answers.BROKEN
+
+
+def reply(blocks: list[Block], text: str = "An answer from Signoff") -> dict[str, Any]:
+    return {"text": text, "blocks": blocks}
+
+
+def explaining(handler: Handler) -> Handler:
+    """For a button or a form: says why a service refused."""
+
+    async def handle(interaction: Interaction) -> Ack:
+        try:
+            return await handler(interaction)
+        except Refused as refusal:
+            if interaction.is_submission:
+                return await interaction.tell(clip(str(refusal), 1000))
+            interaction.signoff.soon(respond(interaction, failure(refusal)))
+            return None
+
+    return handle
+
+
+def failure(error: Exception) -> dict[str, Any]:
+    if isinstance(error, Refused):
+        return reply([quotes(str(error), 1000)], "Nothing was changed")
+    text = explain(error)
+    return reply([says(text)], text)
+
+
+async def answer_to(work: Awaitable[Ack]) -> Ack:
+    try:
+        return await work
+    except Exception as error:
+        return failure(error)
+
+
+async def in_time(command: Interaction, work: Awaitable[Ack]) -> Ack:
+    """A quick answer is the acknowledgement. A slow one follows it."""
+    answer = asyncio.create_task(answer_to(work))
+    await asyncio.wait([answer], timeout=PATIENCE_SECONDS)
+    if answer.done():
+        return answer.result()
+    command.signoff.soon(follow_up(command, answer))
+    return {"text": "I'm working on it…"}
+
+
+async def follow_up(interaction: Interaction, answer: Awaitable[Ack]) -> None:
+    if message := await answer:
+        await respond(interaction, message)
+
+
+async def respond(interaction: Interaction, message: dict[str, Any]) -> None:
+    await client.respond(interaction.signoff.slack, interaction.body["response_url"], message)

@@ -2,13 +2,12 @@
 
 from uuid import UUID
 
-from bot.services import access, consulting, messages, queries
+from bot.services import access, messages, queries
 from bot.services.commands import command_id, new_command, submit
 from bot.services.context import Signoff
 from bot.services.errors import Forbidden, InputError
-from bot.services.filing import Filing, file_request, offered_to, playbook_named
+from bot.services.filing import FiledBefore, Filing, file_request, offered_to, playbook_named
 from bot.services.messages import Said
-from bot.services.repeats import FiledBefore
 from bot.slack import intents
 from bot.slack.intents import Intent
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors
@@ -19,9 +18,10 @@ from signoff.cases.commands import Command, Facts
 from signoff.cases.messages import Kind, Message
 from signoff.cases.records import ReplyTo
 from signoff.command_checks import duplicate_of
-from signoff.model.chat import form_values, may_read_descriptions
+from signoff.model.replies import form_values, may_read_descriptions
 from signoff.playbook import forms, privacy
 from signoff.playbook.load import Playbook
+from signoff.store import chat_calls
 
 
 async def slash_new(command: Interaction, text: str) -> Ack:
@@ -64,7 +64,8 @@ async def choose_playbook(click: Interaction) -> Ack:
     """The button may also name the reply in which Claude filled in the form."""
     name, _, consultation = click.action["value"].partition("/")
     playbook = await _chosen(click, name)
-    reply = await consulting.reply_of(click.signoff, consultation, click.user) if consultation else None
+    asked = await chat_calls.find(click.signoff.database, consultation, click.user) if consultation else None
+    reply = asked and asked.reply
     await click.show(requests.form(playbook, form_values(playbook.spec, reply) if reply else {}))
     return None
 

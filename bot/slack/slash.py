@@ -9,10 +9,9 @@ from bot.services.admin.inputs import Refused, find_playbook
 from bot.services.errors import Forbidden
 from bot.slack import away, requests, status
 from bot.slack.admin import changes, reports
-from bot.slack.admin.replies import in_time, reply
-from bot.slack.interaction import Ack, Interaction
+from bot.slack.interaction import Ack, Interaction, in_time, reply
 from bot.slack.typed import normalise
-from bot.slack.views.admin import usage
+from bot.slack.views import usage
 
 # Slack's own limit for a message.
 MAX_TEXT = 4000

@@ -1,10 +1,10 @@
-"""The one way to a playbook's tools, actions and look-ups, with their limits and redaction."""
+"""Runs a playbook's tools, actions and look-ups, with their limits and redaction. Nothing else does."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Self
+from typing import NamedTuple, Self, TypeVar
 
 from signoff.calls import http
 from signoff.calls.connections import Redact, secret_redactor
@@ -13,14 +13,14 @@ from signoff.calls.python import call_function
 from signoff.calls.sql import Databases
 from signoff.cases import destination
 from signoff.cases.effects import LookedUp, Sent
-from signoff.cases.records import Operation, Reply
-from signoff.playbook import plans
+from signoff.cases.records import Evidence, Operation, Reply, Values
+from signoff.playbook import plans, thresholds
+from signoff.playbook.errors import PlaybookError
 from signoff.playbook.expressions import Facts
 from signoff.playbook.load import Playbook
-from signoff.playbook.schema import Action, Call, Connection
+from signoff.playbook.schema import Action, Call, Connection, Spec
+from signoff.playbook.thresholds import Table
 from signoff.playbook.values import Json, NotPlain, as_text, plain, storable
-
-__all__ = ["CallError", "Caller"]
 
 MAX_MESSAGE = 300
 # How much of a destination's reply or answer is kept.
@@ -196,3 +196,56 @@ def _reply(status: int) -> Reply:
     if status in (409, 412):
         return "conflict"
     return "refused" if 400 <= status < 500 and status not in (408, 425, 429) else "silence"
+
+
+class Reading(NamedTuple):
+    result: object
+    error: CallError | None
+
+
+Fetched = TypeVar("Fetched", Reading, Evidence)
+
+
+async def try_read(caller: Caller, playbook: Playbook, call: Call, scope: Values) -> Reading:
+    try:
+        return Reading(await caller.read(playbook, call, plans.arguments(call, scope), scope), None)
+    except CallError as error:
+        return Reading(None, error)
+
+
+def start_evidence(
+    spec: Spec, request: Values, fetch: Callable[[str, Values], Awaitable[Fetched]]
+) -> list[asyncio.Task[Fetched]]:
+    """Calls `fetch` with each evidence's name and scope, as soon as what it refers to is there."""
+
+    async def when_ready(name: str) -> Fetched:
+        scope: Values = {"request": request}
+        for needed in plans.needs(spec.evidence[name]):
+            scope[needed] = (await tasks[needed]).result
+        return await fetch(name, scope)
+
+    tasks: dict[str, asyncio.Task[Fetched]] = {
+        name: asyncio.create_task(when_ready(name)) for name in spec.evidence
+    }
+    return list(tasks.values())
+
+
+async def read_evidence(caller: Caller, playbook: Playbook, request: Values) -> dict[str, Reading]:
+    """One attempt at each call, with nothing stored."""
+    calls = playbook.spec.evidence
+    tasks = start_evidence(
+        playbook.spec, request, lambda name, scope: try_read(caller, playbook, calls[name], scope)
+    )
+    return {name: await task for name, task in zip(calls, tasks, strict=True)}
+
+
+async def read_thresholds(caller: Caller, playbook: Playbook) -> Table:
+    """Today's table, from the playbook's folder or its query. Raises PlaybookError."""
+    call = playbook.spec.thresholds.call if playbook.spec.thresholds else None
+    if call is None:
+        return thresholds.read_table(playbook)
+    source = f"The thresholds in {call.sql}"
+    try:
+        return thresholds.from_rows(playbook.spec, await caller.read(playbook, call, {}, {}), source)
+    except CallError as error:
+        raise PlaybookError(error.message, file=source, remedy="Check the database and the query.") from None

@@ -1,14 +1,15 @@
-"""What a model's reply means for the conversation."""
+"""Reads the model's replies: tool calls and recommendations, and in chat explanations and filled forms."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from signoff.cases.records import Reason, Values
 from signoff.model.claude import Reply
 from signoff.model.prompt import OTHER_SOURCES, RECOMMEND
-from signoff.playbook import forms
+from signoff.playbook import forms, privacy
 from signoff.playbook.schema import Spec
 from signoff.playbook.values import NotPlain, plain
 
@@ -23,6 +24,7 @@ _DISCARD = ("max_tokens", "schema_enforcement_failed", "server_timeout")
 _FINISHED = ("tool_use", "end_turn", "stop_sequence")
 # The conversation goes on from these as it stands.
 _PAUSED = ("pause_turn", "compaction")
+_VALUES = TypeAdapter(Values)
 
 
 class Advice(BaseModel):
@@ -80,3 +82,40 @@ def advice(spec: Spec, use: ToolUse, uses: list[ToolUse], evidence_ids: list[str
 
 def tool_result(use: ToolUse, content: str, *, is_error: bool) -> dict[str, Any]:
     return {"type": "tool_result", "tool_use_id": use.id, "content": content, "is_error": is_error}
+
+
+class _Explanation(BaseModel):
+    points: list[Reason] = Field(min_length=1)
+
+
+def points(reply: Reply, evidence_ids: list[str]) -> list[Reason]:
+    """Nothing, unless every point cites what the model was shown."""
+    try:
+        given = _Explanation.model_validate_json(_text(reply)).points
+    except ValidationError:
+        return []
+    known = {*evidence_ids, *OTHER_SOURCES}
+    return given if all(point.evidence and set(point.evidence) <= known for point in given) else []
+
+
+def may_read_descriptions(spec: Spec) -> bool:
+    """A field that is kept from the model can't be taken out of free text before its value is known."""
+    return spec.model is not None and not privacy.overlapping(privacy.kept_from(spec, "model"), {"request"})
+
+
+def form_values(spec: Spec, reply: Reply) -> Values:
+    """A value that doesn't fit its field is left out."""
+    try:
+        given = _VALUES.validate_json(_text(reply))
+    except ValidationError:
+        return {}
+    values: Values = {}
+    for name, field in spec.form.items():
+        with contextlib.suppress(forms.InputError):
+            values |= forms.clean({name: field}, {name: given.get(name)})
+    return values
+
+
+def _text(reply: Reply) -> str:
+    blocks = reply.content if reply.stop_reason == "end_turn" else []
+    return "".join(block["text"] for block in blocks if block.get("type") == "text")

@@ -1,4 +1,4 @@
-"""A playbook's thresholds: the whole table, and the values that apply to one request."""
+"""Reads and checks a playbook's table of thresholds, and picks the values that apply to one request."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -8,11 +8,11 @@ from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import Path
 
-from signoff.playbook import limits, privacy
+from signoff.playbook import privacy
 from signoff.playbook.errors import PlaybookError, nearest
-from signoff.playbook.expressions import ExpressionError, evaluate, references
+from signoff.playbook.expressions import ExpressionError, evaluate, references, whole
 from signoff.playbook.files import read_sheet, read_text
-from signoff.playbook.schema import SPEC_FILE, Playbook, Spec
+from signoff.playbook.schema import SPEC_FILE, Playbook, Rule, Spec
 from signoff.playbook.scopes import templates
 from signoff.playbook.values import CURRENCY_SYMBOLS, Json, as_text, is_number, plain_number, read_cell, slug
 from signoff.playbook.yamlfile import line_of
@@ -127,7 +127,7 @@ def parse_value(text: str, *, decimal_comma: bool = False) -> Json:
 def read_value(spec: Spec, column: str, text: str, *, decimal_comma: bool = False) -> Json:
     """Like `parse_value`, and also refuses a percentage that doesn't fit the column."""
     value = parse_value(text, decimal_comma=decimal_comma)
-    if problem := limits.percent_problem(spec, column, text, value):
+    if problem := _percent_problem(spec, column, text, value):
         raise ValueError(problem)
     return value
 
@@ -245,7 +245,7 @@ def _mistakes(spec: Spec, found: _Unchecked) -> Iterator[PlaybookError]:
 def _column_mistakes(spec: Spec, found: _Unchecked, column: str, expected: str) -> Iterator[PlaybookError]:
     """A rule's limit sets the kind of its column. Any other column must be of one kind throughout."""
     is_ratio = False
-    for rule, key in limits.uses(spec, column):
+    for rule, key in _rules_using(spec, column):
         expected = _kind([] if key.endswith("_in") else 0)
         is_ratio |= rule.format == "percent"
     for name, row in found.table.items():
@@ -268,3 +268,37 @@ def _kind(value: Json) -> str:
     if isinstance(value, bool):
         return "true or false"
     return "a number" if is_number(value) else "text or a list"
+
+
+def _rules_using(spec: Spec, column: str) -> Iterator[tuple[Rule, str]]:
+    """Each rule that has the column as a limit, with that limit's key."""
+    for rule in spec.rules.values():
+        for key, limit in rule.limits.items():
+            if (expression := whole(limit)) and expression.source == f"threshold.{column}":
+                yield rule, key
+
+
+def _percent_problem(spec: Spec, column: str, text: str, value: Json) -> str | None:
+    """Why a value that was written as a percentage can't be one."""
+    if not (text.strip().endswith("%") and is_number(value)):
+        return None
+    formats = {rule.format for rule, _ in _rules_using(spec, column)}
+    if formats and "percent" not in formats:
+        return f"No rule shows {column} as a percentage. Leave out the %, or give its rule `format: percent`."
+    return "A percentage can't be negative." if value < 0 else None
+
+
+def crossed_limits(spec: Spec, table: Mapping[str, dict[str, Json]]) -> Iterator[str]:
+    """A warning for each decline limit that is stricter than its refer limit."""
+    for row, cells in table.items():
+        for name, rule in spec.rules.items():
+            for side, sign in (("above", 1), ("below", -1)):
+                refer, decline = (
+                    evaluate(rule.limits.get(f"{result}_{side}"), {"threshold": cells})
+                    for result in ("refer", "decline")
+                )
+                if is_number(refer) and is_number(decline) and sign * decline < sign * refer:
+                    yield (
+                        f"In row {row}, {name} declines {side} {as_text(decline)}, which is stricter than "
+                        f"its refer limit of {as_text(refer)}. So it never refers."
+                    )

@@ -1,4 +1,4 @@
-"""Reads a case into a `CaseFile`, and writes back all that changed in one statement."""
+"""Reads a case into a `CaseFile`, finds its parts, and writes back all that changed in one statement."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -185,3 +185,16 @@ async def notes(executor: Executor, case_id: UUID) -> list[Note]:
 
 async def operations(executor: Executor, case_id: UUID) -> list[Operation]:
     return [Operation(**row) async for row in sql.operations(executor, id=case_id)]
+
+
+async def command(executor: Executor, command_id: str) -> Command | None:
+    row = await sql.command(executor, id=command_id)
+    return Command(**row) if row else None
+
+
+async def start_of(executor: Executor, case_id: UUID) -> Command:
+    return Command(**await sql.start_of(executor, case_id=case_id))
+
+
+async def decisions(executor: Executor, case_id: UUID) -> list[Command]:
+    return [Command(**row) async for row in sql.decisions(executor, case_id=case_id)]

@@ -1,7 +1,8 @@
-"""What admins and auditors read: lists of cases, the backlog, and all that is stored of one case."""
+"""What admins, auditors and monitoring read: lists of cases, the backlog, totals, and one case's record."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -12,6 +13,8 @@ from signoff.store.database import Executor, queries
 from signoff.store.incidents import Incident
 
 sql = queries(__file__)
+# The upper ends of the ranges that decision times are counted in. Stored totals refer to them by position.
+DECISION_MINUTES = (1, 5, 15, 30, 60, 120, 240, 480, 1440, 2880, 4320, 10080, 43200)
 
 
 @dataclass(frozen=True)
@@ -77,3 +80,40 @@ async def open_incidents(
 
 async def record(executor: Executor, case_id: UUID) -> Record:
     return Record.model_validate_json((await sql.record(executor, id=case_id))["record"])
+
+
+class Metrics(BaseModel):
+    """Times count from the filing, and are null until they have come."""
+
+    seconds_to_review: float | None
+    seconds_to_decision: float | None
+    seconds_to_close: float | None
+    rounds: int
+    tool_calls: int
+    model_turns: int
+    input_tokens: int
+    output_tokens: int
+    failed_attempts: int
+
+
+async def fold_closed_cases(executor: Executor, limit: int) -> int:
+    """Adds closed cases that haven't been counted, and says how many."""
+    bounds = [60 * minutes for minutes in DECISION_MINUTES]
+    return int((await sql.fold_closed_cases(executor, limit=limit, bounds=bounds))["cases"])
+
+
+async def daily_totals(executor: Executor, since: date) -> dict[str, Counter[str]]:
+    """Each playbook's measures. They are kept by day, so this costs no more as cases pile up."""
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    async for row in sql.daily_totals(executor, since=since):
+        found[row["playbook"]][row["measure"]] = row["total"]
+    return found
+
+
+async def by_health(executor: Executor, most: int) -> dict[str, int]:
+    """A case with an open incident has its verdict. Any other open case counts by its status."""
+    return {row["verdict"]: row["cases"] async for row in sql.by_health(executor, most=most)}
+
+
+async def metrics(executor: Executor, case_id: UUID) -> Metrics:
+    return Metrics(**await sql.metrics(executor, id=case_id))

@@ -60,3 +60,112 @@ select json_build_object(
     'notes', array(select n from notes n where case_id = :id order by revision),
     'operations', array(select o from operations o where case_id = :id order by attempted_at)
 )::text as record;
+
+-- name: fold_closed_cases^
+-- Marks and adds in one statement, so that a case is counted exactly once.
+with batch as (
+    update cases set counted = true
+    where id = any(array(
+        select id from cases where closed_at is not null and not counted
+        order by closed_at limit :limit for no key update skip locked
+    ))
+    returning id, playbook, status, round, created_at, closed_at
+), reviews as (
+    select b.id, r.* from batch b, lateral (
+        select number = b.round and state in ('approved', 'denied') as decides,
+            extract(epoch from (votes -> -1 ->> 'at')::timestamptz - b.created_at) as seconds,
+            votes::jsonb @> '[{"overrides": true}]' and approved as overridden,
+            case
+                when approved then 'approve'
+                when state = 'denied' then 'deny'
+                when votes -> -1 ->> 'kind' = 'ask' then 'request_info'
+            end as verdict,
+            case when proposal #>> '{recommendation,supplied_by}' is null then proposal #>> '{recommendation,verdict}' end
+                as by_claude,
+            case proposal #>> '{findings,policy,result}' when 'approve' then 'approve' when 'decline' then 'deny' end
+                as by_rules
+        from rounds, lateral (
+            -- A round whose action failed is void once the case goes back to review.
+            select state = 'approved' or exists (
+                select from operations o where o.review_id = rounds.review_id and o.kind = 'action'
+            ) as approved
+        ) a
+        where case_id = b.id offset 0
+    ) r
+), measures (id, measure, amount) as (
+    select id, status, 1::numeric from batch
+    union all
+    select id, m.* from reviews, lateral (values
+        ('decision_seconds', case when decides then greatest(seconds, 0) end),
+        ('decided_within_' || width_bucket(seconds, :bounds::numeric[]), decides::int),
+        ('overrides', overridden::int),
+        ('advised_by_claude', (verdict is not null and by_claude is not null)::int),
+        ('agreed_with_claude', (verdict = by_claude)::int),
+        ('advised_by_rules', (verdict is not null and by_claude is null and by_rules is not null)::int),
+        ('agreed_with_rules', (by_claude is null and verdict = by_rules)::int)
+    ) m
+    union all
+    select b.id, m.* from batch b, lateral (
+        select sum(input_tokens) as input, sum(output_tokens) as output from turns where case_id = b.id
+    ) t, lateral (values ('input_tokens', t.input), ('output_tokens', t.output)) m
+    union all
+    select b.id, m.* from batch b, lateral (
+        select
+            count(*) filter (where kind = 'attempt_failed' and data ->> 'wake_at' is not null) as calls,
+            count(*) filter (where kind = 'action_resent') as actions,
+            count(*) filter (where kind = 'command_accepted' and data ->> 'command' = 'retry') as cases
+        from events where case_id = b.id
+    ) e, lateral (values ('call_retries', e.calls), ('action_resends', e.actions), ('admin_retries', e.cases)) m
+), added as (
+    insert into daily_stats (day, playbook, measure, total)
+    select (b.closed_at at time zone 'UTC')::date, b.playbook, m.measure, sum(m.amount)
+    from measures m join batch b using (id) where m.amount > 0
+    group by 1, 2, 3
+    on conflict (day, playbook, measure) do update set total = daily_stats.total + excluded.total
+)
+select count(*) as cases from batch;
+
+-- name: daily_totals
+select playbook, measure, sum(total)::bigint as total from daily_stats where day >= :since
+group by playbook, measure;
+
+-- name: by_health
+-- Each count reads one range of an index, and stops at the limit.
+with troubled as (
+    select i.verdict, c.status, c.closed_at is null as open
+    from (select verdict, case_id from incidents where resolved_at is null limit :most) i,
+        lateral (select status, closed_at from cases where id = i.case_id offset 0) c
+), stages (status, verdict) as (
+    values ('gathering', 'working'), ('acting', 'working'), ('awaiting_review', 'waiting'), ('awaiting_info', 'waiting')
+)
+select verdict, count(*) as cases from troubled group by verdict
+union all
+select verdict, greatest(0, sum(
+    (
+        select count(*) from playbook_states s, lateral (
+            select from cases
+            where playbook = s.playbook and (closed_at is null) = true and status = stages.status limit :most
+        ) one
+    ) - (select count(*) from troubled t where t.open and t.status = stages.status)
+))::bigint
+from stages group by verdict;
+
+-- name: metrics^
+select
+    extract(epoch from (select opened_at from rounds where case_id = c.id and number = 1) - c.created_at)
+        as seconds_to_review,
+    extract(epoch from (
+        select (votes -> -1 ->> 'at')::timestamptz from rounds
+        where case_id = c.id and number = c.round and state in ('approved', 'denied')
+    ) - c.created_at) as seconds_to_decision,
+    extract(epoch from c.closed_at - c.created_at) as seconds_to_close,
+    c.round as rounds,
+    (select count(*) from evidence where case_id = c.id and not starts_with(name, 'supplied.')) as tool_calls,
+    (select count(*) from events where case_id = c.id and kind = 'attempt_failed') as failed_attempts,
+    t.*
+from cases c, lateral (
+    select count(*) as model_turns, coalesce(sum(input_tokens), 0) as input_tokens,
+        coalesce(sum(output_tokens), 0) as output_tokens
+    from turns where case_id = c.id
+) t
+where c.id = :id;

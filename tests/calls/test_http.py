@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from signoff.calls.run import CallError
+from signoff.calls.errors import CallError
 from signoff.cases.effects import Sent
 from signoff.playbook.schema import Call
 from tests.unit.playbook.samples import REFUND, changed, operation

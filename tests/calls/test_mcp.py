@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from demo.process import free_port
-from signoff.calls.run import CallError
+from signoff.calls.errors import CallError
 from signoff.playbook.load import PlaybookError, parse
 from signoff.playbook.schema import Call
 from tests.calls.servers import MCP_COMMAND

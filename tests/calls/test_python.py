@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 import rfc8785
 
-from signoff.calls.run import Caller, CallError
+from signoff.calls.errors import CallError
+from signoff.calls.run import Caller
 from signoff.playbook.schema import Action, Call
 from tests.unit.playbook.samples import REFUND, ROOT, changed, operation
 

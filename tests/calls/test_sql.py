@@ -4,7 +4,7 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from signoff.calls.run import CallError
+from signoff.calls.errors import CallError
 from signoff.playbook.schema import Action, Call
 from tests.unit.playbook.samples import REFUND, operation
 

@@ -5,7 +5,7 @@ import re
 from datetime import timedelta
 
 from bot.services.admin import listing, stats
-from bot.slack.admin import replies
+from bot.slack import interaction
 from signoff.store import reports
 from tests.stack.admin_support import answer_after, copy_case, form, said, slash, turn
 from tests.world import buttons, texts, until, words
@@ -203,7 +203,7 @@ async def test_statistics_compare_decisions_with_claudes_recommendation(world):
 
 
 async def test_a_slow_answer_follows_its_acknowledgement(world, monkeypatch):
-    monkeypatch.setattr(replies, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(interaction, "PATIENCE_SECONDS", 0.05)
     await world.start()
     async with world.signoff.database.transaction() as connection:
         await connection.execute("lock table daily_stats")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.services import consulting
+from bot.slack.sender import assistant
 from signoff.model import prompt
 from tests import claudesim
 from tests.stack.test_chat import replies
@@ -45,14 +45,14 @@ async def test_claude_fills_in_the_form_and_the_person_files_it(world):
 
 
 async def test_a_failing_slow_or_overused_model_gives_the_empty_form(world, monkeypatch):
-    monkeypatch.setattr(consulting, "PER_HOUR", 3)
+    monkeypatch.setattr(assistant, "PER_HOUR", 3)
     claude = await world.use_claude()
     claude.script = [claudesim.error(529), claudesim.text("No JSON"), claudesim.hang(60)]
     await world.start()
 
     for because in ("overloaded", "found nothing", "timed out", "3 times in the last hour"):
         if because == "timed out":
-            monkeypatch.setattr(consulting, "DEADLINE_SECONDS", 0.5)
+            monkeypatch.setattr(assistant, "DEADLINE_SECONDS", 0.5)
         [offer] = await replies(world, "UREQUESTER", "UBOT", DESCRIPTION)
         assert because in words(offer) and "Open the form" in words(offer)
     assert len(await world.rows("select from consultations")) == 3

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import rfc8785
 
-from bot.services.admin import export_redaction, exporting
+from bot.services.admin import exporting
 from signoff.store import export, retention
 from signoff.store.export import Selection
 from tests.stack.agent_support import propose, use_agent_playbook
@@ -118,7 +118,7 @@ async def test_csv_withholds_what_each_cases_own_playbook_keeps_from_slack(world
     lines = await exported()
     assert all(value in json.dumps(lines) for value in ("NOSLACK-tax1", "NOSLACK-post", "Q#7"))
     assert [int(row["id"]) for row in rows] == [line["id"] for line in lines[: len(rows)]]
-    monkeypatch.setattr(export_redaction, "BATCH_CHARACTERS", 1000)
+    monkeypatch.setattr(exporting, "BATCH_CHARACTERS", 1000)
     assert (await as_csv(world))[: len(rows)] == rows
 
 

@@ -15,7 +15,7 @@ from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import DETAILS, Command
 from signoff.cases.records import ReplyTo
 from signoff.command_checks import check
-from signoff.store import commands
+from signoff.store import cases
 
 Kind = Literal["cancel", "reassign", "retry", "resolve"]
 MAX_REVIEWERS = 20
@@ -80,7 +80,7 @@ async def outcome_of(signoff: Signoff, command: Command, seconds: float) -> str 
     deadline = asyncio.get_running_loop().time() + seconds
     while command.outcome is None and asyncio.get_running_loop().time() < deadline:
         await asyncio.sleep(0.1)
-        command = await commands.find(signoff.database, command.id) or command
+        command = await cases.command(signoff.database, command.id) or command
     return command.outcome
 
 

@@ -11,7 +11,7 @@ from bot.services import access
 from bot.services.admin.inputs import Refused, checked_reason, playbook_called
 from bot.services.context import Signoff
 from signoff.cases.records import Change, Values
-from signoff.playbook import limits, policy, thresholds
+from signoff.playbook import policy, thresholds
 from signoff.playbook.errors import PlaybookError, nearest
 from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
@@ -235,7 +235,7 @@ async def preview(signoff: Signoff, actor: str, draft: Draft) -> Preview:
     """Over a bounded number of cases."""
     await access.require(signoff, actor, "change_policy")
     database, result, moves = signoff.database, Preview(), Counter[str]()
-    crossed = limits.crossed(playbook_called(signoff, draft.playbook).spec, draft.thresholds)
+    crossed = thresholds.crossed_limits(playbook_called(signoff, draft.playbook).spec, draft.thresholds)
     result.warnings = list(crossed)[:MAX_WARNINGS]
     by_row: dict[tuple[str, str], Values] = {}
 

@@ -12,9 +12,10 @@ from temporalio.client import WorkflowExecution, WorkflowExecutionStatus
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
+from bot.services.commands import TIMEOUT
 from bot.services.context import Signoff
-from bot.services.delivery import TIMEOUT
-from signoff.calls.run import Caller, CallError
+from signoff.calls.errors import CallError
+from signoff.calls.run import Caller
 from signoff.cases import destination, effects, recovery, supplied
 from signoff.cases.casefile import CaseFile
 from signoff.cases.records import FINAL_STATUSES, Effect, Event, Operation, OperationKind, Round

@@ -11,7 +11,7 @@ from bot.services.admin.inputs import MAX_AGE, Refused, playbook_called
 from bot.services.context import Signoff
 from signoff.cases.records import FINAL_STATUSES
 from signoff.store.clock import clock
-from signoff.store.stats import DECISION_MINUTES, daily_totals, fold_closed_cases
+from signoff.store.reports import DECISION_MINUTES, daily_totals, fold_closed_cases
 
 USUAL_DAYS = 30
 BATCH = 500

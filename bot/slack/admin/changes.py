@@ -10,10 +10,8 @@ from bot.services.admin import case_commands, pausing, policy_changes
 from bot.services.admin.inputs import Refused, checked_reason
 from bot.services.admin.policy_changes import Draft, Edit
 from bot.slack.admin import parsing
-from bot.slack.admin.replies import reply
-from bot.slack.interaction import Ack, Handler, Interaction, explain
-from bot.slack.views import answers, fields
-from bot.slack.views.admin import confirmations
+from bot.slack.interaction import Ack, Handler, Interaction, explain, reply
+from bot.slack.views import admin, answers, fields
 from bot.slack.views.blocks import modal, says
 from signoff.cases.records import ReplyTo
 from signoff.slack.client import call
@@ -41,7 +39,7 @@ async def _typed_change(kind: case_commands.Kind, command: Interaction, text: st
     )
     if refusal:
         return reply([says(answers.answer(file, None, kind, refusal))])
-    await command.open(confirmations.change_case(file, change, _typed_reason(reason)))
+    await command.open(admin.change_case(file, change, _typed_reason(reason)))
     return None
 
 
@@ -56,7 +54,7 @@ async def _clicked_change(click: Interaction) -> Ack:
     # A finding is about the operation that the message named, which may not be the latest.
     if kind == "resolve" and operation_id != change.operation_id:
         return await click.tell(answers.answer(file, None, kind, "moved_on"))
-    await click.open(confirmations.change_case(file, change, ""))
+    await click.open(admin.change_case(file, change, ""))
     return None
 
 
@@ -72,7 +70,7 @@ async def _submit_change(form: Interaction) -> Ack:
 async def _pause(paused: bool, command: Interaction, text: str) -> Ack:
     name, reason = parsing.first(text, "pause" if paused else "resume")
     proposal = await pausing.propose(command.signoff, command.user, name, paused)
-    await command.open(confirmations.pause(proposal, _typed_reason(reason)))
+    await command.open(admin.pause(proposal, _typed_reason(reason)))
     return None
 
 
@@ -106,7 +104,7 @@ async def _clicked_roll_back(click: Interaction) -> Ack:
 async def _open_policy(asker: Interaction, edit: Edit, reason: str) -> Ack:
     """The modal opens before the preview is ready, because a trigger lasts three seconds."""
     draft = await policy_changes.draft(asker.signoff, asker.user, edit)
-    waiting = confirmations.policy_notice("⏳ Working out what this would change…")
+    waiting = admin.policy_notice("⏳ Working out what this would change…")
     opened = await call(asker.signoff.slack.views_open(trigger_id=asker.body["trigger_id"], view=waiting))
     asker.signoff.soon(_show_preview(asker, opened["view"]["id"], edit, draft, reason))
     return None
@@ -114,11 +112,11 @@ async def _open_policy(asker: Interaction, edit: Edit, reason: str) -> Ack:
 
 async def _show_preview(asker: Interaction, view_id: str, edit: Edit, draft: Draft, reason: str) -> None:
     try:
-        view = confirmations.policy(
+        view = admin.policy(
             edit, draft, await policy_changes.preview(asker.signoff, asker.user, draft), reason
         )
     except Exception as error:
-        view = confirmations.policy_notice(explain(error))
+        view = admin.policy_notice(explain(error))
     await call(asker.signoff.slack.views_update(view_id=view_id, view=view))
 
 
@@ -137,7 +135,7 @@ def _reason(form: Interaction) -> str:
 
 
 def _done(text: str) -> Ack:
-    return {"response_action": "update", "view": confirmations.done(text)}
+    return {"response_action": "update", "view": admin.done(text)}
 
 
 COMMANDS: dict[str, Callable[[Interaction, str], Awaitable[Ack]]] = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bot.services.admin import listing
 from bot.services.admin.inputs import Refused, age, find_playbook, split_case_number
 from bot.services.context import Signoff
-from bot.slack.views.admin import usage
+from bot.slack.views import usage
 from signoff.playbook.errors import nearest
 
 _PERSON = re.compile(r"(?:<@(\w+)>|([UW][A-Z0-9]{5,}|\S*@\S+?)),?")

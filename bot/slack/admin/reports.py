@@ -7,9 +7,8 @@ from bot.services import access
 from bot.services.admin import audit, health_reports, listing, policy_changes, stats
 from bot.services.admin.inputs import Refused, find_playbook
 from bot.slack.admin import parsing
-from bot.slack.admin.replies import answer_to, follow_up, reply
-from bot.slack.interaction import Ack, Handler, Interaction
-from bot.slack.views.admin import reports, usage
+from bot.slack.interaction import Ack, Handler, Interaction, answer_to, follow_up, reply
+from bot.slack.views import admin, usage
 from bot.slack.views.blocks import Block, quotes, says
 from signoff.slack.client import call
 
@@ -22,14 +21,14 @@ _AFTER = re.compile(r"(?:^| )after (\S+)$")
 async def run(asker: Interaction, command: str, text: str, page: int = 1) -> Ack:
     if len(text) > MAX_TEXT:
         raise Refused(f"That is over {MAX_TEXT} characters. {usage.of(command)}")
-    return reply(reports.paged(await REPORTS[command](asker, text), f"{command} {text}".strip(), page))
+    return reply(admin.paged(await REPORTS[command](asker, text), f"{command} {text}".strip(), page))
 
 
 async def _list(asker: Interaction, text: str) -> list[Block]:
     filter = parsing.list_filter(asker.signoff, text, asker.user)
     page = await listing.list_cases(asker.signoff, asker.user, filter, LIST_PAGE)
     command = f"list {_AFTER.sub('', text)}".strip()
-    return reports.as_blocks(page) + reports.more("Older cases", command, page.next)
+    return admin.as_blocks(page) + admin.more("Older cases", command, page.next)
 
 
 async def _health(asker: Interaction, text: str) -> list[Block]:
@@ -37,17 +36,17 @@ async def _health(asker: Interaction, text: str) -> list[Block]:
     if text:
         number, _ = await parsing.case(asker.signoff, text, "health")
         report = await health_reports.of_case(asker.signoff, asker.user, number)
-        return reports.as_blocks(report, may_act=await _is_admin(asker))
+        return admin.as_blocks(report, may_act=await _is_admin(asker))
     overall = await health_reports.of_installation(asker.signoff, asker.user, after)
-    blocks = reports.as_blocks(overall, may_act=await _is_admin(asker))
-    return blocks + reports.more("More incidents", "health", overall.next)
+    blocks = admin.as_blocks(overall, may_act=await _is_admin(asker))
+    return blocks + admin.more("More incidents", "health", overall.next)
 
 
 async def _audit(asker: Interaction, text: str) -> list[Block]:
     if find_playbook(asker.signoff, _AFTER.sub("", text)):
         return await _history(asker, text)
     number, _ = await parsing.case(asker.signoff, text, "audit")
-    return reports.audit_blocks(await audit.audit(asker.signoff, asker.user, number))
+    return admin.audit_blocks(await audit.audit(asker.signoff, asker.user, number))
 
 
 async def _policy(asker: Interaction, text: str) -> list[Block]:
@@ -57,7 +56,7 @@ async def _policy(asker: Interaction, text: str) -> list[Block]:
     for playbook in [name] if name else asker.signoff.library.installed:
         try:
             version = await policy_changes.show(asker.signoff, asker.user, playbook, number)
-            blocks += reports.as_blocks(version)
+            blocks += admin.as_blocks(version)
         except Refused as refusal:
             blocks.append(quotes(str(refusal)))
     return blocks
@@ -67,13 +66,13 @@ async def _history(asker: Interaction, text: str) -> list[Block]:
     text, after = _position(text, "policy history")
     name, _ = parsing.first(text, "policy history")
     report = await policy_changes.history(asker.signoff, asker.user, name, after)
-    blocks = reports.as_blocks(report, may_act=await _is_admin(asker))
-    return blocks + reports.more("Earlier changes", f"policy history {report.playbook}", report.next)
+    blocks = admin.as_blocks(report, may_act=await _is_admin(asker))
+    return blocks + admin.more("Earlier changes", f"policy history {report.playbook}", report.next)
 
 
 async def _stats(asker: Interaction, text: str) -> list[Block]:
     playbook, days = parsing.playbook_and_days(text, stats.USUAL_DAYS)
-    return reports.as_blocks(await stats.stats(asker.signoff, asker.user, playbook, days))
+    return admin.as_blocks(await stats.stats(asker.signoff, asker.user, playbook, days))
 
 
 def _position(text: str, command: str) -> tuple[str, int]:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from bot.services import access, audience, queries, reviewers
 from bot.services.context import Signoff
-from bot.slack.views import answers, away, card, notices, outcomes, progress, requests
+from bot.slack.views import answers, away, card, notices, requests
 from bot.slack.views.blocks import Block, is_user, says
 from signoff.cases.casefile import CaseFile
 from signoff.cases.messages import Kind
 from signoff.cases.records import WITHOUT_EFFECT, Round
 from signoff.command_checks import duplicate_of
-from signoff.store import commands, inbox, incidents
+from signoff.store import cases, inbox, incidents
 from signoff.store.absences import Absence
 from signoff.store.outbox import Queued
 
@@ -46,7 +46,7 @@ async def private_answer(signoff: Signoff, message: Queued) -> Rendered:
         return await as_stored(signoff, message)
     file = await case_of(signoff, message)
     if told["command"] in ("facts", "edit") and told["outcome"] not in ("accepted", "waiting"):
-        command = await commands.find(signoff.database, told.get("command_id", ""))
+        command = await cases.command(signoff.database, told.get("command_id", ""))
     if command and told["outcome"] == "duplicate":
         other = await duplicate_of(signoff.cases, file, command)
     round = await queries.round_of(signoff, file, told.get("review_id"))
@@ -94,13 +94,13 @@ async def outcome(signoff: Signoff, message: Queued) -> Rendered:
     file, reader = await case_of(signoff, message), message.recipient
     operation, still_so = file.operation, True
     if message.kind == Kind.OUTCOME or operation is None:
-        text, blocks = outcomes.outcome(file, message.data, reader)
+        text, blocks = notices.outcome(file, message.data, reader)
     elif message.kind == Kind.PENDING:
-        (text, blocks), still_so = outcomes.pending(file, operation), operation.unresolved
+        (text, blocks), still_so = notices.pending(file, operation), operation.unresolved
     else:
         may_read, still_so = await access.may_read(signoff, reader, file), operation.effect in WITHOUT_EFFECT
-        text, blocks = outcomes.failure(file, operation, with_detail=may_read)
-    blocks = outcomes.with_the_request(file, blocks, await queries.asked_for(signoff, file), reader)
+        text, blocks = notices.failure(file, operation, with_detail=may_read)
+    blocks = notices.with_the_request(file, blocks, await queries.asked_for(signoff, file), reader)
     return Rendered(text, blocks, worth_posting=still_so)
 
 
@@ -128,7 +128,7 @@ async def review_card(signoff: Signoff, message: Queued) -> Rendered:
     if clearance == "no_content":
         text, blocks = card.brief(file, round, ids)
     else:
-        shown = round if clearance == "everything" else progress.without_reasons(round)
+        shown = round if clearance == "everything" else card.without_reasons(round)
         twins = await signoff.cases.twins(file) if round.state == "open" else []
         text, blocks = card.notification(file, round), card.card(file, shown, ids, twins)
     return Rendered(

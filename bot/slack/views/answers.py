@@ -1,6 +1,6 @@
 """What the sender of a command is told in private. It is mrkdwn, unless the CLI asks for plain text."""
 
-from bot.slack.views import progress
+from bot.slack.views import card
 from bot.slack.views.blocks import Block, listed, quotes, says
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, request_text
@@ -96,7 +96,7 @@ def answer(
         return f"{case.number} has no action in doubt. It is {STATUSES[case.status]}."
     decided = ""
     if round and round.votes:
-        decided = _DECIDED.get(round.votes[-1].kind, "{} edited it").format(progress.deciders(round, markup))
+        decided = _DECIDED.get(round.votes[-1].kind, "{} edited it").format(card.deciders(round, markup))
     newer = "Use its newest card." if case.status == "awaiting_review" else f"It is {STATUSES[case.status]}."
     return (_ACCEPTED[command] if outcome == "accepted" else _REFUSED[outcome]).format(
         case=case.number,
@@ -105,7 +105,7 @@ def answer(
         other=other.number if other else "another case",
         newer=newer,
         decided=decided,
-        effect=progress.effect(file.operation, markup) if file.operation else "",
+        effect=card.effect(file.operation, markup) if file.operation else "",
     )
 
 

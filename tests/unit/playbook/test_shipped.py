@@ -2,8 +2,7 @@ import csv
 
 import pytest
 
-from signoff.calls.gathering import read_evidence
-from signoff.calls.run import Caller
+from signoff.calls.run import Caller, read_evidence
 from signoff.dry_run import try_request
 from signoff.playbook import plans, policy
 from tests.unit.playbook.samples import LOAN, SUPPORT, outside_data

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from signoff.playbook import limits, queries, thresholds
+from signoff.playbook import queries, thresholds
 from tests.unit.playbook.samples import LOAN, REFUND, changed
 from tests.unit.playbook.test_commands import REQUESTS, elsewhere, signoff  # noqa: F401
 
@@ -96,7 +96,7 @@ def test_percentages_and_crossed_limits():
     for column, text in (("min_score", "65%"), ("max_dti", "-5%")):
         with pytest.raises(ValueError, match="percentage"):
             thresholds.read_value(LOAN.spec, column, text)
-    [warning] = limits.crossed(LOAN.spec, {"medical": {"min_score": 590, "decline_score": 600}})
+    [warning] = thresholds.crossed_limits(LOAN.spec, {"medical": {"min_score": 590, "decline_score": 600}})
     assert "medical, Credit score declines below 600" in warning
 
 

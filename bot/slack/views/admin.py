@@ -1,16 +1,18 @@
-"""What each admin report says, as items that Slack and the CLI both render, and their pages in Slack."""
+"""What admins and auditors see: each report, for Slack and the CLI, and the forms that confirm a change."""
 
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from bot.services.admin import pausing
 from bot.services.admin.audit import Audit, Entry
+from bot.services.admin.case_commands import CaseChange
 from bot.services.admin.health_reports import CaseHealth, InstallationHealth
 from bot.services.admin.listing import Page
-from bot.services.admin.policy_changes import History, PolicyVersion
+from bot.services.admin.policy_changes import Draft, Edit, History, PolicyVersion, Preview
 from bot.services.admin.stats import Stats
 from bot.services.health import INCIDENTS
-from bot.slack.views import card, notices
+from bot.slack.views import answers, card, notices
 from bot.slack.views.blocks import (
     SECTION_LIMIT,
     Block,
@@ -21,16 +23,22 @@ from bot.slack.views.blocks import (
     escape,
     header,
     is_user,
+    lines,
     listed,
     mention,
+    modal,
     one_line,
     plain,
+    quotes,
     quotes_in_full,
     says,
+    text_area,
     when,
 )
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES
+from signoff.cases.casefile import CaseFile
+from signoff.cases.destination import destination_says
 from signoff.playbook.values import as_text
 from signoff.store.incidents import Incident
 
@@ -38,6 +46,7 @@ from signoff.store.incidents import Incident
 MAX_BLOCKS = 46
 MAX_CHARACTERS = 10_000
 Report = Page | InstallationHealth | CaseHealth | PolicyVersion | History | Stats
+_POLICY_TITLE = "Change the policy"
 
 
 class Item(NamedTuple):
@@ -204,3 +213,48 @@ def _who(name: str, markup: Markup) -> str:
 
 def _facts(facts: dict[str, str], markup: Markup) -> str:
     return "\n".join(f"{label}: {markup.text(value)}" for label, value in facts.items())
+
+
+def change_case(file: CaseFile, change: CaseChange, reason: str) -> Block:
+    whom = f" to {listed(map(mention, change.reviewers))}" if change.reviewers else ""
+    verb = change.kind.capitalize()
+    blocks = [says(f"*{verb} {file.case.number}*{whom}?\nIt is {answers.state(file)}.\n{change.consequence}")]
+    if file.operation and (said := destination_says(file.operation)):
+        blocks += [says("*What the destination says*"), quotes(f"{file.operation.action.label}\n{said}")]
+    return _confirmation(f"{verb} a case", blocks, "admin_step", reason, step=change.model_dump(mode="json"))
+
+
+def pause(proposal: pausing.Proposal, reason: str) -> Block:
+    verb = "Pause" if proposal.paused else "Resume"
+    question = f"*{verb} the actions of {escape(proposal.playbook)}?*"
+    blocks = [says(f"{question}\n{pausing.CONSEQUENCES[proposal.paused]}")]
+    if not proposal.paused and (last := proposal.last):
+        blocks += [says(f"{mention(last.actor)} paused them {when(last.at)}:"), quotes(last.reason)]
+    metadata = {"playbook": proposal.playbook, "paused": proposal.paused, "after": proposal.after}
+    return _confirmation(f"{verb} actions", blocks, "admin_pause", reason, **metadata)
+
+
+def policy_notice(text: str) -> Block:
+    return modal(_POLICY_TITLE, [says(text)])
+
+
+def policy(edit: Edit, draft: Draft, preview: Preview, reason: str) -> Block:
+    back = f", with the values of version {edit.back_to}" if edit.back_to else ""
+    blocks = [
+        says(f"*{escape(draft.playbook)}: version {draft.based_on} → {draft.based_on + 1}*{back}"),
+        quotes(lines(map(card.change_line, draft.changes), SECTION_LIMIT)),
+        says("\n".join(preview.sentences)),
+        *(quotes(f"⚠️ {warning}") for warning in preview.warnings),
+    ]
+    metadata = {"edit": edit.model_dump(exclude_defaults=True), "based_on": draft.based_on}
+    return _confirmation(_POLICY_TITLE, blocks, "admin_policy", reason, **metadata)
+
+
+def done(text: str) -> Block:
+    return modal("Done", [says(f"✅ {escape(text)}")])
+
+
+def _confirmation(title: str, blocks: list[Block], callback_id: str, reason: str, **metadata: Any) -> Block:
+    field = text_area("reason", "Reason", "It goes into the audit, with your name.")
+    field["element"] |= {"initial_value": reason} if reason else {}
+    return modal(title, [*blocks, field], callback_id, "Confirm", **metadata)
