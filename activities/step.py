@@ -12,7 +12,7 @@ from signoff import backoff
 from signoff.calls.run import Caller
 from signoff.cases import settle
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import WITHOUT_EFFECT, Event
+from signoff.cases.records import WITHOUT_EFFECT
 from signoff.model.claude import Claude
 from signoff.slack.directory import Directory
 from signoff.store import cases, events
@@ -113,7 +113,7 @@ class StepRun:
             "wake_at": (now + timedelta(seconds=delay)).isoformat() if again else None,
         }
         await events.add(
-            database, Event(case_id=case.id, playbook=case.playbook, at=now, kind="attempt_failed", data=data)
+            database, "attempt_failed", case_id=case.id, playbook=case.playbook, at=now, data=data
         )
         if again:
             raise BackOff(delay)

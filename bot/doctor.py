@@ -14,6 +14,7 @@ from temporalio.service import RPCError
 from bot.connect import connect_temporal, database_for, naming_database_faults, slack_for
 from bot.loops.deliveries import signer
 from bot.loops.watcher import worker_polls
+from bot.services.context import connect_claude
 from bot.settings import Settings, SettingsError, read_settings, usable_settings
 from signoff.calls.connections import variables
 from signoff.calls.errors import NotSent
@@ -22,8 +23,8 @@ from signoff.playbook.errors import PlaybookError
 from signoff.playbook.load import Playbook, load_all
 from signoff.playbook.scalars import as_reviewer
 from signoff.playbook.schema import Review
-from signoff.slack.client import SlackError, call, pages
-from signoff.slack.directory import classify
+from signoff.slack.client import SlackError, call
+from signoff.slack.directory import classify, own_channels
 from signoff.store import restores
 from signoff.store.migrate import pending
 
@@ -97,7 +98,8 @@ async def run_checks() -> Report:
     await _temporal(report, settings)
     async with slack_for(settings) as client:
         await _slack(report, client, settings, playbooks)
-    await _models(report, settings, playbooks)
+    async with connect_claude(settings) as claude:
+        await _models(report, claude, playbooks)
     return report
 
 
@@ -125,7 +127,7 @@ def _webhook_secrets(playbook: Playbook) -> None:
         for name in playbook.spec.webhooks:
             signer(playbook.spec.connections[name])
     except NotSent as error:
-        raise Problem(error.message, 'Make one with: echo "whsec_$(openssl rand -base64 32)"') from None
+        raise Problem(str(error), 'Make one with: echo "whsec_$(openssl rand -base64 32)"') from None
 
 
 async def _database(report: Report, settings: Settings) -> None:
@@ -162,20 +164,17 @@ async def _temporal(report: Report, settings: Settings) -> None:
         check.found = f"One has polled the task queue {settings.task_queue} lately."
 
 
-async def _models(report: Report, settings: Settings, playbooks: list[Playbook]) -> None:
+async def _models(report: Report, claude: Claude | None, playbooks: list[Playbook]) -> None:
     names = sorted({playbook.spec.model.name for playbook in playbooks if playbook.spec.model})
-    if settings.anthropic_api_key is None or not names:
+    if claude is None or not names:
         report.skip("Model", "Cards say “rules only”: ANTHROPIC_API_KEY is not set, or no playbook uses it.")
         return
-    key = settings.anthropic_api_key.get_secret_value()
-    claude = Claude(api_key=key, base_url=settings.anthropic_base_url)
     fix = "Check ANTHROPIC_API_KEY, the account's credit and the playbook's model.name."
     for name in names:
         with report.checking(f"Model {name}", fix) as check:
             request = {"model": name, "max_tokens": 16, "messages": [{"role": "user", "content": "Say OK."}]}
             await claude.ask(request, MODEL_SECONDS)
             check.found = "It answers."
-    await claude.close()
 
 
 async def _slack(report: Report, slack: AsyncWebClient, settings: Settings, books: list[Playbook]) -> None:
@@ -225,14 +224,12 @@ async def _channels(report: Report, slack: AsyncWebClient, playbooks: list[Playb
 
 
 async def _review_channel(slack: AsyncWebClient, review: Review) -> str:
-    types = "public_channel,private_channel"
-    async for found in pages(slack.users_conversations, "channels", types=types, exclude_archived=True):
-        if review.channel in (found["id"], f"#{found['name']}"):
-            shared = found.get("is_ext_shared") or found.get("is_pending_ext_shared")
-            if (shared or not found.get("is_private")) and not review.allow_open_channel:
+    async for channel in own_channels(slack):
+        if review.channel in (channel.id, f"#{channel.name}"):
+            if channel.is_open and not review.allow_open_channel:
                 fix = "Make it private and unshared, or set review.allow_open_channel."
                 raise Problem(f"{review.channel} is public or shared.", fix)
-            return str(found["id"])
+            return channel.id
     raise Problem(f"Signoff is not in {review.channel}.")
 
 

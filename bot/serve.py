@@ -9,6 +9,7 @@ from typing import Literal
 
 import structlog
 from aiohttp import web
+from pydantic import SecretStr
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
@@ -25,13 +26,12 @@ from bot.loops.thresholds import ThresholdPoller
 from bot.loops.watcher import Watcher
 from bot.probes import probes
 from bot.services.admin.stats import count_closed_cases
-from bot.services.context import Signoff
+from bot.services.context import Signoff, connect_claude
 from bot.settings import Settings, SettingsError
 from bot.slack.app import build_app
 from bot.slack.sender.lanes import Sender
 from bot.slack.sender.posting import sweep
 from signoff.calls.run import Caller
-from signoff.model.claude import Claude
 from signoff.slack.client import TIMEOUT_SECONDS, SlackError, call
 from signoff.slack.directory import Directory
 from signoff.store.cases import Cases
@@ -76,16 +76,10 @@ async def running(settings: Settings, only: Part | None = None) -> AsyncIterator
             await stack.enter_async_context(_loops(signoff))
         if only != "bot":
             await stack.enter_async_context(_worker(signoff))
-        if only != "worker":
-            app = build_app(signoff)
-            await stack.enter_async_context(_socket_mode(signoff, app))
-            await stack.enter_async_context(_http(signoff, app))
-        else:
-            probed = web.Application()
-            probed.add_routes(probes(signoff, is_bot=False))
-            await stack.enter_async_context(
-                _listening(probed, settings.host, settings.worker_port, "SIGNOFF_WORKER_PORT")
-            )
+        bolt = build_app(signoff) if only != "worker" else None
+        if bolt and settings.slack_app_token:
+            await stack.enter_async_context(_socket_mode(signoff, bolt, settings.slack_app_token))
+        await stack.enter_async_context(_http(signoff, bolt))
         yield signoff
 
 
@@ -120,13 +114,10 @@ async def _loops(signoff: Signoff) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def _worker(signoff: Signoff) -> AsyncIterator[None]:
-    settings, key = signoff.settings, signoff.settings.anthropic_api_key
+    settings = signoff.settings
     # A pool of its own, so that a backlog of steps can't keep a click from its acknowledgement.
     database = database_for(settings)
-    async with database, Caller() as caller, AsyncExitStack() as stack:
-        claude = Claude(api_key=key.get_secret_value(), base_url=settings.anthropic_base_url) if key else None
-        if claude:
-            stack.push_async_callback(claude.close)
+    async with database, Caller() as caller, connect_claude(settings) as claude:
         cases, directory = Cases(database, signoff.library), Directory(signoff.slack, database)
         resources = Resources(database, cases, signoff.slack, directory, caller, claude, settings.watch_after)
         async with build_worker(signoff.temporal, settings.task_queue, resources):
@@ -134,11 +125,8 @@ async def _worker(signoff: Signoff) -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def _socket_mode(signoff: Signoff, app: AsyncApp) -> AsyncIterator[None]:
-    if signoff.settings.slack_app_token is None:
-        yield
-        return
-    token = signoff.settings.slack_app_token.get_secret_value()
+async def _socket_mode(signoff: Signoff, app: AsyncApp, app_token: SecretStr) -> AsyncIterator[None]:
+    token = app_token.get_secret_value()
     handler = AsyncSocketModeHandler(app, token)
     handler.client.proxy = signoff.slack.proxy
     try:
@@ -153,30 +141,28 @@ async def _socket_mode(signoff: Signoff, app: AsyncApp) -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def _http(signoff: Signoff, bolt: AsyncApp) -> AsyncIterator[None]:
-    async def from_slack(request: web.Request) -> web.Response:
-        return await to_aiohttp_response(await bolt.async_dispatch(await to_bolt_request(request)))
-
+async def _http(signoff: Signoff, bolt: AsyncApp | None) -> AsyncIterator[None]:
+    """A worker has no Bolt app. It serves only the probes, on a port of its own."""
     settings = signoff.settings
+    port, setting = (settings.port, "SIGNOFF_PORT") if bolt else (settings.worker_port, "SIGNOFF_WORKER_PORT")
     app = web.Application(client_max_size=MAX_BODY_BYTES)
-    app.add_subapp("/v1", build_api(signoff))
-    app.add_routes(probes(signoff, is_bot=True))
-    if settings.slack_signing_secret:
-        app.router.add_post("/slack/events", from_slack)
-    async with _listening(app, settings.host, settings.port, "SIGNOFF_PORT"):
-        yield
-
-
-@asynccontextmanager
-async def _listening(app: web.Application, host: str, port: int, setting: str) -> AsyncIterator[None]:
+    app.add_routes(probes(signoff, is_bot=bolt is not None))
+    if bolt:
+        app.add_subapp("/v1", build_api(signoff))
+    if bolt and settings.slack_signing_secret:
+        app.router.add_post("/slack/events", partial(_from_slack, bolt))
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, host, port).start()
+            await web.TCPSite(runner, settings.host, port).start()
         except OSError as error:
             raise SettingsError(f"{setting}: {error.strerror}") from None
-        log.info("listening", host=host, port=runner.addresses[0][1])
+        log.info("listening", host=settings.host, port=runner.addresses[0][1])
         yield
     finally:
         await runner.cleanup()
+
+
+async def _from_slack(bolt: AsyncApp, request: web.Request) -> web.Response:
+    return await to_aiohttp_response(await bolt.async_dispatch(await to_bolt_request(request)))

@@ -70,7 +70,7 @@ async def try_request(playbook: Playbook, values: Values, requester: str) -> Dry
             source=spec.evidence[name].source,
             arguments={},
             result=result,
-            error=error.message if error else None,
+            error=str(error) if error else None,
             fetched_at=now,
         )
         for name, (result, error) in readings.items()
@@ -97,7 +97,7 @@ async def backtest(
             readings = await read_evidence(caller, playbook, request)
             found = {name: reading.result for name, reading in readings.items()}
             facts = (proposals.facts_of(request, found, applied(request)) for applied in choosers)
-            missing = {name: error.message for name, (_, error) in readings.items() if error}
+            missing = {name: str(error) for name, (_, error) in readings.items() if error}
             results = [policy.evaluate(playbook.spec, one) for one in facts]
             label = thresholds.row_label(playbook.spec, tables[0], request)
             return Tested(row, request, results, missing, policy_row=label)

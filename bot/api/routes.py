@@ -24,6 +24,7 @@ from signoff.cases.commands import Command, Details, Facts, Finding
 from signoff.cases.outcomes import Outcome
 from signoff.cases.records import Case
 from signoff.command_checks import duplicate_of
+from signoff.store import cases, reports
 
 Answer = tuple[int, BaseModel]
 
@@ -73,8 +74,8 @@ async def list_cases(call: Call, query: Listing) -> Answer:
         await programs.case_for(call.signoff, call.program, query.after)
     wanted = listing.Filter(**query.model_dump(exclude={"limit"}), within=call.program.playbooks)
     page = await listing.list_cases(call.signoff, call.program.actor, wanted, query.limit)
-    cases = [ListedCase(id=case.number, **case.model_dump()) for case in page.cases]
-    return 200, CasePage(cases=cases, next=page.next)
+    listed = [ListedCase(id=case.number, **case.model_dump()) for case in page.cases]
+    return 200, CasePage(cases=listed, next=page.next)
 
 
 async def read_case(call: Call, query: Reading) -> Answer:
@@ -92,7 +93,7 @@ async def read_case(call: Call, query: Reading) -> Answer:
             recommendation=round.proposal.recommendation,
         )
     if query.metrics:
-        view.metrics = await programs.metrics_of(call.signoff, file)
+        view.metrics = await reports.metrics(call.signoff.database, file.case.id)
     return 200, view
 
 
@@ -134,7 +135,7 @@ async def report_effect(call: Call, body: Report) -> Answer:
 
 async def _view(call: Call, file: CaseFile) -> CaseView:
     found = await queries.health_of(call.signoff, file)
-    return case_view(file, found, await queries.decisions_of(call.signoff, file), call.program)
+    return case_view(file, found, await cases.decisions(call.signoff.database, file.case.id), call.program)
 
 
 def _receipt(command: Command, duplicated: Case | None = None) -> Answer:

@@ -174,7 +174,7 @@ def _dry_run_text(run: "DryRun") -> str:
 
     spec, round = run.file.spec, run.round
     facts = round.proposal.findings.facts
-    judged = policy.evaluate(spec, facts)
+    applied = policy.evaluate(spec, facts)
     sections = {
         "Evidence": [
             f"{item.name} ({item.source}): "
@@ -182,7 +182,7 @@ def _dry_run_text(run: "DryRun") -> str:
             for item in run.evidence
         ],
         "Kept fields that the evidence doesn't have": lacking(spec, facts),
-        f"Rules: {judged.result}": [card.rule_line(rule, 300) for rule in judged.rules]
+        f"Rules: {applied.result}": [card.rule_line(rule, 300) for rule in applied.rules]
         or ["There are none."],
         f"Card in {spec.review.channel}, without the model": _card_lines(run),
     }

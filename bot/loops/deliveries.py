@@ -19,7 +19,7 @@ from signoff.calls.http import open_session
 from signoff.cases import outcomes
 from signoff.cases.casefile import CaseFile, answer_message
 from signoff.cases.messages import Kind, Message
-from signoff.cases.records import Event, Webhook
+from signoff.cases.records import Webhook
 from signoff.playbook.schema import Connection
 from signoff.store import deliveries, events, outbox
 from signoff.store.clock import clock
@@ -84,7 +84,7 @@ async def _post(session: aiohttp.ClientSession, file: CaseFile, webhook: Webhook
     try:
         url, signature = setting(connection.url_env), signer(connection).sign(webhook.id, now, webhook.body)
     except NotSent as error:
-        return error.message
+        return str(error)
     headers = {
         "Content-Type": "application/json",
         "webhook-id": webhook.id,
@@ -109,8 +109,9 @@ async def _give_up(signoff: Signoff, file: CaseFile, webhook: Webhook, problem: 
         for admin in await access.admins(signoff)
     ]
     data = {"webhook_id": webhook.id, "connection": webhook.connection, "outcome": webhook.outcome}
-    event = Event(case_id=case.id, playbook=case.playbook, at=clock(), kind=Kind.WEBHOOK_GIVEN_UP, data=data)
     async with signoff.database.transaction() as connection:
         await deliveries.remove_webhook(connection, webhook.id)
         await outbox.add(connection, messages)
-        await events.add(connection, event)
+        await events.add(
+            connection, Kind.WEBHOOK_GIVEN_UP, case_id=case.id, playbook=case.playbook, data=data
+        )

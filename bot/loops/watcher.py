@@ -1,4 +1,4 @@
-"""Judges the health of cases, and tells admins once of each incident."""
+"""Checks the health of cases, and tells admins once of each incident."""
 
 import asyncio
 from collections.abc import Sequence
@@ -17,7 +17,6 @@ from bot.services.errors import NoSuchCase
 from bot.services.health import INCIDENTS
 from bot.services.queries import health_of
 from signoff.cases.messages import Kind, Message
-from signoff.cases.records import Event
 from signoff.store import events, incidents, outbox, restores
 from signoff.store.clock import clock
 from signoff.store.database import Connection
@@ -63,7 +62,7 @@ class Watcher:
             await self._look_at(case_id)
 
     async def patrol(self) -> None:
-        """Finds what no receipt announces: lost workers, stopped workflows and reviewers who left."""
+        """Finds what no step announces: lost workers, stopped workflows and reviewers who left."""
         signoff = self._signoff
         restored = await restores.is_unreconciled(signoff.database)
         await self._report(RESTORED.subject, RESTORED if restored else None)
@@ -121,10 +120,7 @@ class Watcher:
 
 async def _open(connection: Connection, incident: Incident) -> Incident:
     data = {"verdict": incident.verdict, "cause": incident.cause}
-    event = Event(
-        case_id=incident.case_id, playbook=incident.playbook, at=clock(), kind="incident", data=data
-    )
-    await events.add(connection, event)
+    await events.add(connection, "incident", case_id=incident.case_id, playbook=incident.playbook, data=data)
     return await incidents.add(connection, incident)
 
 

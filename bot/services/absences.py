@@ -5,7 +5,6 @@ from datetime import date, datetime, time, timedelta, timezone
 from bot.services.context import Signoff
 from bot.services.errors import Forbidden, InputError
 from signoff.cases.messages import ANSWER, Kind, Message
-from signoff.cases.records import Event
 from signoff.slack.client import call
 from signoff.store import absences, events, outbox
 from signoff.store.absences import Absence
@@ -13,10 +12,6 @@ from signoff.store.clock import clock
 from signoff.store.database import Connection
 
 LONGEST = timedelta(days=366)
-
-
-async def involving(signoff: Signoff, person: str) -> list[Absence]:
-    return await absences.involving(signoff.database, person)
 
 
 async def require_member(signoff: Signoff, person: str) -> None:
@@ -72,7 +67,7 @@ async def _end_of(signoff: Signoff, person: str, day: date) -> datetime:
 
 async def _record(connection: Connection, id: str, kind: Kind, actor: str, absence: Absence) -> None:
     data, both = absence.model_dump(mode="json"), (absence.person, absence.stand_in)
-    await events.add(connection, Event(at=clock(), kind=kind, actor=actor, data=data))
+    await events.add(connection, kind, actor=actor, data=data)
     await outbox.add(
         connection,
         [

@@ -7,9 +7,7 @@ from bot.services.context import Signoff
 from bot.services.errors import Forbidden, NoSuchCase, OwnCase
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import Standing, identities_of
-from signoff.cases.records import Event
 from signoff.store import events
-from signoff.store.clock import clock
 
 Role = Literal["requester", "beneficiary", "reviewer", "onlooker", "admin", "auditor", "program"]
 
@@ -65,15 +63,9 @@ async def require(signoff: Signoff, actor: str, ability: str, file: CaseFile | N
     roles = await (roles_in(signoff, actor, file) if file else roles_of(signoff, actor))
     if roles & ALLOWED[ability]:
         return
-    denial = Event(
-        case_id=file.case.id if file else None,
-        playbook=file.case.playbook if file else None,
-        at=clock(),
-        kind="forbidden",
-        actor=actor,
-        data={"to": ability},
-    )
-    await events.add(signoff.database, denial)
+    case_id, playbook = (file.case.id, file.case.playbook) if file else (None, None)
+    database, data = signoff.database, {"to": ability}
+    await events.add(database, "forbidden", actor=actor, data=data, playbook=playbook, case_id=case_id)
     if "requester" in roles:
         raise OwnCase
     raise NoSuchCase if file and not roles else Forbidden

@@ -1,11 +1,11 @@
-"""How much of a case may be shown in a place, judged by all who can read there now."""
+"""How much of a case may be shown in a place, given all who can read there now."""
 
 from typing import Literal
 
 from bot.services import access
 from bot.services.context import Signoff
 from signoff.cases.casefile import CaseFile
-from signoff.slack.client import SlackError
+from signoff.slack.client import unless_refused
 from signoff.store import outbox
 
 # Each member costs a look-up an hour, and Slack allows 100 a minute.
@@ -16,27 +16,19 @@ MAX_REDRAWN = 1000
 Clearance = Literal["everything", "no_reasons", "no_content"]
 
 
-async def clearance_of_person(signoff: Signoff, file: CaseFile, person: str) -> Clearance:
-    return "everything" if await access.may_read(signoff, person, file) else "no_content"
-
-
 async def clearance_of_channel(signoff: Signoff, file: CaseFile, name_or_id: str) -> Clearance:
     """Raises SlackError in an outage. What Slack refuses to tell clears nothing."""
     directory, review = signoff.directory, file.today.spec.review
-    try:
+    with unless_refused():
         channel = await directory.channel(name_or_id)
         if channel is None or channel != await directory.channel(review.channel):
             return "no_content"
         if channel.is_open and not review.allow_open_channel:
             return "no_content"
-        if not await _all_may_read(signoff, file, await directory.channel_members(channel.id)):
-            return "no_content"
-    except SlackError as error:
-        if error.transient:
-            raise
-        return "no_content"
-    # The requester can look into an open channel without joining it.
-    return "no_reasons" if channel.is_open else "everything"
+        if await _all_may_read(signoff, file, await directory.channel_members(channel.id)):
+            # The requester can look into an open channel without joining it.
+            return "no_reasons" if channel.is_open else "everything"
+    return "no_content"
 
 
 async def _all_may_read(signoff: Signoff, file: CaseFile, members: list[str]) -> bool:

@@ -20,7 +20,7 @@ from bot.services.errors import NoSuchCase
 from signoff.cases import eligibility, timers
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import DECISIONS, Command, CommandKind, Details
-from signoff.cases.records import Event, ReplyTo
+from signoff.cases.records import ReplyTo
 from signoff.command_checks import standing_for
 from signoff.slack.client import SlackError
 from signoff.store import cases, events
@@ -62,7 +62,7 @@ def new_command(
 
 
 async def submit(signoff: Signoff, command: Command, refusal: str | None = None) -> Command:
-    """The command as stored. Its outcome is None until the workflow has judged it."""
+    """The command as stored. Its outcome is None until the workflow has answered it."""
     if command.kind not in (*DECISIONS, "claim", "recheck"):
         await access.require(signoff, command.actor, command.kind, await signoff.cases.read(command.case_id))
     if changes := command.changes:
@@ -81,9 +81,7 @@ async def submit(signoff: Signoff, command: Command, refusal: str | None = None)
             await cases.save(connection, file)
     except NoSuchCase:
         data = {"command": command.kind, "review_id": command.review_id, "outcome": "no_such_case"}
-        await events.add(
-            signoff.database, Event(at=clock(), kind="command_refused", actor=command.actor, data=data)
-        )
+        await events.add(signoff.database, "command_refused", actor=command.actor, data=data)
         raise
     if command.outcome is None:
         signoff.soon(deliver(signoff, command))

@@ -1,7 +1,8 @@
-"""The connections that operations and loops work with."""
+"""The connections that services and loops work with."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from temporalio.client import Client
 
 from bot.settings import Settings
+from signoff.model.claude import Claude
 from signoff.slack.directory import Directory
 from signoff.store.cases import Cases
 from signoff.store.database import Database
@@ -45,3 +47,17 @@ class Signoff:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.warning("background work failed", exc_info=(type(error), error, error.__traceback__))
+
+
+@asynccontextmanager
+async def connect_claude(settings: Settings) -> AsyncIterator[Claude | None]:
+    if settings.anthropic_api_key is None:
+        yield None
+        return
+    # In a thread, because importing the SDK would hold up acknowledgements.
+    key = settings.anthropic_api_key.get_secret_value()
+    claude = await asyncio.to_thread(Claude, api_key=key, base_url=settings.anthropic_base_url)
+    try:
+        yield claude
+    finally:
+        await claude.close()

@@ -1,4 +1,4 @@
-"""How an operation says no. Each way in turns these into its own kind of answer."""
+"""The errors that services raise. Each way in turns these into its own kind of answer."""
 
 from psycopg import OperationalError as Unavailable
 

@@ -1,4 +1,4 @@
-"""From receipts and the workflow's status to a verdict. Pure."""
+"""Works out a case's health from its records and its workflow's status. Pure."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

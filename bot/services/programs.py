@@ -13,8 +13,7 @@ from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import Command, CommandKind, Details, Facts, Finding
 from signoff.cases.proposals import digest
 from signoff.playbook import forms
-from signoff.store import cases, reports
-from signoff.store.reports import Metrics
+from signoff.store import cases
 
 
 async def case_for(signoff: Signoff, program: Program, name: str) -> CaseFile:
@@ -57,7 +56,3 @@ async def send(
     if not (same_body or file.case.erased_at):
         raise KeyConflict(f"This was sent to {file.case.number} before, with another body.")
     return stored
-
-
-async def metrics_of(signoff: Signoff, file: CaseFile) -> Metrics:
-    return await reports.metrics(signoff.database, file.case.id)

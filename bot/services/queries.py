@@ -14,7 +14,6 @@ from bot.services.errors import NoSuchCase
 from bot.services.health import Health, Observed, health
 from signoff.cases import seating
 from signoff.cases.casefile import CaseFile
-from signoff.cases.commands import Command
 from signoff.cases.records import Evidence, Note, Round, Values, case_id_of
 from signoff.cases.redaction import Redactor, revisions
 from signoff.command_checks import roster_of
@@ -83,10 +82,6 @@ async def asked_for(signoff: Signoff, file: CaseFile) -> Values:
             asked = asked | {name: note.request.get(name) for name in changed}
         before = note.request
     return asked
-
-
-async def decisions_of(signoff: Signoff, file: CaseFile) -> list[Command]:
-    return await cases.decisions(signoff.database, file.case.id)
 
 
 async def health_of(signoff: Signoff, file: CaseFile) -> Health:

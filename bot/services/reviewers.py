@@ -33,7 +33,7 @@ async def waiting_for(
     signoff: Signoff, person: str, limit: int, after: str = "", *, free: bool = False
 ) -> list[inbox.Waiting]:
     """`after` is an `inbox.Place`. Only a full member has anything waiting."""
-    names = await _names_by_person(signoff, person)
+    names = await signoff.directory.names_for(person, await inbox.awaited_groups(signoff.database))
     return await inbox.reviews(signoff.database, person, names, limit, inbox.Place.parse(after), free=free)
 
 
@@ -45,22 +45,7 @@ async def next_review(signoff: Signoff, person: str, after: str) -> inbox.Waitin
     return None
 
 
-async def requests_of(
-    signoff: Signoff, person: str, playbooks: list[str], limit: int
-) -> list[inbox.Requested]:
-    return await inbox.requests(signoff.database, person, playbooks, limit)
-
-
 async def filed_by(signoff: Signoff, person: str, limit: int) -> list[inbox.Requested]:
     """The open requests that the person can add to."""
-    followed = await requests_of(signoff, person, [], limit)
+    followed = await inbox.requests(signoff.database, person, [], limit)
     return [one for one in followed if one.requester == person and not one.closed_at]
-
-
-async def names_of(signoff: Signoff, person: str) -> list[str]:
-    """Each way that an open round can name the person, or a colleague whom they stand in for."""
-    return [name for names in (await _names_by_person(signoff, person)).values() for name in names]
-
-
-async def _names_by_person(signoff: Signoff, person: str) -> dict[str, list[str]]:
-    return await signoff.directory.names_for(person, await inbox.awaited_groups(signoff.database))

@@ -9,7 +9,6 @@ from bot.services import access
 from bot.services.access import PROGRAM, Program
 from bot.services.admin.inputs import Refused, playbook_called
 from bot.services.context import Signoff
-from signoff.cases.records import Event
 from signoff.store import events, tokens
 from signoff.store.clock import clock
 from signoff.store.tokens import Token
@@ -44,7 +43,7 @@ async def create(signoff: Signoff, actor: str, name: str, playbooks: list[str], 
     async with signoff.database.transaction() as connection:
         if not await tokens.add(connection, token, _hash(secret)):
             raise Refused(f"The name {name} is taken. A revoked token keeps its name, for the log's sake.")
-        await events.add(connection, Event(at=clock(), kind="token_created", actor=actor, data=data))
+        await events.add(connection, "token_created", actor=actor, data=data)
     return secret
 
 
@@ -58,9 +57,7 @@ async def revoke(signoff: Signoff, actor: str, name: str) -> None:
     async with signoff.database.transaction() as connection:
         if not (_NAME.fullmatch(name) and await tokens.revoke(connection, name)):
             raise Refused(f"There is no live token named {name}.")
-        await events.add(
-            connection, Event(at=clock(), kind="token_revoked", actor=actor, data={"name": name})
-        )
+        await events.add(connection, "token_revoked", actor=actor, data={"name": name})
 
 
 def _hash(secret: str) -> str:

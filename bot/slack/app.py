@@ -11,7 +11,7 @@ from slack_bolt.authorization import AuthorizeResult
 from bot.services import audience, messages
 from bot.services.context import Signoff
 from bot.slack import admin, away, chat, decisions, requests, review_queue, slash, status
-from bot.slack.interaction import Ack, Handler, Interaction, listener
+from bot.slack.interaction import Ack, Handler, Interaction, in_time, listener
 
 log = structlog.get_logger()
 ANYTHING = re.compile("")
@@ -78,12 +78,11 @@ async def _on_form(form: Interaction) -> Ack:
 
 
 async def _on_command(command: Interaction) -> Ack:
-    return await slash.run(command) if command.body.get("user_id") else None
+    return await in_time(command, slash.dispatch(command)) if command.body.get("user_id") else None
 
 
-async def _ignore(_: Interaction) -> Ack:
+async def _ignore(_: Interaction) -> None:
     """Slack wants an acknowledgement even for what is none of ours."""
-    return None
 
 
 async def _on_event(signoff: Signoff, event: Event, *, in_shared_channel: bool) -> None:

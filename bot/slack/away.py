@@ -6,9 +6,10 @@ from datetime import date
 
 from bot.services import absences
 from bot.services.errors import InputError
-from bot.slack.interaction import Ack, Handler, Interaction, form_errors
+from bot.slack.interaction import Ack, Handler, Interaction, form_errors, next_view
 from bot.slack.views import away
 from bot.slack.views.blocks import modal, says
+from signoff.store.absences import involving
 
 _COLLEAGUE = re.compile(r"<@([UW][A-Z0-9]+)[|>]")
 _UNTIL = re.compile(r"(?i)(?:until:? +)?(\d{4}-\d\d-\d\d)")
@@ -22,7 +23,7 @@ async def slash_away(command: Interaction, text: str) -> Ack:
         return {
             "text": away.ENDED if await absences.end(signoff, command.id, person, person) else away.NOT_AWAY
         }
-    if not text and (current := await absences.involving(signoff, person)):
+    if not text and (current := await involving(signoff.database, person)):
         return {"text": "Your handovers", "blocks": away.overview(current, person)}
     colleagues, day = _COLLEAGUE.findall(text), last_day(text)
     stand_in = colleagues[0] if len(colleagues) == 1 else None
@@ -36,10 +37,9 @@ async def slash_away(command: Interaction, text: str) -> Ack:
     return {"text": away.describe(absence, person)}
 
 
-async def open_form(click: Interaction) -> Ack:
+async def open_form(click: Interaction) -> None:
     await absences.require_member(click.signoff, click.user)
     await click.open(away.form(None, None))
-    return None
 
 
 async def submit_form(form: Interaction) -> Ack:
@@ -50,10 +50,7 @@ async def submit_form(form: Interaction) -> Ack:
         absence = await absences.hand_over(form.signoff, form.id, form.user, stand_in, day)
     except InputError as error:
         return form_errors(error.problems)
-    return {
-        "response_action": "update",
-        "view": modal("Handed over", [says(away.describe(absence, form.user))]),
-    }
+    return next_view(modal("Handed over", [says(away.describe(absence, form.user))]))
 
 
 async def end(click: Interaction) -> Ack:

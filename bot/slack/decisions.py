@@ -15,23 +15,20 @@ from signoff.cases.records import ReplyTo, Values, case_id_of
 from signoff.playbook import forms
 
 
-async def approve(click: Interaction) -> Ack:
+async def approve(click: Interaction) -> None:
     if not await review_queue.caught_double_click(click):
         await submit(click.signoff, _clicked(click, "approve"))
-    return None
 
 
-async def claim(click: Interaction) -> Ack:
+async def claim(click: Interaction) -> None:
     await submit(click.signoff, _clicked(click, "claim"))
-    return None
 
 
-async def open_form(click: Interaction) -> Ack:
+async def open_form(click: Interaction) -> None:
     kind = cast(CommandKind, click.action["action_id"].removesuffix("_form"))
     file = await precheck(click.signoff, _clicked(click, kind))
     if file and file.round:
         await click.open(decision_modal(kind, file, file.round, click.reply_to))
-    return None
 
 
 async def submit_form(form: Interaction) -> Ack:
@@ -57,10 +54,9 @@ async def submit_form(form: Interaction) -> Ack:
     return await submit_unless_duplicate(form, command)
 
 
-async def show_evidence(click: Interaction) -> Ack:
+async def show_evidence(click: Interaction) -> None:
     file, round = await queries.round_for(click.signoff, click.user, click.action["value"])
     await click.open(evidence_modal(file, round, *await queries.evidence_of(click.signoff, round)))
-    return None
 
 
 async def open_file(click: Interaction) -> Ack:

@@ -108,7 +108,7 @@ class Interaction:
         if self.is_submission:
             if first_input := next(iter(self.view["state"]["values"]), None):
                 return form_errors({first_input: text})
-            return {"response_action": "update", "view": modal("Signoff", [says(text)])}
+            return next_view(modal("Signoff", [says(text)]))
         # Before the acknowledgement: if this fails there is none, and Slack shows that the click failed.
         await self._say(text)
         return None
@@ -126,6 +126,11 @@ class Interaction:
 
 
 Handler = Callable[[Interaction], Awaitable[Ack]]
+
+
+def next_view(view: Block) -> Ack:
+    """Takes the place of the form that was submitted."""
+    return {"response_action": "update", "view": view}
 
 
 def form_errors(errors: dict[str, str]) -> Ack:

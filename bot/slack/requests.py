@@ -10,15 +10,14 @@ from bot.services.filing import FiledBefore, Filing, file_request, offered_to, p
 from bot.services.messages import Said
 from bot.slack import intents
 from bot.slack.intents import Intent
-from bot.slack.interaction import Ack, Handler, Interaction, form_errors
+from bot.slack.interaction import Ack, Handler, Interaction, form_errors, next_view
 from bot.slack.views import answers, chat, fields, requests
-from bot.slack.views.blocks import Block
 from signoff.cases import eligibility
 from signoff.cases.commands import Command, Facts
 from signoff.cases.messages import Kind, Message
 from signoff.cases.records import ReplyTo
 from signoff.command_checks import duplicate_of
-from signoff.model.replies import form_values, may_read_descriptions
+from signoff.model.replies import form_values
 from signoff.playbook import forms, privacy
 from signoff.playbook.load import Playbook
 from signoff.store import chat_calls
@@ -60,14 +59,13 @@ async def new_request(click: Interaction) -> Ack:
     return await slash_new(click, "")
 
 
-async def choose_playbook(click: Interaction) -> Ack:
+async def choose_playbook(click: Interaction) -> None:
     """The button may also name the reply in which Claude filled in the form."""
     name, _, consultation = click.action["value"].partition("/")
     playbook = await _chosen(click, name)
     asked = await chat_calls.find(click.signoff.database, consultation, click.user) if consultation else None
     reply = asked and asked.reply
     await click.show(requests.form(playbook, form_values(playbook.spec, reply) if reply else {}))
-    return None
 
 
 async def choose_kind(click: Interaction) -> Ack:
@@ -95,12 +93,10 @@ def _meant(offered: dict[str, Playbook], intent: Intent) -> Playbook | None:
 
 
 def _can_fill_in(signoff: Signoff, playbook: Playbook, intent: Intent) -> bool:
-    # A description could hold a form field that is kept from the model.
-    if privacy.overlapping(privacy.kept_from(playbook.spec, "model"), {"request"}):
-        return False
-    return bool(intent.describes and signoff.settings.anthropic_api_key) and may_read_descriptions(
-        playbook.spec
-    )
+    spec = playbook.spec
+    # A form field that is kept from the model can't be taken out of free text before its value is known.
+    private = privacy.overlapping(privacy.kept_from(spec, "model"), {"request"})
+    return bool(intent.describes and signoff.settings.anthropic_api_key and spec.model and not private)
 
 
 async def _open_empty(click: Interaction, playbook: Playbook | None) -> None:
@@ -115,7 +111,7 @@ async def submit_request(form: Interaction) -> Ack:
     try:
         filed = await file_request(signoff, filing)
     except FiledBefore as before:
-        return _update(
+        return next_view(
             requests.form_again(playbook_named(signoff, name), before.request, before.case, form.user)
         )
     except InputError as error:
@@ -125,18 +121,13 @@ async def submit_request(form: Interaction) -> Ack:
             )
         return form_errors(fields.problems("request", error))
     if filed.created:
-        return _update(requests.filed(filed.file.case))
-    return _update(requests.already_filed(filed.file, form.user, typed if filed.differs else None))
+        return next_view(requests.filed(filed.file.case))
+    return next_view(requests.already_filed(filed.file, form.user, typed if filed.differs else None))
 
 
-def _update(view: Block) -> Ack:
-    return {"response_action": "update", "view": view}
-
-
-async def open_information(click: Interaction) -> Ack:
+async def open_information(click: Interaction) -> None:
     file = await queries.case_for(click.signoff, click.user, "facts", UUID(click.action["value"]))
     await click.show(requests.information_modal(file))
-    return None
 
 
 async def submit_information(form: Interaction) -> Ack:
@@ -192,10 +183,9 @@ async def add_said(signoff: Signoff, said: Said, case_id: UUID, question: int | 
     return await submit(signoff, command) is command
 
 
-async def nudge_or_withdraw(click: Interaction) -> Ack:
+async def nudge_or_withdraw(click: Interaction) -> None:
     case_id, kind = UUID(click.action["value"]), click.action["action_id"]
     await submit(click.signoff, new_command(click.id, case_id, kind, click.user, None, click.reply_to))
-    return None
 
 
 ACTIONS: dict[str, Handler] = {

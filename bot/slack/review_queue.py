@@ -1,9 +1,9 @@
-"""A reviewer's desk: one modal that shows a case's card, and after a decision the next one's."""
+"""The review queue: one modal that shows a case's card, and after a decision the next one's."""
 
 from bot.services import messages, queries, reviewers
 from bot.services.context import Signoff
 from bot.services.errors import Forbidden, NoSuchCase
-from bot.slack.interaction import Ack, Handler, Interaction
+from bot.slack.interaction import Handler, Interaction
 from bot.slack.views import card, review_queue
 from bot.slack.views.blocks import Block
 from signoff.cases.records import case_id_of
@@ -14,29 +14,24 @@ from signoff.store.inbox import Place
 DOUBLE_CLICK_SECONDS = 1.5
 
 
-async def open_case(click: Interaction) -> Ack:
+async def open_case(click: Interaction) -> None:
     await click.show(await _case(click.signoff, click.user, click.action["value"], review_queue.State(), ""))
-    return None
 
 
-async def start_reviewing(click: Interaction) -> Ack:
+async def start_reviewing(click: Interaction) -> None:
     await click.show(await next_case(click.signoff, click.user, ""))
-    return None
 
 
-async def skip(click: Interaction) -> Ack:
+async def skip(click: Interaction) -> None:
     await click.show(await next_case(click.signoff, click.user, click.action["value"]))
-    return None
 
 
-async def turn_page(click: Interaction) -> Ack:
+async def turn_page(click: Interaction) -> None:
     await messages.show_home(click.signoff, click.user, str(Place.parse(click.action["value"])))
-    return None
 
 
-async def first_page(click: Interaction) -> Ack:
+async def first_page(click: Interaction) -> None:
     await messages.show_home(click.signoff, click.user)
-    return None
 
 
 async def caught_double_click(click: Interaction) -> bool:
@@ -90,7 +85,7 @@ async def _case(
         raise NoSuchCase
     round = file.round
     shown = card.card(file, round, await reviewers.mentions(signoff, round), await signoff.cases.twins(file))
-    return review_queue.desk(file.case.number, round, shown, person, state, notice)
+    return review_queue.card_modal(file.case.number, round, shown, person, state, notice)
 
 
 ACTIONS: dict[str, Handler] = {

@@ -9,7 +9,7 @@ from bot.services.admin.inputs import Refused, find_playbook
 from bot.services.errors import Forbidden
 from bot.slack import away, requests, status
 from bot.slack.admin import changes, reports
-from bot.slack.interaction import Ack, Interaction, in_time, reply
+from bot.slack.interaction import Ack, Interaction, reply
 from bot.slack.typed import normalise
 from bot.slack.views import usage
 
@@ -34,10 +34,6 @@ _REVIEWERS_BUTTONS = {
 }
 
 
-async def run(command: Interaction) -> Ack:
-    return await in_time(command, _dispatch(command))
-
-
 async def _help(command: Interaction, _: str) -> Ack:
     return reply(usage.help(await access.roles_of(command.signoff, command.user)), "How to use /signoff")
 
@@ -51,7 +47,7 @@ _FOR_EVERYONE: dict[str, Callable[[Interaction, str], Awaitable[Ack]]] = {
 VERBS = sorted({command.split()[0] for command in (*_FOR_EVERYONE, *reports.REPORTS, *changes.COMMANDS)})
 
 
-async def _dispatch(command: Interaction) -> Ack:
+async def dispatch(command: Interaction) -> Ack:
     typed = command.body.get("text", "")
     if len(typed) > MAX_TEXT:
         raise Refused(f"That is over {MAX_TEXT:,} characters. Please shorten it.")

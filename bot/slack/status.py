@@ -14,6 +14,7 @@ from bot.slack.interaction import Ack, Handler, Interaction
 from bot.slack.views import answers, chat, status
 from bot.slack.views.blocks import modal
 from signoff.cases.casefile import CaseFile
+from signoff.store import inbox
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ async def report(signoff: Signoff, person: str, intent: Intent, in_thread_of: UU
                 signoff, person, await queries.case_for(signoff, person, "status", in_thread_of)
             )
     if not meant:
-        own = await reviewers.requests_of(signoff, person, intent.playbooks, status.MAX_CHOICES + 1)
+        own = await inbox.requests(signoff.database, person, intent.playbooks, status.MAX_CHOICES + 1)
         likely = [one for one in own if one.closed_at is None] or own
         if len(likely) != 1:
             return Report(status.choices(own) if own else status.no_requests())
@@ -60,21 +61,19 @@ async def _about(signoff: Signoff, person: str, file: CaseFile) -> Report:
     return Report(await _in_private(signoff, person, file), status.in_public(file, person))
 
 
-async def show_status(click: Interaction) -> Ack:
+async def show_status(click: Interaction) -> None:
     file = await queries.case_for(click.signoff, click.user, "status", UUID(click.action["value"]))
     answer = await _in_private(click.signoff, click.user, file)
     if click.view:
         await click.show(modal(file.case.number, answer.blocks))
     else:
         await messages.send(click.signoff, messages.privately(click.said(), answer))
-    return None
 
 
-async def list_requests(click: Interaction) -> Ack:
-    own = await reviewers.requests_of(click.signoff, click.user, [], status.MAX_CHOICES + 1)
+async def list_requests(click: Interaction) -> None:
+    own = await inbox.requests(click.signoff.database, click.user, [], status.MAX_CHOICES + 1)
     answer = status.choices(own, "Your requests") if own else status.no_requests()
     await messages.send(click.signoff, messages.privately(click.said(), answer))
-    return None
 
 
 async def _in_private(signoff: Signoff, person: str, file: CaseFile) -> Answer:

@@ -8,10 +8,6 @@ class CallError(Exception):
         super().__init__(message)
         self.permanent = permanent
 
-    @property
-    def message(self) -> str:
-        return str(self)
-
 
 class NotSent(CallError):
     """The call could not be made, so it certainly had no effect."""

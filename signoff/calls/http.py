@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from urllib.parse import quote
 
 import aiohttp
@@ -27,49 +28,84 @@ def open_session() -> aiohttp.ClientSession:
     )
 
 
-async def get(
-    session: aiohttp.ClientSession,
-    connection: Connection,
-    call: Call,
-    query: Mapping[str, Json],
-    scope: Facts,
-) -> object:
-    pairs = [
-        (name, as_text(item))
-        for name, value in query.items()
-        for item in (value if isinstance(value, list) else [value])
-    ]
-    url = _url(connection, call, scope).extend_query(pairs)
-    async with _request(session, connection, call, url, headers={}, body=None) as response:
-        status = response.status
-        if not 200 <= status < 300:
-            reason = await _explanation(response)
-            message = f"{call.http} answered {status}" + (f": {reason}" if reason else ".")
-            if status == 404:
-                raise NotFound(message)
-            raise CallError(message, permanent=status not in (408, 429) and status < 500)
-        body = await _start_of_body(response)
-    if len(body) > MAX_BYTES:
-        raise NotPlain(TOO_LARGE)
-    if not body.strip():
-        raise NotFound(f"{call.http} answered {status}, with an empty body.")
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
-        raise NotPlain("it is not JSON, or is nested too deep") from None
+@dataclass(frozen=True)
+class Request:
+    """One HTTP call. `scope` is what its path sees."""
 
+    session: aiohttp.ClientSession
+    connection: Connection
+    call: Call
+    scope: Facts
 
-async def write(
-    session: aiohttp.ClientSession,
-    connection: Connection,
-    call: Call,
-    scope: Facts,
-    headers: dict[str, str],
-    body: Json,
-) -> tuple[int, str]:
-    """Sends one request. Returns the status, and the start of the body."""
-    async with _request(session, connection, call, _url(connection, call, scope), headers, body) as response:
-        return response.status, await _explanation(response)
+    async def get(self, query: Mapping[str, Json]) -> object:
+        pairs = [
+            (name, as_text(item))
+            for name, value in query.items()
+            for item in (value if isinstance(value, list) else [value])
+        ]
+        url = self._url().extend_query(pairs)
+        async with self._send(url, headers={}, body=None) as response:
+            status = response.status
+            if not 200 <= status < 300:
+                reason = await _explanation(response)
+                message = f"{self.call.http} answered {status}" + (f": {reason}" if reason else ".")
+                if status == 404:
+                    raise NotFound(message)
+                raise CallError(message, permanent=status not in (408, 429) and status < 500)
+            body = await _start_of_body(response)
+        if len(body) > MAX_BYTES:
+            raise NotPlain(TOO_LARGE)
+        if not body.strip():
+            raise NotFound(f"{self.call.http} answered {status}, with an empty body.")
+        try:
+            return json.loads(body)
+        except (ValueError, RecursionError):
+            raise NotPlain("it is not JSON, or is nested too deep") from None
+
+    async def write(self, headers: dict[str, str], body: Json) -> tuple[int, str]:
+        """Sends one request. Returns the status, and the start of the body."""
+        async with self._send(self._url(), headers, body) as response:
+            return response.status, await _explanation(response)
+
+    @asynccontextmanager
+    async def _send(
+        self, url: URL, headers: dict[str, str], body: Json
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        connection, call = self.connection, self.call
+        headers = {"Accept": "application/json", **headers}
+        if connection.token_env:
+            token = setting(connection.token_env)
+            if not token.isprintable() or url.user:
+                raise NotSent(f"{connection.token_env} must be one line, and its URL must hold no user name.")
+            headers["Authorization"] = f"Bearer {token}"
+        # Before the call's own timeout, which can't tell whether the request had left.
+        timeout = aiohttp.ClientTimeout(connect=call.timeout.total_seconds() * 0.8)
+        try:
+            async with self.session.request(
+                call.method, url, headers=headers, json=body, allow_redirects=False, timeout=timeout
+            ) as response:
+                yield response
+        except aiohttp.ClientSSLError:
+            raise NotSent(f"The TLS connection to {call.http} failed.", permanent=False) from None
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+            raise NotSent(f"{call.http} can't be reached.", permanent=False) from None
+        except aiohttp.ClientError:
+            raise CallError(f"{call.http} gave no complete answer.", permanent=False) from None
+
+    def _url(self) -> URL:
+        try:
+            base = URL(setting(self.connection.url_env))
+        except ValueError:
+            base = URL()
+        if base.scheme not in ("http", "https") or not base.host or base.query_string or base.fragment:
+            raise NotSent(f"{self.connection.url_env} is not an http or https URL without a query.")
+        path = ""
+        for part in parts(self.call.path):
+            if isinstance(part, str):
+                path += quote(part, safe="/?&=%:@,;+$!*'()")
+            else:
+                path += quote(_url_value(part, self.scope, in_query="?" in path), safe="")
+        return URL(str(base).rstrip("/") + path, encoded=True)
 
 
 async def _never_resend(
@@ -82,52 +118,6 @@ async def _never_resend(
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
         raise aiohttp.ClientConnectionError from error
-
-
-@asynccontextmanager
-async def _request(
-    session: aiohttp.ClientSession,
-    connection: Connection,
-    call: Call,
-    url: URL,
-    headers: dict[str, str],
-    body: Json,
-) -> AsyncIterator[aiohttp.ClientResponse]:
-    headers = {"Accept": "application/json", **headers}
-    if connection.token_env:
-        token = setting(connection.token_env)
-        if not token.isprintable() or url.user:
-            raise NotSent(f"{connection.token_env} must be one line, and its URL must hold no user name.")
-        headers["Authorization"] = f"Bearer {token}"
-    # Before the call's own timeout, which can't tell whether the request had left.
-    timeout = aiohttp.ClientTimeout(connect=call.timeout.total_seconds() * 0.8)
-    try:
-        async with session.request(
-            call.method, url, headers=headers, json=body, allow_redirects=False, timeout=timeout
-        ) as response:
-            yield response
-    except aiohttp.ClientSSLError:
-        raise NotSent(f"The TLS connection to {call.http} failed.", permanent=False) from None
-    except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
-        raise NotSent(f"{call.http} can't be reached.", permanent=False) from None
-    except aiohttp.ClientError:
-        raise CallError(f"{call.http} gave no complete answer.", permanent=False) from None
-
-
-def _url(connection: Connection, call: Call, scope: Facts) -> URL:
-    try:
-        base = URL(setting(connection.url_env))
-    except ValueError:
-        base = URL()
-    if base.scheme not in ("http", "https") or not base.host or base.query_string or base.fragment:
-        raise NotSent(f"{connection.url_env} is not an http or https URL without a query.")
-    path = ""
-    for part in parts(call.path):
-        if isinstance(part, str):
-            path += quote(part, safe="/?&=%:@,;+$!*'()")
-        else:
-            path += quote(_url_value(part, scope, in_query="?" in path), safe="")
-    return URL(str(base).rstrip("/") + path, encoded=True)
 
 
 def _url_value(expression: Expression, scope: Facts, *, in_query: bool) -> str:

@@ -51,7 +51,8 @@ class Caller:
             if call.python:
                 result = await call_function(playbook.folder, call.python, arguments)
             elif call.http:
-                result = await http.get(self._session, connections[call.http], call, _known(arguments), scope)
+                request = http.Request(self._session, connections[call.http], call, scope)
+                result = await request.get(_known(arguments))
             elif call.sql:
                 result = await self._databases.query(connections[call.sql], call, _known(arguments))
             elif call.mcp:
@@ -77,7 +78,7 @@ class Caller:
                     returned = "" if result is None else as_text(plain(result, redact))
                 return Sent("accepted", self._quoting(playbook, f"{call.source} finished", returned))
         except NotSent as error:
-            return Sent("unsendable" if error.permanent else "unreachable", error.message)
+            return Sent("unsendable" if error.permanent else "unreachable", str(error))
         except CallError as error:
             return Sent("silence", _failure(playbook, call, error))
 
@@ -107,7 +108,9 @@ class Caller:
         if call.idempotency_header:
             headers[call.idempotency_header] = operation.id
         body = _known(operation.action.arguments)
-        return await http.write(self._session, connection, call, _action_scope(operation), headers, body)
+        return await http.Request(self._session, connection, call, _action_scope(operation)).write(
+            headers, body
+        )
 
     def _quoting(self, playbook: Playbook, lead: str, words: str) -> str:
         """A destination's own words go to Slack, and could quote a field that is kept from there."""
@@ -140,7 +143,7 @@ async def _guarded(call: Call, redact: Redact) -> AsyncIterator[None]:
     except TimeoutError:
         raise CallError(f"{call.source} gave no answer in {seconds:g} s.", permanent=False) from None
     except CallError as error:
-        error.args = (_for_card(redact, error.message),)
+        error.args = (_for_card(redact, str(error)),)
         raise error from None
     except Exception as error:
         permanent = isinstance(error, ValueError)
@@ -162,7 +165,7 @@ async def _call(playbook: Playbook, call: Call, operation: Operation) -> object:
 
 
 def _failure(playbook: Playbook, call: Call, error: CallError) -> str:
-    return f"{call.source} failed." if playbook.spec.keep_from.slack else error.message
+    return f"{call.source} failed." if playbook.spec.keep_from.slack else str(error)
 
 
 def _for_card(redact: Redact, message: str, limit: int = MAX_MESSAGE) -> str:
@@ -248,4 +251,4 @@ async def read_thresholds(caller: Caller, playbook: Playbook) -> Table:
     try:
         return thresholds.from_rows(playbook.spec, await caller.read(playbook, call, {}, {}), source)
     except CallError as error:
-        raise PlaybookError(error.message, file=source, remedy="Check the database and the query.") from None
+        raise PlaybookError(str(error), file=source, remedy="Check the database and the query.") from None

@@ -113,7 +113,7 @@ class Redactor:
 
 
 def revisions(notes: list[Note]) -> list[Values]:
-    """Each revision of the request, as facts for a screen."""
+    """Each revision of the request, as facts for a `Redactor`."""
     return [{"request": request} for note in notes for request in (note.first_request, note.request)]
 
 

@@ -1,1 +1,1 @@
-"""What is said to the model, and how its replies are read. Pure."""
+"""The client for Claude, the prompts, and how its replies are read."""

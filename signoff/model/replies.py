@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from signoff.cases.records import Reason, Values
 from signoff.model.claude import Reply
 from signoff.model.prompt import OTHER_SOURCES, RECOMMEND
-from signoff.playbook import forms, privacy
+from signoff.playbook import forms
 from signoff.playbook.schema import Spec
 from signoff.playbook.values import NotPlain, plain
 
@@ -96,11 +96,6 @@ def points(reply: Reply, evidence_ids: list[str]) -> list[Reason]:
         return []
     known = {*evidence_ids, *OTHER_SOURCES}
     return given if all(point.evidence and set(point.evidence) <= known for point in given) else []
-
-
-def may_read_descriptions(spec: Spec) -> bool:
-    """A field that is kept from the model can't be taken out of free text before its value is known."""
-    return spec.model is not None and not privacy.overlapping(privacy.kept_from(spec, "model"), {"request"})
 
 
 def form_values(spec: Spec, reply: Reply) -> Values:

@@ -21,10 +21,10 @@ def templates(spec: Spec) -> Iterator[Template]:
     request: Scope = {"request": spec.form}
     gathered = request | dict.fromkeys(spec.evidence)
     # Rules and stages never see a draft: the model must not sway the policy or pick its reviewers.
-    judged = gathered | ({"threshold": spec.thresholds.values} if spec.thresholds else {})
+    for_rules = gathered | ({"threshold": spec.thresholds.values} if spec.thresholds else {})
     handed_in = {"supplied": "evidence", "proposed": "action"}
-    judged |= {name: None for name, part in handed_in.items() if part in spec.takes}
-    everything = judged | {"draft": spec.draft}
+    for_rules |= {name: None for name, part in handed_in.items() if part in spec.takes}
+    everything = for_rules | {"draft": spec.draft}
 
     for name, evidence in spec.evidence.items():
         yield from _of_call(("evidence", name), evidence, gathered)
@@ -34,12 +34,12 @@ def templates(spec: Spec) -> Iterator[Template]:
         yield Template(("thresholds", "row"), spec.thresholds.row, request)
     for name, rule in spec.rules.items():
         for key, value in {"value": rule.value, **rule.limits}.items():
-            yield Template(("rules", name, key), value, judged)
+            yield Template(("rules", name, key), value, for_rules)
     for index, stage in enumerate(spec.review.stages):
-        yield Template(("review", "stages", index, "reviewers"), stage.reviewers, judged)
-        yield Template(("review", "stages", index, "when"), stage.when, judged)
+        yield Template(("review", "stages", index, "reviewers"), stage.reviewers, for_rules)
+        yield Template(("review", "stages", index, "when"), stage.when, for_rules)
     for name, field in spec.draft.items():
-        yield Template(("draft", name, "without_model"), field.without_model, judged)
+        yield Template(("draft", name, "without_model"), field.without_model, for_rules)
     yield Template(("summary",), spec.summary, everything)
     for key, action in spec.actions.items():
         yield from _of_action(key, action, everything)

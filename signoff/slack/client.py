@@ -1,7 +1,7 @@
 """The Web API client. It never retries: a repeated post would be a second message."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -28,6 +28,16 @@ class SlackError(Exception):
     @property
     def transient(self) -> bool:
         return self.uncertain or self.code == "ratelimited"
+
+
+@contextmanager
+def unless_refused() -> Iterator[None]:
+    """Skips the rest of the block when Slack refuses a call. An outage is still raised."""
+    try:
+        yield
+    except SlackError as error:
+        if error.transient:
+            raise
 
 
 @asynccontextmanager

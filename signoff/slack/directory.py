@@ -2,15 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
 
 from signoff.cases.eligibility import Account, Standing
-from signoff.slack.client import SlackError, call, pages
+from signoff.slack.client import SlackError, call, pages, unless_refused
 from signoff.store import directory as cache
 from signoff.store.clock import clock
 from signoff.store.database import Database
@@ -58,30 +58,19 @@ class Directory:
         """An outage raises, so that the decision waits. A look-up that Slack refuses admits nobody."""
         people = [user, *await cache.covered_by(self._database, user)]
         await self._read([*(f"user:{person}" for person in people), *self._keys_behind(reviewers)])
-        checked_at, incomplete, members = clock(), False, {}
+        checked_at, members = clock(), {}
         for reviewer in reviewers:
-            try:
+            with unless_refused():
                 entry = await self._members(reviewer, max_age)
-            except SlackError as error:
-                if error.transient:
-                    raise
-                incomplete = True
-            else:
                 members[reviewer], checked_at = entry.value, min(checked_at, entry.fetched_at)
         accounts = [await self._account(person, max_age) for person in people]
         checked_at = min(checked_at, *(entry.fetched_at for entry in accounts))
-        own, *covered = (
-            Standing(
-                person,
-                entry.value,
-                frozenset(reviewer for reviewer, users in members.items() if person in users),
-                checked_at,
-                incomplete,
-            )
-            for person, entry in zip(people, accounts, strict=True)
-        )
-        own.stands_in_for.extend(covered)
-        return own
+        incomplete = any(reviewer not in members for reviewer in reviewers)
+        standings = []
+        for person, account in zip(people, accounts, strict=True):
+            holds = frozenset(reviewer for reviewer, users in members.items() if person in users)
+            standings.append(Standing(person, account.value, holds, checked_at, incomplete))
+        return replace(standings[0], stands_in_for=standings[1:])
 
     async def account(self, user: str) -> Account | None:
         """None when Slack knows nobody by this id."""
@@ -112,11 +101,8 @@ class Directory:
         """Everyone whom the reviewers name. One that Slack refuses to look up names nobody."""
         people: list[str] = []
         for reviewer in reviewers:
-            try:
+            with unless_refused():
                 people += (await self._members(reviewer, USUAL_AGE)).value
-            except SlackError as error:
-                if error.transient:
-                    raise
         return list(dict.fromkeys(people))
 
     async def stand_ins(self, people: list[str]) -> dict[str, str]:
@@ -157,13 +143,10 @@ class Directory:
         self._memory |= entries
 
     async def _account(self, user: str, max_age: timedelta) -> Entry:
-        try:
+        with unless_refused():
             entry = await self._get(f"user:{user}", max_age)
-        except SlackError as error:
-            if error.transient:
-                raise
-            return Entry("unchecked", clock())
-        return Entry(entry.value["account"] if entry.value else "external", entry.fetched_at)
+            return Entry(entry.value["account"] if entry.value else "external", entry.fetched_at)
+        return Entry("unchecked", clock())
 
     async def _members(self, reviewer: str, max_age: timedelta) -> Entry:
         if reviewer.startswith("@"):
@@ -217,18 +200,7 @@ class Directory:
             return {f"@{group['handle']}": group["id"] for group in groups if not group.get("date_delete")}
         if kind == "members":
             return [member async for member in pages(slack.conversations_members, "members", channel=name)]
-        types = "public_channel,private_channel"
-        return [
-            Channel(
-                found["id"],
-                found["name"],
-                private=bool(found.get("is_private")),
-                shared=bool(found.get("is_ext_shared") or found.get("is_pending_ext_shared")),
-            ).__dict__
-            async for found in pages(
-                slack.users_conversations, "channels", types=types, exclude_archived=True
-            )
-        ]
+        return [asdict(channel) async for channel in own_channels(slack)]
 
     async def _user(self, request: Any) -> dict[str, Any] | None:
         try:
@@ -238,6 +210,13 @@ class Directory:
                 return None
             raise
         return user
+
+
+async def own_channels(slack: AsyncWebClient) -> AsyncIterator[Channel]:
+    types = "public_channel,private_channel"
+    async for found in pages(slack.users_conversations, "channels", types=types, exclude_archived=True):
+        shared = bool(found.get("is_ext_shared") or found.get("is_pending_ext_shared"))
+        yield Channel(found["id"], found["name"], private=bool(found.get("is_private")), shared=shared)
 
 
 def classify(user: dict[str, Any], installed: dict[str, Any]) -> Account:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from signoff import metrics
 from signoff.cases.casefile import CaseFile, Changes, Today
 from signoff.cases.commands import Command
-from signoff.cases.records import Case, Note, Operation, Round
+from signoff.cases.records import Case, Note, Operation, Round, Values
 from signoff.playbook import forms
 from signoff.playbook.load import Playbook
 from signoff.store.clock import clock
@@ -33,11 +33,8 @@ class _Stored(BaseModel):
     operation: Operation | None
     pending: list[Command]
     installed_hash: str
-    revision: int
-    policy_version: int
-    paused: bool
-    unconfirmed: bool
-    restored: bool
+    # The other fields of `Today`.
+    today: Values
 
 
 class Cases:
@@ -96,16 +93,8 @@ class Cases:
         stored = _Stored.model_validate_json(row["file"])
         name, library = stored.case.playbook, self._library
         playbook = await library.pinned(executor, stored.case.playbook_hash)
-        table = await library.thresholds(executor, name, stored.policy_version)
-        today = Today(
-            (await library.pinned(executor, stored.installed_hash)).spec,
-            table,
-            stored.policy_version,
-            stored.paused,
-            stored.unconfirmed,
-            stored.restored,
-            stored.revision,
-        )
+        table = await library.thresholds(executor, name, stored.today["policy_version"])
+        today = Today((await library.pinned(executor, stored.installed_hash)).spec, table, **stored.today)
         return CaseFile(
             stored.case,
             playbook,

@@ -10,11 +10,13 @@ select json_build_object(
     'operation', (select o from operations o where o.id = c.operation_id),
     'pending', array(select k from commands k where k.case_id = c.id and k.outcome is null order by k.seq),
     'installed_hash', s.installed_hash,
-    'revision', s.revision,
-    'policy_version', s.policy_version,
-    'unconfirmed', s.confirmed_until <= clock_timestamp(),
-    'paused', s.paused,
-    'restored', c.closed_at is null and restored()
+    'today', json_build_object(
+        'revision', s.revision,
+        'policy_version', s.policy_version,
+        'unconfirmed', s.confirmed_until <= clock_timestamp(),
+        'paused', s.paused,
+        'restored', c.closed_at is null and restored()
+    )
 )::text as file, clock_timestamp() as now
 from cases c join playbook_states s using (playbook)
 where c.id = :id;

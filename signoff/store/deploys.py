@@ -11,11 +11,10 @@ from datetime import timedelta
 import structlog
 
 from signoff.cases.proposals import digest
-from signoff.cases.records import Event, Values
+from signoff.cases.records import Values
 from signoff.playbook import thresholds
 from signoff.playbook.load import Playbook
 from signoff.store import cases, events, policies
-from signoff.store.clock import clock
 from signoff.store.database import Connection, Database, queries, to_json
 from signoff.store.library import Library
 
@@ -135,4 +134,4 @@ def _review(playbook: Playbook) -> object:
 
 async def _log(connection: Connection, playbook: Playbook, kind: str, data: Values) -> None:
     log.info(kind, playbook=playbook.name, version=playbook.hash[:12])
-    await events.add(connection, Event(playbook=playbook.name, at=clock(), kind=kind, data=data))
+    await events.add(connection, kind, playbook=playbook.name, data=data)

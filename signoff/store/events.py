@@ -1,10 +1,12 @@
 """The log, for what happens outside a change to a case."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from signoff import metrics
-from signoff.cases.records import Event
+from signoff.cases.records import Event, Values
+from signoff.store.clock import clock
 from signoff.store.database import Executor, queries, to_json
 
 sql = queries(__file__)
@@ -16,7 +18,17 @@ class Spent:
     seconds: float
 
 
-async def add(executor: Executor, event: Event) -> None:
+async def add(
+    executor: Executor,
+    kind: str,
+    *,
+    data: Values,
+    actor: str | None = None,
+    playbook: str | None = None,
+    case_id: UUID | None = None,
+    at: datetime | None = None,
+) -> None:
+    event = Event(case_id=case_id, playbook=playbook, at=at or clock(), kind=kind, actor=actor, data=data)
     await sql.add(executor, event=to_json(event))
     metrics.observe([event])
 

@@ -1,4 +1,4 @@
-"""What a look at a case collects: tool results, attached files and the model's turns.
+"""Stores what is gathered for a case: tool results, attached files and the model's turns.
 
 The first writer wins, and a later one is given what the first stored.
 """

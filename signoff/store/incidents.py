@@ -1,4 +1,4 @@
-"""What health is judged from, and the incidents that admins have been told of."""
+"""Incidents, and the queries with which the watcher finds the cases to check."""
 
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -25,7 +25,7 @@ class Incident(BaseModel):
 
 
 class Progress(BaseModel):
-    """The receipts that aren't part of a `CaseFile`."""
+    """The signs of progress that aren't part of a `CaseFile`."""
 
     last_result_at: datetime | None
     back_off_until: datetime | None

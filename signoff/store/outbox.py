@@ -115,7 +115,7 @@ async def updated(executor: Executor, message: Queued) -> None:
 
 
 async def found(executor: Executor, message: Queued, channel: str, ts: str) -> None:
-    """Adopts a post whose reply was lost. What it shows is unknown, so it is drawn again."""
+    """Adopts a post whose reply was lost. What it shows is unknown, so it is rendered again."""
     await sql.found(executor, message=message, channel=channel, ts=ts)
 
 

@@ -76,7 +76,7 @@ async def take(
 
 
 async def outcome_of(signoff: Signoff, command: Command, seconds: float) -> str | None:
-    """None if no worker has judged the command in that time. It stays stored, and is judged later."""
+    """None if no worker has answered the command in that time. It stays stored, and is answered later."""
     deadline = asyncio.get_running_loop().time() + seconds
     while command.outcome is None and asyncio.get_running_loop().time() < deadline:
         await asyncio.sleep(0.1)

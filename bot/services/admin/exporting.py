@@ -13,13 +13,12 @@ from pydantic_core import to_jsonable_python
 from bot.services.access import PROGRAM
 from bot.services.admin.inputs import Refused, person_called
 from bot.services.context import Signoff
-from signoff.cases.records import Event, Evidence, Values
+from signoff.cases.records import Evidence, Values
 from signoff.cases.redaction import Redactor
 from signoff.playbook.errors import nearest
 from signoff.playbook.schema import Spec
 from signoff.playbook.values import Json
 from signoff.store import events, export, policies
-from signoff.store.clock import clock
 from signoff.store.export import COLUMNS, Row, Selection, Snapshot
 from signoff.store.library import Library
 
@@ -45,7 +44,7 @@ async def checked(signoff: Signoff, selection: Selection) -> Selection:
 async def write(signoff: Signoff, actor: str, selection: Selection, as_csv: bool, output: BinaryIO) -> None:
     database = signoff.database
     asked = to_jsonable_python(asdict(selection))
-    await events.add(database, Event(at=clock(), kind="exported", actor=actor, data=asked))
+    await events.add(database, "exported", actor=actor, data=asked)
     if as_csv:
         # With the mark that tells Excel of the encoding.
         writer = csv.writer(codecs.getwriter("utf-8-sig")(output))

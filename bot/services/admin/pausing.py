@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from bot.services import access
 from bot.services.admin.inputs import Refused, checked_reason, playbook_called
 from bot.services.context import Signoff
-from signoff.cases.records import Event
 from signoff.store import events, policies, restores
-from signoff.store.clock import clock
 
 CONSEQUENCES = {
     True: "Requests and reviews go on, but no approved action is sent until it is resumed.",
@@ -54,7 +52,7 @@ async def set_paused(
         await policies.set_paused(connection, name, paused)
         await policies.confirm(connection, id, state.policy_version)
         kind = "playbook_paused" if paused else "playbook_resumed"
-        await events.add(connection, Event(playbook=name, at=clock(), kind=kind, actor=actor, data=data))
+        await events.add(connection, kind, playbook=name, actor=actor, data=data)
 
 
 def outcome(name: str, paused: bool) -> str:

@@ -18,11 +18,10 @@ from signoff.calls.errors import CallError
 from signoff.calls.run import Caller
 from signoff.cases import destination, effects, recovery, supplied
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import FINAL_STATUSES, Effect, Event, Operation, OperationKind, Round
+from signoff.cases.records import FINAL_STATUSES, Effect, Operation, OperationKind, Round
 from signoff.playbook import plans
 from signoff.playbook.plans import PlannedAction
 from signoff.store import cases, events, incidents, restores
-from signoff.store.clock import clock
 from workflows.case import CaseWorkflow
 from workflows.messages import Start, workflow_id
 
@@ -91,8 +90,7 @@ class Reconciliation:
             return False
         async with database.transaction() as connection:
             await restores.release(connection)
-            done = Event(at=clock(), kind="reconciled", actor=self.actor, data=dict(self.counts))
-            await events.add(connection, done)
+            await events.add(connection, "reconciled", actor=self.actor, data=dict(self.counts))
         return True
 
     async def _reconcile(self, caller: Caller, case_id: UUID) -> None:
@@ -101,7 +99,7 @@ class Reconciliation:
         try:
             finding = await self._investigate(caller, file, workflow)
         except CallError as error:
-            self._note(file.case.number, "unreadable", error.message)
+            self._note(file.case.number, "unreadable", str(error))
             return
         async with self.signoff.cases.changing(case_id) as file:
             if file.case.closed_at is None:

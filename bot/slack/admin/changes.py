@@ -10,7 +10,7 @@ from bot.services.admin import case_commands, pausing, policy_changes
 from bot.services.admin.inputs import Refused, checked_reason
 from bot.services.admin.policy_changes import Draft, Edit
 from bot.slack.admin import parsing
-from bot.slack.interaction import Ack, Handler, Interaction, explain, reply
+from bot.slack.interaction import Ack, Handler, Interaction, explain, next_view, reply
 from bot.slack.views import admin, answers, fields
 from bot.slack.views.blocks import modal, says
 from signoff.cases.records import ReplyTo
@@ -64,14 +64,13 @@ async def _submit_change(form: Interaction) -> Ack:
     if command.outcome in (None, "accepted"):
         return None
     refusal = answers.answer(await signoff.cases.read(change.case_id), None, change.kind, command.outcome)
-    return {"response_action": "update", "view": modal("Nothing was changed", [says(refusal)])}
+    return next_view(modal("Nothing was changed", [says(refusal)]))
 
 
-async def _pause(paused: bool, command: Interaction, text: str) -> Ack:
+async def _pause(paused: bool, command: Interaction, text: str) -> None:
     name, reason = parsing.first(text, "pause" if paused else "resume")
     proposal = await pausing.propose(command.signoff, command.user, name, paused)
     await command.open(admin.pause(proposal, _typed_reason(reason)))
-    return None
 
 
 async def _submit_pause(form: Interaction) -> Ack:
@@ -79,35 +78,34 @@ async def _submit_pause(form: Interaction) -> Ack:
     await pausing.set_paused(
         form.signoff, form.id, form.user, name, paused, form.metadata.get("after", 0), _reason(form)
     )
-    return _done(pausing.outcome(name, paused))
+    return next_view(admin.done(pausing.outcome(name, paused)))
 
 
-async def _set_policy(command: Interaction, text: str) -> Ack:
+async def _set_policy(command: Interaction, text: str) -> None:
     name, rest = parsing.first(text, "policy set")
     values, reason = parsing.settings_and_reason(rest)
     if len(json.dumps(values)) > MAX_SETTINGS_TEXT:
         raise Refused("That is more than a form in Slack can hold. Use the CLI's `signoff policy import`.")
-    return await _open_policy(command, Edit(playbook=name, values=values), _typed_reason(reason))
+    await _open_policy(command, Edit(playbook=name, values=values), _typed_reason(reason))
 
 
-async def _roll_back(asker: Interaction, text: str) -> Ack:
+async def _roll_back(asker: Interaction, text: str) -> None:
     name, rest = parsing.first(text, "policy rollback")
     number, reason = parsing.first(re.sub(r"(?i)^(to )?(version )?", "", rest), "policy rollback")
     edit = Edit(playbook=name, back_to=parsing.version(number, "policy rollback"))
-    return await _open_policy(asker, edit, _typed_reason(reason))
+    await _open_policy(asker, edit, _typed_reason(reason))
 
 
-async def _clicked_roll_back(click: Interaction) -> Ack:
-    return await _roll_back(click, click.action["value"])
+async def _clicked_roll_back(click: Interaction) -> None:
+    await _roll_back(click, click.action["value"])
 
 
-async def _open_policy(asker: Interaction, edit: Edit, reason: str) -> Ack:
+async def _open_policy(asker: Interaction, edit: Edit, reason: str) -> None:
     """The modal opens before the preview is ready, because a trigger lasts three seconds."""
     draft = await policy_changes.draft(asker.signoff, asker.user, edit)
     waiting = admin.policy_notice("⏳ Working out what this would change…")
     opened = await call(asker.signoff.slack.views_open(trigger_id=asker.body["trigger_id"], view=waiting))
     asker.signoff.soon(_show_preview(asker, opened["view"]["id"], edit, draft, reason))
-    return None
 
 
 async def _show_preview(asker: Interaction, view_id: str, edit: Edit, draft: Draft, reason: str) -> None:
@@ -123,7 +121,7 @@ async def _show_preview(asker: Interaction, view_id: str, edit: Edit, draft: Dra
 async def _submit_policy(form: Interaction) -> Ack:
     edit, based_on = Edit(**form.metadata["edit"]), form.metadata["based_on"]
     version = await policy_changes.save(form.signoff, form.id, form.user, edit, based_on, _reason(form))
-    return _done(f"Version {version} of the policy is in force.")
+    return next_view(admin.done(f"Version {version} of the policy is in force."))
 
 
 def _typed_reason(text: str) -> str:
@@ -132,10 +130,6 @@ def _typed_reason(text: str) -> str:
 
 def _reason(form: Interaction) -> str:
     return fields.submitted(form.view)["reason"] or ""
-
-
-def _done(text: str) -> Ack:
-    return {"response_action": "update", "view": admin.done(text)}
 
 
 COMMANDS: dict[str, Callable[[Interaction, str], Awaitable[Ack]]] = {

@@ -85,9 +85,8 @@ async def _is_admin(asker: Interaction) -> bool:
 
 
 def _in_background(work: Handler) -> Handler:
-    async def handle(click: Interaction) -> Ack:
+    async def handle(click: Interaction) -> None:
         click.signoff.soon(follow_up(click, answer_to(work(click))))
-        return None
 
     return handle
 

@@ -1,1 +1,1 @@
-"""Works off the outbox: draws each message from the latest state, and gets it into Slack once."""
+"""Works off the outbox: renders each message from the latest state, and gets it into Slack once."""

@@ -1,8 +1,6 @@
 """Turns a question about evidence, or a described request, into an answer. The model may help."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +8,6 @@ from bot.services import audience, messages, queries
 from bot.services.context import Signoff
 from bot.services.filing import playbook_named
 from bot.services.messages import Said
-from bot.settings import Settings
 from bot.slack.interaction import explain, is_outage
 from bot.slack.views import chat
 from signoff.cases.messages import Kind, Message
@@ -23,20 +20,6 @@ from signoff.store.outbox import Queued
 KINDS = (Kind.EXPLAIN_EVIDENCE, Kind.FILL_IN_FORM)
 DEADLINE_SECONDS = 30
 PER_HOUR = 30
-
-
-@asynccontextmanager
-async def connect(settings: Settings) -> AsyncIterator[Claude | None]:
-    if settings.anthropic_api_key is None:
-        yield None
-        return
-    # In a thread, because importing the SDK would hold up acknowledgements.
-    key = settings.anthropic_api_key.get_secret_value()
-    claude = await asyncio.to_thread(Claude, api_key=key, base_url=settings.anthropic_base_url)
-    try:
-        yield claude
-    finally:
-        await claude.close()
 
 
 async def answer(claude: Claude | None, signoff: Signoff, message: Queued) -> None:

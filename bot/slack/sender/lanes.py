@@ -7,7 +7,7 @@ from functools import partial
 import structlog
 from aiolimiter import AsyncLimiter
 
-from bot.services.context import Signoff
+from bot.services.context import Signoff, connect_claude
 from bot.slack.sender import assistant, dispatch
 from signoff import backoff
 from signoff.slack.client import SlackError
@@ -44,18 +44,14 @@ class Sender:
         self._model_slots = asyncio.Semaphore(MAX_MODEL_CALLS_AT_ONCE)
 
     async def run(self) -> None:
-        async with assistant.connect(self._signoff.settings) as claude:
+        async with connect_claude(self._signoff.settings) as claude, asyncio.TaskGroup() as tasks:
             self._senders = dispatch.senders(claude)
-            await self._listen()
+            wake, find_due = partial(self._wake, tasks), partial(self._find_due, tasks)
+            await self._signoff.database.listen("outbox", wake, first=find_due, then=find_due, seconds=1)
 
     async def finish(self) -> None:
         """Waits for the calls to Slack that are under way, and lets no other begin."""
         await asyncio.gather(*(self._slots.acquire() for _ in range(MAX_AT_ONCE)))
-
-    async def _listen(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            wake, find_due = partial(self._wake, tasks), partial(self._find_due, tasks)
-            await self._signoff.database.listen("outbox", wake, first=find_due, then=find_due, seconds=1)
 
     async def _find_due(self, tasks: asyncio.TaskGroup, connection: Connection) -> None:
         """Nothing announces that a message's delay is over."""

@@ -120,7 +120,7 @@ async def mention(signoff: Signoff, message: Queued) -> Rendered:
 async def review_card(signoff: Signoff, message: Queued) -> Rendered:
     file, round = await round_of(signoff, message)
     if is_user(message.recipient):
-        clearance = await audience.clearance_of_person(signoff, file, message.recipient)
+        clearance = "everything" if await access.may_read(signoff, message.recipient, file) else "no_content"
     else:
         place = message.channel if message.ts and message.channel else message.recipient
         clearance = await audience.clearance_of_channel(signoff, file, place)

@@ -72,7 +72,7 @@ async def _contents(signoff: Signoff, message: Queued) -> home.Contents:
         notice=message.data.get("notice", ""),
         is_first_page=not after,
         waiting=waiting,
-        requested=await reviewers.requests_of(signoff, person, [], home.MAX_REQUESTS + 1),
+        requested=await inbox.requests(database, person, [], home.MAX_REQUESTS + 1),
         decided=await inbox.decisions(database, person, home.MAX_DECISIONS) if account == "member" else [],
         absences=await absences.involving(database, person),
     )

@@ -77,13 +77,13 @@ def remedies(incident: Incident) -> list[Block]:
         return []
     value = f"{incident.case_id} {incident.operation_id or ''}"
     if incident.verdict == "uncertain":
-        steps = {"happened": "It happened", "did_not_happen": "It did not"}
+        buttons = {"happened": "It happened", "did_not_happen": "It did not"}
     else:
-        steps = {
+        buttons = {
             "retry": "Reopen" if incident.cause.startswith("action") else "Retry",
             "cancel": "Cancel case",
         }
-    return [actions(*(button(label, f"admin_{step}", value) for step, label in steps.items()))]
+    return [actions(*(button(label, f"admin_{name}", value) for name, label in buttons.items()))]
 
 
 def bad_thresholds(playbook: str, problem: str, paused: bool) -> tuple[str, list[Block]]:

@@ -33,7 +33,7 @@ class State:
     swapped_at: float = 0
 
 
-def desk(number: str, round: Round, card: list[Block], reader: str, state: State, notice: str) -> Block:
+def card_modal(number: str, round: Round, card: list[Block], reader: str, state: State, notice: str) -> Block:
     is_open = round.state == "open"
     moves = [claim_button(round.review_id, round.claimed_by, reader)] if is_open else []
     place = Place(round.expires_at, round.review_id)
