@@ -24,11 +24,10 @@ from signoff.slack.directory import Directory
 from signoff.store import policies
 from signoff.store.cases import Cases
 from signoff.store.clock import clock
-from signoff.store.database import Database
+from signoff.store.database import Database, NoPassword
 from signoff.store.deploys import Deploy
 from signoff.store.library import Library
 from signoff.store.migrate import ReleaseTooOld, migrate, pending
-from signoff.store.password import NoPassword
 
 CONNECTIONS = 10
 

@@ -239,11 +239,7 @@ def _members_needed(settings: Settings, playbooks: list[Playbook]) -> dict[str, 
     needed: dict[str, int] = {}
     for spec in (playbook.spec for playbook in playbooks):
         review = spec.review
-        names += [
-            *review.override,
-            *(review.escalate.to if review.escalate else []),
-            *(spec.requesters or []),
-        ]
+        names += review.override + (review.escalate.to if review.escalate else []) + (spec.requesters or [])
         for stage in review.stages:
             names += stage.reviewers
             if len(stage.reviewers) == 1:

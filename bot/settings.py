@@ -16,14 +16,10 @@ class SettingsError(Exception):
 
 
 def _split(separator: str) -> BeforeValidator:
-    def split(value: Any) -> Any:
-        return (
-            [part.strip() for part in value.split(separator) if part.strip()]
-            if isinstance(value, str)
-            else value
-        )
+    def split(text: str) -> list[str]:
+        return [part.strip() for part in text.split(separator) if part.strip()]
 
-    return BeforeValidator(split)
+    return BeforeValidator(lambda value: split(value) if isinstance(value, str) else value)
 
 
 People = Annotated[list[NamedReviewer], NoDecode, _split(",")]
@@ -89,9 +85,7 @@ def read_settings(kind: type[Settings] = Settings) -> Settings:
         return kind()
     except ValidationError as error:
         problems = (
-            f"{item['loc'][0]} is not set."
-            if item["type"] == "missing"
-            else f"{item['loc'][0]}: {item['msg']}"
+            f"{item['loc'][0]}" + (" is not set." if item["type"] == "missing" else f": {item['msg']}")
             for item in error.errors()
         )
         raise SettingsError("\n".join(problems)) from None

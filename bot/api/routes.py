@@ -48,22 +48,15 @@ async def create_case(call: Call, body: NewCase) -> Answer:
     """File a request. 201 is a new case, and 200 the one that has this key already."""
     call.require_playbook(body.playbook)
     signoff, program = call.signoff, call.program
+    id = command_id(json.dumps(body.model_dump(), sort_keys=True))
     filing = Filing(
-        command_id(json.dumps(body.model_dump(), sort_keys=True)),
-        program.actor,
-        body.playbook,
-        body.requester,
-        body.input,
-        body.key,
-        body.filed_by,
-        body.supplied,
+        id, program.actor, body.playbook, body.requester, body.input, body.key, body.filed_by, body.supplied
     )
     filed = await file_request(signoff, filing)
     if not filed.created:
         return 200, await _view(call, filed.file)
-    return 201, case_view(
-        filed.file, health(filed.file, Observed(), signoff.settings.stuck_after), [], program
-    )
+    found = health(filed.file, Observed(), signoff.settings.stuck_after)
+    return 201, case_view(filed.file, found, [], program)
 
 
 async def list_cases(call: Call, query: Listing) -> Answer:
@@ -116,9 +109,8 @@ async def add_facts(call: Call, body: NewFacts) -> Answer:
     )
     signoff, file = call.signoff, await call.case()
     command = await programs.add_facts(signoff, call.program, file, body.key, facts)
-    return _receipt(
-        command, await duplicate_of(signoff.cases, file, command) if command.outcome == "duplicate" else None
-    )
+    other = await duplicate_of(signoff.cases, file, command) if command.outcome == "duplicate" else None
+    return _receipt(command, other)
 
 
 async def cancel_case(call: Call, body: Cancellation) -> Answer:

@@ -238,9 +238,8 @@ def import_csv(
     """Replace the thresholds with a CSV file's."""
     from bot.cli import operator
 
-    operator.policy(
-        operator.csv_values(playbook, file), if_version, dry_run, operator.Consent(reason, yes, json)
-    )
+    edit = operator.csv_values(playbook, file)
+    operator.policy(edit, if_version, dry_run, operator.Consent(reason, yes, json))
 
 
 @token.command()

@@ -44,9 +44,8 @@ PATIENCE_SECONDS = 15
 
 def run(service: Callable[[Signoff, str], Awaitable[T]], *, needs_temporal: bool = False) -> T:
     async def connected() -> T:
-        async with connect_operator(
-            read_settings(OperatorSettings), needs_temporal=needs_temporal
-        ) as signoff:
+        settings = read_settings(OperatorSettings)
+        async with connect_operator(settings, needs_temporal=needs_temporal) as signoff:
             return await service(signoff, OPERATOR + getpass.getuser())
 
     return finish(connected())
@@ -116,9 +115,8 @@ def change_case(
     kind: case_commands.Kind, case: str, consent: Consent, people: list[str], happened: bool = False
 ) -> None:
     async def propose(signoff: Signoff, actor: str) -> tuple[CaseFile, case_commands.CaseChange, str | None]:
-        return await case_commands.propose(
-            signoff, actor, kind, await case_number(signoff, case), people, happened
-        )
+        number = await case_number(signoff, case)
+        return await case_commands.propose(signoff, actor, kind, number, people, happened)
 
     file, change, refusal = run(propose)
     number = file.case.number
@@ -132,9 +130,8 @@ def change_case(
 
     async def take(signoff: Signoff, actor: str) -> tuple[str | None, CaseFile]:
         command = await case_commands.take(signoff, id, actor, change, reason)
-        return await case_commands.outcome_of(signoff, command, PATIENCE_SECONDS), await signoff.cases.read(
-            change.case_id
-        )
+        outcome = await case_commands.outcome_of(signoff, command, PATIENCE_SECONDS)
+        return outcome, await signoff.cases.read(change.case_id)
 
     outcome, file = run(take, needs_temporal=True)
     if outcome not in (None, "accepted"):
@@ -172,9 +169,8 @@ def policy(edit: Edit, based_on: int | None, dry_run: bool, consent: Consent) ->
 
     draft, preview = run(look)
     output.table(["Threshold", "Now", "New"], ((c.label, c.old, c.new) for c in draft.changes), err=True)
-    output.say(
-        "\n".join(["", *preview.sentences, *(f"Warning: {one}" for one in preview.warnings)]), err=True
-    )
+    warnings = (f"Warning: {one}" for one in preview.warnings)
+    output.say("\n".join(["", *preview.sentences, *warnings]), err=True)
     facts = draft.model_dump(exclude={"thresholds"}) | {"preview": preview}
     if dry_run:
         consent.tell("Nothing was changed.", version=None, **facts)

@@ -19,7 +19,6 @@ _PIPE_WIDTH = 200
 
 
 def fail(message: object) -> NoReturn:
-
     say(str(message), err=True)
     raise typer.Exit(1)
 

@@ -137,11 +137,8 @@ def _load(playbook: str) -> "Playbook":
 
 
 def _installed() -> list[Path]:
-    return [
-        Path(path.strip())
-        for path in os.environ.get("SIGNOFF_PLAYBOOKS", "").split(os.pathsep)
-        if path.strip()
-    ]
+    paths = map(str.strip, os.environ.get("SIGNOFF_PLAYBOOKS", "").split(os.pathsep))
+    return [Path(path) for path in paths if path]
 
 
 def _folders(playbook: str) -> list[Path]:
@@ -280,16 +277,11 @@ async def _print_all(rows: AsyncIterator["Tested"], total: int, file: Path, as_j
 
 
 def _item(tested: "Tested") -> Item:
+    item: Item = {"row": tested.row.line}
     if tested.error:
-        return {
-            "row": tested.row.line,
-            "input": tested.row.cells,
-            "policy_result": None,
-            "error": tested.error,
-        }
+        return item | {"input": tested.row.cells, "policy_result": None, "error": tested.error}
     today, *new = tested.results
-    item = {
-        "row": tested.row.line,
+    item |= {
         "input": tested.request,
         "policy_result": today.result,
         "reasons": _reasons(today),

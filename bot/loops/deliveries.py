@@ -21,7 +21,7 @@ from signoff.cases.casefile import CaseFile, answer_message
 from signoff.cases.messages import Kind, Message
 from signoff.cases.records import Webhook
 from signoff.playbook.schema import Connection
-from signoff.store import deliveries, events, outbox
+from signoff.store import events, outbox
 from signoff.store.clock import clock
 
 log = structlog.get_logger()
@@ -34,7 +34,7 @@ MAX_ATTEMPTS = 32
 
 
 async def relay_commands(signoff: Signoff) -> None:
-    due = await deliveries.take_commands(signoff.database, BATCH)
+    due = await outbox.take_commands(signoff.database, BATCH)
     late = [one for one in due if one.reply_to and one.received_at < clock() - REASSURE_AFTER]
     if late:
         await outbox.add(signoff.database, [answer_message(command, "waiting") for command in late])
@@ -42,7 +42,7 @@ async def relay_commands(signoff: Signoff) -> None:
 
 
 async def send_webhooks(signoff: Signoff) -> None:
-    while due := await deliveries.take_webhooks(signoff.database, BATCH):
+    while due := await outbox.take_webhooks(signoff.database, BATCH):
         async with open_session() as session:
             await _finish_all(_attempt(signoff, session, webhook) for webhook in due)
 
@@ -57,7 +57,7 @@ async def _attempt(signoff: Signoff, session: aiohttp.ClientSession, webhook: We
     file = await signoff.cases.read(webhook.case_id)
     problem = await _post(session, file, webhook) if await _still_wanted(signoff, file, webhook) else None
     if problem is None:
-        await deliveries.remove_webhook(signoff.database, webhook.id)
+        await outbox.remove_webhook(signoff.database, webhook.id)
         return
     log.warning("webhook not delivered", case=file.case.number, webhook=webhook.id, problem=problem)
     if webhook.attempts >= MAX_ATTEMPTS:
@@ -110,7 +110,7 @@ async def _give_up(signoff: Signoff, file: CaseFile, webhook: Webhook, problem: 
     ]
     data = {"webhook_id": webhook.id, "connection": webhook.connection, "outcome": webhook.outcome}
     async with signoff.database.transaction() as connection:
-        await deliveries.remove_webhook(connection, webhook.id)
+        await outbox.remove_webhook(connection, webhook.id)
         await outbox.add(connection, messages)
         await events.add(
             connection, Kind.WEBHOOK_GIVEN_UP, case_id=case.id, playbook=case.playbook, data=data

@@ -56,9 +56,8 @@ class Watcher:
         self._reporting = asyncio.Lock()
 
     async def look_at_due_cases(self) -> None:
-        for case_id in await incidents.due(
-            self._signoff.database, self._signoff.settings.watch_after, DUE_BATCH
-        ):
+        signoff = self._signoff
+        for case_id in await incidents.due(signoff.database, signoff.settings.watch_after, DUE_BATCH):
             await self._look_at(case_id)
 
     async def patrol(self) -> None:

@@ -6,10 +6,10 @@ from bot.services.context import Signoff
 from bot.services.errors import Forbidden, InputError
 from signoff.cases.messages import ANSWER, Kind, Message
 from signoff.slack.client import call
-from signoff.store import absences, events, outbox
-from signoff.store.absences import Absence
+from signoff.store import directory, events, outbox
 from signoff.store.clock import clock
 from signoff.store.database import Connection
+from signoff.store.directory import Absence
 
 LONGEST = timedelta(days=366)
 
@@ -28,20 +28,20 @@ async def hand_over(signoff: Signoff, id: str, person: str, stand_in: str, last_
         raise InputError({"stand_in": "A stand-in must be an active, full member of this workspace."})
     absence = Absence(id=id, person=person, stand_in=stand_in, until=await _end_of(signoff, person, last_day))
     async with signoff.database.transaction() as connection:
-        await absences.lock(connection)
-        earlier = await absences.involving(connection, person)
+        await directory.lock_absences(connection)
+        earlier = await directory.absences_of(connection, person)
         for one in earlier:
             if (one.person, one.stand_in, one.until) == (person, stand_in, absence.until):
                 return one
         if any(one.stand_in == person for one in earlier):
             problem = "You stand in for someone, and can't pass that on. Hand their reviews back first."
             raise InputError({"stand_in": problem})
-        if any(one.person == stand_in for one in await absences.involving(connection, stand_in)):
+        if any(one.person == stand_in for one in await directory.absences_of(connection, stand_in)):
             raise InputError({"stand_in": "That colleague is away too. Choose someone who is here."})
         for replaced in earlier:
             if replaced.stand_in != stand_in:
                 await _record(connection, id, Kind.ABSENCE_ENDED, person, replaced)
-        await absences.save(connection, absence)
+        await directory.save_absence(connection, absence)
         await _record(connection, id, Kind.ABSENCE_BEGAN, person, absence)
     return absence
 
@@ -49,7 +49,7 @@ async def hand_over(signoff: Signoff, id: str, person: str, stand_in: str, last_
 async def end(signoff: Signoff, id: str, actor: str, person: str, shown: str | None = None) -> bool:
     """Either of the two can end it. `shown` is the one that a button names. False if none was ended."""
     async with signoff.database.transaction() as connection:
-        if absence := await absences.end(connection, person, actor, shown):
+        if absence := await directory.end_absence(connection, person, actor, shown):
             await _record(connection, id, Kind.ABSENCE_ENDED, actor, absence)
     return absence is not None
 

@@ -98,11 +98,9 @@ async def roles_in(signoff: Signoff, actor: str, file: CaseFile) -> set[Role]:
     case, round = file.case, file.round
     # In their own case, even an admin or an auditor is only its requester.
     if actor in case.barred:
-        parts: dict[str | None, set[Role]] = {
-            case.beneficiary: {"beneficiary"},
-            case.requester: {"requester"},
-        }
-        return parts.get(actor, set())
+        if actor == case.requester:
+            return {"requester"}
+        return {"beneficiary"} if actor == case.beneficiary else set()
     standing = await _standing(signoff, actor, round.reviewers if round else [])
     roles = _appointed(signoff, standing)
     if standing.account != "member":

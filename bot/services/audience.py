@@ -39,9 +39,8 @@ async def _all_may_read(signoff: Signoff, file: CaseFile, members: list[str]) ->
     round = file.round
     replaced = [name for name in round.reviewers if name not in round.readers] if round else []
     for person in set(await signoff.directory.people(replaced)).intersection(members):
-        if await signoff.directory.account(person) == "member" and not await access.may_read(
-            signoff, person, file
-        ):
+        is_member = await signoff.directory.account(person) == "member"
+        if is_member and not await access.may_read(signoff, person, file):
             return False
     return True
 

@@ -67,9 +67,8 @@ async def submit(signoff: Signoff, command: Command, refusal: str | None = None)
         await access.require(signoff, command.actor, command.kind, await signoff.cases.read(command.case_id))
     if changes := command.changes:
         spec = (await signoff.cases.read(command.case_id)).spec
-        command.details = command.details.model_copy(
-            update={"changes": await identity.with_ids(signoff, spec, changes)}
-        )
+        changes = await identity.with_ids(signoff, spec, changes)
+        command.details = command.details.model_copy(update={"changes": changes})
     try:
         async with signoff.database.transaction() as connection:
             file = await signoff.cases.lock(connection, command.case_id)
@@ -97,9 +96,8 @@ async def precheck(signoff: Signoff, command: Command) -> CaseFile | None:
     await submit(signoff, command, refusal)
     if file.changes.events:
         # What was due had not been applied, and the refused command won't wake the workflow for it.
-        await submit(
-            signoff, new_command(f"{command.id}:recheck", command.case_id, "recheck", access.SIGNOFF)
-        )
+        recheck = new_command(f"{command.id}:recheck", command.case_id, "recheck", access.SIGNOFF)
+        await submit(signoff, recheck)
     return None
 
 
@@ -124,17 +122,16 @@ async def deliver(signoff: Signoff, command: Command) -> None:
         await _start(signoff, command, WorkflowIDReusePolicy.ALLOW_DUPLICATE)
 
 
+async def start_workflow(signoff: Signoff, case_id: UUID, **options: Any) -> None:
+    id, queue = workflow_id(case_id), signoff.settings.task_queue
+    await signoff.temporal.start_workflow(
+        CaseWorkflow.run, Start(case_id), id=id, task_queue=queue, rpc_timeout=TIMEOUT, **options
+    )
+
+
 async def _start(signoff: Signoff, command: Command, reuse: WorkflowIDReusePolicy) -> None:
     with contextlib.suppress(WorkflowAlreadyStartedError):
-        await signoff.temporal.start_workflow(
-            CaseWorkflow.run,
-            Start(command.case_id),
-            id=workflow_id(command.case_id),
-            task_queue=signoff.settings.task_queue,
-            id_reuse_policy=reuse,
-            request_eager_start=True,
-            rpc_timeout=TIMEOUT,
-        )
+        await start_workflow(signoff, command.case_id, id_reuse_policy=reuse, request_eager_start=True)
 
 
 async def _signal(signoff: Signoff, command: Command) -> bool:

@@ -81,9 +81,8 @@ async def _check_and_file(signoff: Signoff, filing: Filing) -> Filed:
         raise InputError(problems)
     if filing.supplied and filing.key is None:
         raise InputError({"key": "Give a key: the form alone doesn't tell what you hand in apart."})
-    request = forms.clean_request(
-        playbook.spec, await identity.with_ids(signoff, playbook.spec, request), requester
-    )
+    request = await identity.with_ids(signoff, playbook.spec, request)
+    request = forms.clean_request(playbook.spec, request, requester)
     if filing.filed_by:
         filing = replace(filing, filed_by=await identity.identify(signoff, "filed_by", filing.filed_by))
     try:
@@ -114,9 +113,8 @@ async def _requester(signoff: Signoff, filing: Filing, playbook: Playbook) -> st
     try:
         requester = await identity.identify(signoff, "requester", filing.requester)
         if not await may_request(signoff, playbook, requester):
-            raise InputError(
-                {"requester": f"The playbook {playbook.name} takes no requests from this person."}
-            )
+            problem = f"The playbook {playbook.name} takes no requests from this person."
+            raise InputError({"requester": problem})
     except InputError:
         # For a program, the requester is part of its input.
         if is_program(filing.actor):

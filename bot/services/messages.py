@@ -47,19 +47,14 @@ class Answer:
 
 def privately(said: Said, answer: Answer) -> Message:
     """A message in a DM, and elsewhere one that only this person sees."""
+    where = {"channel": said.channel, "thread_ts": said.thread_ts}
     kept = {"said": said.model_dump()} if answer.keeps_words else {}
     return Message(
         key=said.key,
         kind=Kind.CHAT_REPLY if said.in_dm else Kind.PRIVATE_ANSWER,
         recipient=said.user,
         case_id=answer.case_id,
-        data={
-            "channel": said.channel,
-            "thread_ts": said.thread_ts,
-            "text": answer.text,
-            "blocks": answer.blocks,
-        }
-        | kept,
+        data={**where, "text": answer.text, "blocks": answer.blocks, **kept},
         priority=ANSWER,
     )
 

@@ -25,7 +25,7 @@ from workflows.messages import workflow_id
 async def case_for(signoff: Signoff, actor: str, ability: str, case: UUID | str) -> CaseFile:
     """The case with this id or number, if the actor may do that with it."""
     if isinstance(case, str):
-        found = await cases.by_number(signoff.database, case.upper()) if case.isprintable() else None
+        found = await cases.by_number(signoff.database, case)
         if found is None:
             raise NoSuchCase
         case = found.id

@@ -9,7 +9,7 @@ from bot.services.errors import InputError
 from bot.slack.interaction import Ack, Handler, Interaction, form_errors, next_view
 from bot.slack.views import away
 from bot.slack.views.blocks import modal, says
-from signoff.store.absences import involving
+from signoff.store.directory import absences_of
 
 _COLLEAGUE = re.compile(r"<@([UW][A-Z0-9]+)[|>]")
 _UNTIL = re.compile(r"(?i)(?:until:? +)?(\d{4}-\d\d-\d\d)")
@@ -20,10 +20,9 @@ async def slash_away(command: Interaction, text: str) -> Ack:
     signoff, person = command.signoff, command.user
     await absences.require_member(signoff, person)
     if text.lower() in _ENDING:
-        return {
-            "text": away.ENDED if await absences.end(signoff, command.id, person, person) else away.NOT_AWAY
-        }
-    if not text and (current := await involving(signoff.database, person)):
+        ended = await absences.end(signoff, command.id, person, person)
+        return {"text": away.ENDED if ended else away.NOT_AWAY}
+    if not text and (current := await absences_of(signoff.database, person)):
         return {"text": "Your handovers", "blocks": away.overview(current, person)}
     colleagues, day = _COLLEAGUE.findall(text), last_day(text)
     stand_in = colleagues[0] if len(colleagues) == 1 else None

@@ -10,7 +10,7 @@ from bot.services.context import Signoff
 from bot.services.errors import Forbidden
 from bot.services.filing import offered_to
 from bot.services.messages import Answer, Said
-from bot.slack import intents, requests, status, typed
+from bot.slack import intents, requests, status
 from bot.slack.intents import Intent
 from bot.slack.interaction import explain, is_outage
 from bot.slack.views import chat
@@ -27,12 +27,12 @@ async def hear(signoff: Signoff, event: dict[str, Any]) -> None:
         user=event["user"],
         channel=event["channel"],
         thread_ts=event.get("thread_ts"),
-        text=typed.readable(text.replace(f"<@{bot}>", "")),
+        text=intents.readable(text.replace(f"<@{bot}>", "")),
         files=[Attachment(id=file["id"], name=file.get("name") or "file") for file in event.get("files", [])],
     )
     if await messages.is_answered(signoff, said):
         return
-    intent = intents.read(typed.normalise(text), signoff.library.in_use.values())
+    intent = intents.read(intents.normalise(text), signoff.library.in_use.values())
     try:
         answers = await _answer(signoff, said, intent, event["ts"])
     except Exception as error:
@@ -47,11 +47,8 @@ async def _answer(signoff: Signoff, said: Said, intent: Intent, ts: str) -> list
     case_id = parent.case_id if parent else None
     if intent.only_status and not said.files:
         return await _status(signoff, said, intent, ts, case_id)
-    if (
-        parent
-        and case_id
-        and (answers := await _in_thread(signoff, said, intent, parent, case_id)) is not None
-    ):
+    answers = await _in_thread(signoff, said, intent, parent, case_id) if parent and case_id else None
+    if answers is not None:
         return answers
     if said.files and said.in_dm:
         own = await reviewers.filed_by(signoff, said.user, chat.MAX_CHOICES)

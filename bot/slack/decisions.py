@@ -43,9 +43,8 @@ async def submit_form(form: Interaction) -> Ack:
         for scope, known in (("request", spec.form), ("draft", spec.draft)):
             values = fields.submitted(form.view, scope)
             try:
-                edits[scope] = dict.fromkeys(values) | forms.clean(
-                    {name: known[name] for name in values}, values
-                )
+                cleaned = forms.clean({name: known[name] for name in values}, values)
+                edits[scope] = dict.fromkeys(values) | cleaned
             except InputError as error:
                 return form_errors(fields.problems(scope, error))
         details = Edit(changes=edits["request"], draft=edits["draft"])

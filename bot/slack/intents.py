@@ -1,4 +1,4 @@
-"""What a person wants, read from their words alone, so that it works with no model."""
+"""Reads what a person typed: undoes Slack's formatting, and finds what they want, with no model."""
 
 import re
 from collections.abc import Collection
@@ -11,6 +11,10 @@ Kind = Literal["decide", "status", "queue", "new", "help", "thanks", "unclear"]
 
 MAX_CHARACTERS = 1000
 MAX_NUMBERS = 5
+_MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+# A mark counts only at the edge of a word, so home_improvement and 2*3 stay as they are.
+_MARKS = re.compile(r"`+|(?<![\w*~])[*_~]+(?=[^\s*_~])|(?<=[^\s*_~])[*_~]+(?![\w*~])")
+_QUOTES = str.maketrans("‘’“”\u2010\u2011\u2013", "''\"\"---", "\u200b\ufeff")
 
 
 def _words(text: str) -> set[str]:
@@ -163,3 +167,42 @@ def _ids(text: str, prefixes: set[str]) -> list[str]:
         if joint == "-" or (prefix.upper() in prefixes and (joint != " " or spaced)):
             found.append(f"{prefix.upper()}-{int(digits)}")
     return list(dict.fromkeys(found))[:MAX_NUMBERS]
+
+
+def normalise(text: str) -> str:
+    """For reading a command or a question. People stay as <@U…>, groups and channels as Slack sent them."""
+    unlinked = _MARKUP.sub(_typed, text)
+    return " ".join(_unescape(_MARKS.sub("", unlinked.translate(_QUOTES))).split())
+
+
+def readable(text: str) -> str:
+    """For passing a person's words on. Only Slack's own markup changes, and a link keeps its address."""
+    return _unescape(_MARKUP.sub(_spelt_out, text)).strip()
+
+
+def _typed(markup: re.Match[str]) -> str:
+    target, label = markup.groups()
+    if target.startswith("@"):
+        return f"<{target}>"
+    if target.startswith(("#", "!")):
+        return markup[0]
+    return label or _address(target)
+
+
+def _spelt_out(markup: re.Match[str]) -> str:
+    target, label = markup.groups()
+    if target.startswith(("@", "#", "!")):
+        return ("#" if target[0] == "#" else "@") + (label or target[1:]).lstrip("@")
+    address = _address(target)
+    if label and (target.startswith("tel:") or label in (address, address.partition("://")[2])):
+        return label
+    return f"{label} ({address})" if label else address
+
+
+def _address(target: str) -> str:
+    return target.removeprefix("mailto:").removeprefix("tel:")
+
+
+def _unescape(text: str) -> str:
+    # Slack escapes these three only. `html.unescape` would also change "&copy=1" in an address.
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

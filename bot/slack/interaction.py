@@ -62,14 +62,12 @@ class Interaction:
     def id(self) -> str:
         """The same for a redelivery, and different for another click."""
         if self.is_submission:
-            return command_id(
-                self.user, self.view["id"], self.view["callback_id"], self.view["private_metadata"]
-            )
-        if "actions" in self.body:
-            return command_id(
-                self.user, self.action.get("value"), self.action["action_id"], self.action["action_ts"]
-            )
-        return command_id(self.user, self.body["trigger_id"])
+            parts = [self.view[name] for name in ("id", "callback_id", "private_metadata")]
+        elif "actions" in self.body:
+            parts = [self.action.get("value"), self.action["action_id"], self.action["action_ts"]]
+        else:
+            parts = [self.body["trigger_id"]]
+        return command_id(self.user, *parts)
 
     @property
     def reply_to(self) -> ReplyTo:

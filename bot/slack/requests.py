@@ -153,11 +153,8 @@ async def submit_unless_duplicate(form: Interaction, command: Command) -> Ack:
     """The form stays open then, with what was typed."""
     signoff, changes = form.signoff, command.changes
     file = await signoff.cases.read(command.case_id) if changes else None
-    if (
-        file
-        and not eligibility.refuse_by_state(file, command)
-        and (other := await duplicate_of(signoff.cases, file, command))
-    ):
+    in_time = file and not eligibility.refuse_by_state(file, command)
+    if file and in_time and (other := await duplicate_of(signoff.cases, file, command)):
         await access.require(signoff, form.user, "facts" if command.kind == "facts" else "evidence", file)
         field = next((name for name in file.spec.key if name in changes), next(iter(changes)))
         return form_errors({f"request.{field}": answers.answer(file, None, command.kind, "duplicate", other)})

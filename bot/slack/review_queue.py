@@ -36,18 +36,13 @@ async def first_page(click: Interaction) -> None:
 
 async def caught_double_click(click: Interaction) -> bool:
     """Whether an Approve came too soon to be meant. If so, the person is shown that it didn't count."""
-    state = (
-        review_queue.State(**click.metadata)
-        if click.view.get("callback_id") == review_queue.CALLBACK_ID
-        else None
-    )
-    # Slack's time for the click, so that a slow delivery doesn't make it look considered.
-    clicked_at = min(float(click.action["action_ts"]), clock().timestamp())
-    if not state or clicked_at >= state.swapped_at + DOUBLE_CLICK_SECONDS:
+    if click.view.get("callback_id") != review_queue.CALLBACK_ID:
         return False
-    await click.replace(
-        await _case(click.signoff, click.user, click.action["value"], state, review_queue.TOO_SOON)
-    )
+    state, review_id = review_queue.State(**click.metadata), click.action["value"]
+    # Slack's time for the click, so that a slow delivery doesn't make it look considered.
+    if min(float(click.action["action_ts"]), clock().timestamp()) >= state.swapped_at + DOUBLE_CLICK_SECONDS:
+        return False
+    await click.replace(await _case(click.signoff, click.user, review_id, state, review_queue.TOO_SOON))
     return True
 
 

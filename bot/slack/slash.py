@@ -9,8 +9,8 @@ from bot.services.admin.inputs import Refused, find_playbook
 from bot.services.errors import Forbidden
 from bot.slack import away, requests, status
 from bot.slack.admin import changes, reports
+from bot.slack.intents import normalise
 from bot.slack.interaction import Ack, Interaction, reply
-from bot.slack.typed import normalise
 from bot.slack.views import usage
 
 # Slack's own limit for a message.

@@ -37,9 +37,8 @@ async def report(signoff: Signoff, person: str, intent: Intent, in_thread_of: UU
     meant: list[UUID | str] = list(intent.numbers)
     if not meant and in_thread_of:
         with contextlib.suppress(NoSuchCase, Forbidden):
-            return await _about(
-                signoff, person, await queries.case_for(signoff, person, "status", in_thread_of)
-            )
+            file = await queries.case_for(signoff, person, "status", in_thread_of)
+            return await _about(signoff, person, file)
     if not meant:
         own = await inbox.requests(signoff.database, person, intent.playbooks, status.MAX_CHOICES + 1)
         likely = [one for one in own if one.closed_at is None] or own
@@ -50,11 +49,9 @@ async def report(signoff: Signoff, person: str, intent: Intent, in_thread_of: UU
     for case in meant:
         with contextlib.suppress(NoSuchCase, Forbidden):
             files.append(await queries.case_for(signoff, person, "status", case))
-    if len(files) != 1:
-        return Report(
-            status.choices([file.case for file in files]) if files else chat.just(answers.NO_SUCH_CASE)
-        )
-    return await _about(signoff, person, files[0])
+    if len(files) == 1:
+        return await _about(signoff, person, files[0])
+    return Report(status.choices([one.case for one in files]) if files else chat.just(answers.NO_SUCH_CASE))
 
 
 async def _about(signoff: Signoff, person: str, file: CaseFile) -> Report:

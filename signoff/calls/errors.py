@@ -4,7 +4,7 @@
 class CallError(Exception):
     """A failed call. Trying again can help unless it is permanent."""
 
-    def __init__(self, message: str, permanent: bool) -> None:
+    def __init__(self, message: str, permanent: bool = True) -> None:
         super().__init__(message)
         self.permanent = permanent
 
@@ -12,12 +12,6 @@ class CallError(Exception):
 class NotSent(CallError):
     """The call could not be made, so it certainly had no effect."""
 
-    def __init__(self, message: str, permanent: bool = True) -> None:
-        super().__init__(message, permanent)
-
 
 class NotFound(CallError):
     """The other side answered that it has no such thing."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message, permanent=True)

@@ -60,10 +60,8 @@ def state_of(file: CaseFile) -> str:
 
 def _moved_on(file: CaseFile, command: Command) -> str | None:
     case, details = file.case, command.details
-    if isinstance(details, Facts) and details.shown_question not in (
-        None,
-        open_question(case.status, case.round),
-    ):
+    question = open_question(case.status, case.round)
+    if isinstance(details, Facts) and details.shown_question not in (None, question):
         return "question_changed"
     if isinstance(details, AdminChange) and details.shown_state not in (None, state_of(file)):
         return "moved_on"

@@ -73,11 +73,8 @@ def _keep_declines(applied: policy.Policy, previous: Round | None) -> policy.Pol
     declined = {rule.name for rule in before if rule.result == "decline"}
     for rule in applied.rules:
         if rule.name in declined and not rule.known:
-            rule.result, rule.shown_limit, applied.result = (
-                "decline",
-                "it declined when last known",
-                "decline",
-            )
+            rule.result = applied.result = "decline"
+            rule.shown_limit = "it declined when last known"
     applied.rules.sort(key=lambda rule: -SEVERITY[rule.result])
     return applied
 
@@ -174,10 +171,7 @@ def _propose(
     earlier = [file.round.proposal.findings.facts] if file.round else []
     redactor = Redactor(spec, "slack", findings.facts, *earlier, *revisions(notes))
     seen_up_to = file.round.proposal.findings.revision if file.round else 0
-    shown, notes = (
-        redactor.facts(findings.facts),
-        [redactor.note(n) for n in notes if n.revision > seen_up_to],
-    )
+    shown = redactor.facts(findings.facts)
     by_claude = recommendation if recommendation and not recommendation.supplied_by else None
     written = by_claude.draft if by_claude else plans.drafts_without_model(spec, shown)
     draft = written | file.case.draft_edits
@@ -188,14 +182,12 @@ def _propose(
         recommendation=recommendation,
         draft=draft,
         action=plans.plan(spec, spec.action, findings.facts | {"draft": draft}),
-        notes=notes,
+        notes=[redactor.note(note) for note in notes if note.revision > seen_up_to],
     )
     if previous := file.round:
-        before = previous.proposal
+        before = redactor.facts(previous.proposal.findings.facts) | {"draft": previous.proposal.draft}
         proposal.follows = previous.ended_because
-        proposal.changes = _changes(
-            spec, redactor.facts(before.findings.facts) | {"draft": before.draft}, facts
-        )
+        proposal.changes = changes_between(dict(_flatten(spec, before)), dict(_flatten(spec, facts)))
     return proposal
 
 
@@ -223,8 +215,7 @@ def _carry_edit(file: CaseFile, previous: Round | None, round: Round) -> None:
         file.answer(approval, "edit_needs_review")
 
 
-def _changes(spec: Spec, old: Values, new: Values) -> list[Change]:
-    before, after = dict(_flatten(spec, old)), dict(_flatten(spec, new))
+def changes_between(before: dict[str, str], after: dict[str, str]) -> list[Change]:
     return [
         Change(label=label, old=before.get(label, "none"), new=after.get(label, "none"))
         for label in after | before

@@ -82,13 +82,10 @@ def _deadline(file: CaseFile) -> datetime:
 def _tick_round(file: CaseFile, round: Round, at: datetime) -> None:
     if not _follow_policy(file, round):
         lifecycle.gather_again(file, "policy_changed")
-    elif not _follow_reviewers(file, round):
+        return
+    if not _follow_reviewers(file, round):
         lifecycle.gather_again(file, "stages_changed")
-    else:
-        _tick_standing_round(file, round, at)
-
-
-def _tick_standing_round(file: CaseFile, round: Round, at: datetime) -> None:
+        return
     case = file.case
     if _due(round.evidence_expires_at, at) and case.step != "gather" and not case.held:
         # The round stays for now. Decisions wait until the refresh shows whether it still holds.

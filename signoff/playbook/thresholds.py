@@ -72,10 +72,8 @@ def from_rows(spec: Spec, rows: list[dict[str, Json]], source: str) -> Table:
 
 
 def row_name(spec: Spec, table: Table, request: Mapping[str, Json]) -> str:
-    if spec.thresholds is None:
-        return "default"
-    name = _wanted_row(spec.thresholds.row, request)
-    return name if name in table else slug(spec.thresholds.default_row)
+    name = _wanted_row(spec.thresholds.row, request) if spec.thresholds else None
+    return name if name is not None and name in table else _default_row(spec)
 
 
 def row_label(spec: Spec, table: Table, request: Mapping[str, Json]) -> str:
@@ -107,8 +105,8 @@ def chooser(spec: Spec, table: Table) -> Callable[[Mapping[str, Json]], dict[str
     return choose
 
 
-def check_table(spec: Spec, table: Table, file: str = "thresholds") -> None:
-    _Unchecked(table, file).checked(spec)
+def check_table(spec: Spec, table: Table) -> None:
+    _Unchecked(table, "thresholds").checked(spec)
 
 
 def parse_value(text: str, *, decimal_comma: bool = False) -> Json:

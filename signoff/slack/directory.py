@@ -156,9 +156,9 @@ class Directory:
             if reviewer not in groups.value:
                 raise SlackError("no_such_subteam")
             return await self._get(f"group:{groups.value[reviewer]}", max_age)
-        return (
-            await self._get(f"email:{reviewer}", max_age) if "@" in reviewer else Entry([reviewer], clock())
-        )
+        if "@" in reviewer:
+            return await self._get(f"email:{reviewer}", max_age)
+        return Entry([reviewer], clock())
 
     async def _get(self, key: str, max_age: timedelta) -> Entry:
         started = clock()

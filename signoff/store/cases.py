@@ -159,7 +159,8 @@ async def rekey(connection: Connection, playbook: Playbook) -> None:
 
 
 async def by_number(executor: Executor, number: str) -> Case | None:
-    row = await sql.by_number(executor, number=number)
+    """In any letter case. It takes what a person typed, which Postgres could refuse."""
+    row = await sql.by_number(executor, number=number.upper()) if number.isprintable() else None
     return Case(**row) if row else None
 
 

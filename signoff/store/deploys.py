@@ -11,7 +11,6 @@ from datetime import timedelta
 import structlog
 
 from signoff.cases.proposals import digest
-from signoff.cases.records import Values
 from signoff.playbook import thresholds
 from signoff.playbook.load import Playbook
 from signoff.store import cases, events, policies
@@ -83,17 +82,14 @@ class Deploy:
         waiting = []
         for change in changes:
             old, new = change.old, change.new
-            if (
-                old
-                and old.name in self._library.installed
-                and await self._undoes(connection, old, new) in running
-            ):
+            installed = old and old.name in self._library.installed
+            if old and installed and await self._undoes(connection, old, new) in running:
                 waiting.append(change)
             elif new:
                 await self._install(connection, old, new)
             elif old:
                 await sql.remove(connection, playbook=old.name)
-                await _log(connection, old, "playbook_removed", {})
+                await _log(connection, old, "playbook_removed")
         await self._library.refresh(connection)
         self._waiting = waiting
 
@@ -105,22 +101,21 @@ class Deploy:
         past = await sql.past(connection, playbook=new, thresholds=to_json(table))
         if new != old:
             return old.hash if past["had_version"] else None
-        return (
-            digest([new.name, past["last_file"]]) if past["had_file"] and past["last_file"] != table else None
-        )
+        goes_back = past["had_file"] and past["last_file"] != table
+        return digest([new.name, past["last_file"]]) if goes_back else None
 
     async def _install(self, connection: Connection, old: Playbook | None, new: Playbook) -> None:
         if old and old.name != new.name:
             await sql.lock_cases(connection)
             await sql.rename(connection, old=old.name, new=new.name)
-            await _log(connection, new, "playbook_renamed", {"from": old.name})
+            await _log(connection, new, "playbook_renamed", **{"from": old.name})
         if old and set(old.spec.key) != set(new.spec.key):
             await cases.rekey(connection, new)
         if new not in self._library.installed.values():
             await sql.store(connection, playbook=new)
             await sql.install(connection, playbook=new, same_review=not old or _review(old) == _review(new))
             await _log(
-                connection, new, "playbook_installed", {"hash": new.hash, "previous": old and old.hash}
+                connection, new, "playbook_installed", hash=new.hash, previous=old.hash if old else None
             )
         sourced = thresholds.is_sourced(new.spec)
         await policies.set_source(connection, new.name, sourced=sourced)
@@ -132,6 +127,6 @@ def _review(playbook: Playbook) -> object:
     return playbook.spec.review.model_dump(include={"stages", "override", "escalate"})
 
 
-async def _log(connection: Connection, playbook: Playbook, kind: str, data: Values) -> None:
+async def _log(connection: Connection, playbook: Playbook, kind: str, **data: str | None) -> None:
     log.info(kind, playbook=playbook.name, version=playbook.hash[:12])
     await events.add(connection, kind, playbook=playbook.name, data=data)

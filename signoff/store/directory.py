@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from pydantic import BaseModel
+
 from signoff.store.clock import clock
-from signoff.store.database import Executor, queries, to_json
+from signoff.store.database import Connection, Executor, queries, to_json
 
 sql = queries(__file__)
 
@@ -35,3 +37,29 @@ async def covered_by(executor: Executor, stand_in: str) -> list[str]:
 
 async def stand_ins(executor: Executor, people: list[str]) -> dict[str, str]:
     return {row["person"]: row["stand_in"] async for row in sql.stand_ins(executor, people=people)}
+
+
+class Absence(BaseModel):
+    id: str = ""
+    person: str
+    stand_in: str
+    until: datetime
+
+
+async def lock_absences(connection: Connection) -> None:
+    await sql.lock_absences(connection)
+
+
+async def absences_of(executor: Executor, person: str) -> list[Absence]:
+    """The person's own absence, or those of the colleagues whom they stand in for."""
+    return [Absence(**row) async for row in sql.absences_of(executor, person=person)]
+
+
+async def save_absence(connection: Connection, absence: Absence) -> None:
+    await sql.save_absence(connection, absence=absence)
+
+
+async def end_absence(connection: Connection, person: str, actor: str, id: str | None) -> Absence | None:
+    """None unless the absence is current, has this id if one is given, and the actor is one of its two."""
+    row = await sql.end_absence(connection, person=person, actor=actor, id=id)
+    return Absence(**row) if row else None

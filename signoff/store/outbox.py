@@ -1,11 +1,14 @@
-"""The messages that Slack must show, and how far each has got."""
+"""What must be delivered, and how far each has got: Slack messages, commands and webhooks."""
 
 import hashlib
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
+from signoff import backoff
+from signoff.cases.commands import Command
 from signoff.cases.messages import Message
+from signoff.cases.records import Webhook
 from signoff.store.database import Executor, queries, to_json
 
 sql = queries(__file__)
@@ -146,3 +149,19 @@ async def due_a_reminder(executor: Executor, people: list[str], at: datetime, ga
 
 def _queued(row: dict[str, object] | None) -> Queued | None:
     return Queued.model_validate(row) if row else None
+
+
+async def take_commands(executor: Executor, limit: int) -> list[Command]:
+    """Those without an outcome. Each is put off as it is taken, so a crash only delays its delivery."""
+    rows = sql.take_commands(executor, limit=limit, waits=backoff.COMMAND.waits())
+    return [Command(**row) async for row in rows]
+
+
+async def take_webhooks(executor: Executor, limit: int) -> list[Webhook]:
+    """Each is put off as it is taken, for longer every time."""
+    rows = sql.take_webhooks(executor, limit=limit, waits=backoff.WEBHOOK.waits())
+    return [Webhook(**row) async for row in rows]
+
+
+async def remove_webhook(executor: Executor, id: str) -> None:
+    await sql.remove_webhook(executor, id=id)

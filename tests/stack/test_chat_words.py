@@ -3,7 +3,7 @@
 import pytest
 
 from bot.slack import intents
-from bot.slack.typed import normalise, readable
+from bot.slack.intents import normalise, readable
 from signoff.playbook.load import load_all
 from tests.world import ROOT
 

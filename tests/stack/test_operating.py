@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from bot.settings import Settings
-from signoff.store import password
+from signoff.store import database
 from signoff.store.database import Database
 from signoff.store.migrate import ReleaseTooOld, migrate
 from tests.drill.processes import serve
@@ -80,7 +80,7 @@ async def test_sigterm_during_start_up_ends_it_cleanly(world):
 
 
 async def test_each_new_connection_gets_the_password_of_its_time(world, monkeypatch):
-    monkeypatch.setattr(password, "REUSE_SECONDS", 0)
+    monkeypatch.setattr("signoff.store.database.PASSWORD_REUSE_SECONDS", 0)
     role, token = f"role_{world.env['SIGNOFF_TASK_QUEUE']}", world.folder / "token"
     await world.rows(f"create role {role} login")
     url = make_conninfo(world.database_url, user=role, password="expired")
@@ -112,9 +112,9 @@ async def test_the_cli_takes_the_password_command_and_never_shows_its_output(wor
 
 
 async def test_a_password_command_that_hangs_is_ended(monkeypatch):
-    monkeypatch.setattr(password, "TIMEOUT_SECONDS", 0.1)
-    with pytest.raises(password.NoPassword, match="no answer"):
-        await password.PasswordCommand("sleep 600 | cat").password()
+    monkeypatch.setattr("signoff.store.database.PASSWORD_TIMEOUT_SECONDS", 0.1)
+    with pytest.raises(database.NoPassword, match="no answer"):
+        await database.PasswordCommand("sleep 600 | cat").password()
 
 
 async def test_a_release_works_on_after_a_newer_migration_unless_it_is_breaking(world):

@@ -126,18 +126,12 @@ class _Describer:
 
     def entry(self, event: Event) -> Entry | None:
         data = event.data
-        described = (
-            self._describers[event.kind](data) if event.kind in self._describers else self._other(event)
-        )
+        describe = self._describers.get(event.kind)
+        described = describe(data) if describe else self._other(event)
         if described is None:
             return None
         command = self._commands.get(data.get("command_id", ""))
-        named = [
-            data.get("requester"),
-            data.get("on_behalf_of"),
-            data.get("entitled_by"),
-            *data.get("owner", []),
-        ]
+        named = [*map(data.get, ("requester", "on_behalf_of", "entitled_by")), *data.get("owner", [])]
         return Entry(
             at=event.at,
             kind=event.kind,
@@ -153,10 +147,8 @@ class _Describer:
         return "\n    ".join(spelled_out(self._redactor.text(text)).splitlines())
 
     def _filed(self, data: Values) -> Description:
-        did = "filed the request" + (
-            f" for {data['requester']}" if data["requester"] != self._start.actor else ""
-        )
-        return did, self._request(self._start.changes)
+        whom = f" for {data['requester']}" if data["requester"] != self._start.actor else ""
+        return f"filed the request{whom}", self._request(self._start.changes)
 
     def _opened(self, data: Values) -> Description:
         round = self._rounds[data["review_id"]]
@@ -177,12 +169,9 @@ class _Describer:
         return did, [f"Summary: {proposal.summary}", *details]
 
     def _shown_evidence(self, round: Round) -> list[str]:
-        recommendation = round.proposal.recommendation
-        ids = [
-            *round.proposal.findings.evidence_ids,
-            *(recommendation.evidence_ids if recommendation else []),
-        ]
-        redactor = Redactor(self._spec, "slack", round.proposal.findings.facts)
+        findings, advice = round.proposal.findings, round.proposal.recommendation
+        ids = findings.evidence_ids + (advice.evidence_ids if advice else [])
+        redactor = Redactor(self._spec, "slack", findings.facts)
         return [
             f"Evidence, {item.label} [{item.tool_call_id}, from {item.source}]: "
             + (_pairs(item.result) if item.error is None else f"missing: {item.error}")
@@ -199,9 +188,8 @@ class _Describer:
         did += ", overriding the policy's decline" if vote.overrides else ""
         said = {"Question" if vote.kind == "ask" else "Reason": vote.reason, "To the requester": vote.message}
         details = self._commands[vote.decision_id].details
-        return did, _labelled(
-            said | {"Edited draft": _pairs(details.draft if isinstance(details, Edit) else {})}
-        )
+        draft = details.draft if isinstance(details, Edit) else {}
+        return did, _labelled(said | {"Edited draft": _pairs(draft)})
 
     def _accepted(self, data: Values) -> Description | None:
         command = self._commands[data["command_id"]]
@@ -220,13 +208,10 @@ class _Describer:
 
     def _revised(self, data: Values) -> Description:
         note = self._notes[data["revision"]]
-        said = {
-            "Answer" if note.question else "Note": note.text,
-            "Files": ", ".join(f.name for f in note.files),
-        }
-        return f"made revision {note.revision} of the request", _labelled(said) + self._request(
-            self._redactor.request(note.request)
-        )
+        files = ", ".join(file.name for file in note.files)
+        said = _labelled({"Answer" if note.question else "Note": note.text, "Files": files})
+        request = self._request(self._redactor.request(note.request))
+        return f"made revision {note.revision} of the request", said + request
 
     def _effect(self, data: Values) -> Description:
         operation, effect = self._operations[data["operation_id"]], data["effect"]
@@ -234,9 +219,8 @@ class _Describer:
         did += "" if operation.kind == "action" else f" ({_spaced(operation.kind)})"
         if effect == "attempted":
             return did, [*_action("Action", operation.action), f"Operation: {operation.id}"]
-        return did, _labelled(
-            {"Last reply": destination_says(operation) if effect == operation.effect else ""}
-        )
+        reply = destination_says(operation) if effect == operation.effect else ""
+        return did, _labelled({"Last reply": reply})
 
     def _other(self, event: Event) -> Description | None:
         data = event.data

@@ -76,9 +76,8 @@ async def split_case_number(signoff: Signoff, text: str) -> tuple[str, str]:
     if name:
         playbook = find_playbook(signoff, name)
         return f"{playbook.spec.prefix if playbook else name.upper()}-{digits}", rest
-    possible = dict.fromkeys(
-        f"{playbook.spec.prefix}-{digits}" for playbook in signoff.library.known.values()
-    )
+    prefixes = dict.fromkeys(playbook.spec.prefix for playbook in signoff.library.known.values())
+    possible = (f"{prefix}-{digits}" for prefix in prefixes)
     found = [number for number in possible if await cases.by_number(signoff.database, number)]
     if not found:
         raise NoSuchCase

@@ -58,11 +58,7 @@ async def _query(signoff: Signoff, filter: Filter) -> Query:
     reviewer, names = await _reviewer(signoff, filter.reviewer) if filter.reviewer else (None, None)
     before = (clock() - filter.older if filter.older else datetime.max.replace(tzinfo=UTC), UUID(int=0))
     if filter.after:
-        last = (
-            await cases.by_number(signoff.database, filter.after.upper())
-            if filter.after.isprintable()
-            else None
-        )
+        last = await cases.by_number(signoff.database, filter.after)
         if last is None:
             raise Refused(f"There is no case {filter.after} to start after.")
         before = min(before, (last.created_at, last.id))

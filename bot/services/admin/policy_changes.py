@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from bot.services import access
 from bot.services.admin.inputs import Refused, checked_reason, playbook_called
 from bot.services.context import Signoff
+from signoff.cases.proposals import changes_between
 from signoff.cases.records import Change, Values
 from signoff.playbook import policy, thresholds
 from signoff.playbook.errors import PlaybookError, nearest
@@ -88,7 +89,7 @@ async def history(signoff: Signoff, actor: str, name: str, before: int | None = 
         HistoryEntry(
             **one.model_dump(include={"id", "at", "actor", "version", "reason"}),
             did=did.get(one.kind, f"made version {one.version}"),
-            changes=differences(one.earlier, one.thresholds or {}) if one.earlier else [],
+            changes=changes_between(_cells(one.earlier), _cells(one.thresholds or {})) if one.earlier else [],
         )
         for one in logged[:HISTORY_PAGE]
     ]
@@ -124,7 +125,7 @@ async def draft(signoff: Signoff, actor: str, edit: Edit, based_on: int | None =
         thresholds.check_table(playbook.spec, table)
     except PlaybookError as error:
         raise Refused(f"{error.problem} {error.remedy}".strip()) from None
-    changes = differences(base.thresholds, table)
+    changes = changes_between(_cells(base.thresholds), _cells(table))
     if not changes:
         raise Refused(f"Version {base.version} of {playbook.name} already has these values.")
     return Draft(playbook=playbook.name, based_on=base.version, thresholds=table, changes=changes)
@@ -147,15 +148,6 @@ async def save(signoff: Signoff, id: str, actor: str, edit: Edit, based_on: int,
         version = await policies.add_policy(connection, drafted.playbook, drafted.thresholds, actor, reason)
         await policies.confirm(connection, id, version)
     return version
-
-
-def differences(old: Table, new: Table) -> list[Change]:
-    before, after = _cells(old), _cells(new)
-    return [
-        Change(label=cell, old=before.get(cell, "none"), new=after.get(cell, "none"))
-        for cell in after | before
-        if before.get(cell) != after.get(cell)
-    ]
 
 
 def _cells(table: Table) -> dict[str, str]:

@@ -12,7 +12,7 @@ from temporalio.client import WorkflowExecution, WorkflowExecutionStatus
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
-from bot.services.commands import TIMEOUT
+from bot.services.commands import TIMEOUT, start_workflow
 from bot.services.context import Signoff
 from signoff.calls.errors import CallError
 from signoff.calls.run import Caller
@@ -22,8 +22,7 @@ from signoff.cases.records import FINAL_STATUSES, Effect, Operation, OperationKi
 from signoff.playbook import plans
 from signoff.playbook.plans import PlannedAction
 from signoff.store import cases, events, incidents, restores
-from workflows.case import CaseWorkflow
-from workflows.messages import Start, workflow_id
+from workflows.messages import workflow_id
 
 FOLLOW_UPS: tuple[OperationKind, ...] = ("on_denial", "on_expiry")
 AT_ONCE = 8
@@ -88,9 +87,10 @@ class Reconciliation:
         await restores.skip_numbers(database, sorted(prefixes), self.counts["lost"])
         if self.counts["unreadable"]:
             return False
+        counts = {str(outcome): count for outcome, count in self.counts.items()}
         async with database.transaction() as connection:
             await restores.release(connection)
-            await events.add(connection, "reconciled", actor=self.actor, data=dict(self.counts))
+            await events.add(connection, "reconciled", actor=self.actor, data=counts)
         return True
 
     async def _reconcile(self, caller: Caller, case_id: UUID) -> None:
@@ -106,14 +106,8 @@ class Reconciliation:
                 self._note(file.case.number, *self._apply(file, finding, workflow))
                 file.case.progress_at = file.case.watch_at = file.now
         # Also in place of one that runs: its timers and command numbers are from the time that was lost.
-        await self.signoff.temporal.start_workflow(
-            CaseWorkflow.run,
-            Start(case_id),
-            id=workflow_id(case_id),
-            task_queue=self.signoff.settings.task_queue,
-            id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
-            rpc_timeout=TIMEOUT,
-        )
+        replacing = WorkflowIDConflictPolicy.TERMINATE_EXISTING
+        await start_workflow(self.signoff, case_id, id_conflict_policy=replacing)
 
     async def _investigate(self, caller: Caller, file: CaseFile, workflow: WorkflowFacts) -> Finding | None:
         if self.options.trust_temporal and workflow.whole and not workflow.acted:
@@ -135,9 +129,8 @@ class Reconciliation:
         # A call can still land.
         went_out = went_out or workflow.acted_since_backup
         if finding is None and possible and went_out and not explained:
-            return Finding(
-                possible[0], "unknown", "Its workflow came to the action, but no look-up finds it."
-            )
+            why = "Its workflow came to the action, but no look-up finds it."
+            return Finding(possible[0], "unknown", why)
         return finding
 
     def _apply(self, file: CaseFile, finding: Finding | None, workflow: WorkflowFacts) -> tuple[Outcome, str]:
@@ -145,10 +138,8 @@ class Reconciliation:
             operation = finding.candidate.operation
             operation.detail = f"{RECORD_LOST} {finding.why}"
             recovery.adopt(file, operation, finding.effect, finding.candidate.round_number, self.actor)
-            return (
-                "adopted" if finding.effect == "verified" else "uncertain",
-                f"{operation.id}: {finding.why}",
-            )
+            outcome: Outcome = "adopted" if finding.effect == "verified" else "uncertain"
+            return outcome, f"{operation.id}: {finding.why}"
         if (released := file.operation) and released.awaits_report:
             why = "Its caller may have used the release since the backup."
             released.detail = f"{RECORD_LOST} {why}"

@@ -110,9 +110,8 @@ async def _open_policy(asker: Interaction, edit: Edit, reason: str) -> None:
 
 async def _show_preview(asker: Interaction, view_id: str, edit: Edit, draft: Draft, reason: str) -> None:
     try:
-        view = admin.policy(
-            edit, draft, await policy_changes.preview(asker.signoff, asker.user, draft), reason
-        )
+        preview = await policy_changes.preview(asker.signoff, asker.user, draft)
+        view = admin.policy(edit, draft, preview, reason)
     except Exception as error:
         view = admin.policy_notice(explain(error))
     await call(asker.signoff.slack.views_update(view_id=view_id, view=view))

@@ -28,6 +28,10 @@ async def notify_reviewers(signoff: Signoff, message: Queued) -> None:
     because = message.data["because"]
     if message.data["first"] and (twins := await signoff.cases.twins(file)):
         await outbox.redraw_open_cards(signoff.database, [twin.id for twin in twins])
+
+    def mention(recipient: str, people: list[str]) -> None:
+        file.show(Kind.MENTION, recipient, str(message.id), round.review_id, people=people, because=because)
+
     async with signoff.database.transaction() as connection:
         new = await outbox.not_yet_notified(connection, round.review_id, awaited)
         told = awaited if because == "nudged" else new
@@ -35,18 +39,9 @@ async def notify_reviewers(signoff: Signoff, message: Queued) -> None:
             if person in new:
                 file.show(Kind.CARD, person, round.review_id, round.review_id)
             else:
-                file.show(
-                    Kind.MENTION, person, str(message.id), round.review_id, people=[person], because=because
-                )
+                mention(person, [person])
         if in_thread := [one for one in told if one in inside and one not in mentioned_by_card]:
-            file.show(
-                Kind.MENTION,
-                review_channel,
-                str(message.id),
-                round.review_id,
-                people=in_thread,
-                because=because,
-            )
+            mention(review_channel, in_thread)
         if file.changes.messages:
             await cases.touch(connection, file.case.id)
             await outbox.add(connection, file.changes.messages)

@@ -11,7 +11,7 @@ from signoff.cases.messages import Kind
 from signoff.cases.records import WITHOUT_EFFECT, Round
 from signoff.command_checks import duplicate_of
 from signoff.store import cases, inbox, incidents
-from signoff.store.absences import Absence
+from signoff.store.directory import Absence
 from signoff.store.outbox import Queued
 
 

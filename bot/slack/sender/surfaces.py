@@ -10,7 +10,7 @@ from bot.slack.views.blocks import Block, modal, says
 from signoff.cases.commands import DECISIONS
 from signoff.cases.records import OpenView
 from signoff.slack.client import SlackError, call
-from signoff.store import absences, inbox, outbox
+from signoff.store import directory, inbox, outbox
 from signoff.store.outbox import Queued
 
 
@@ -74,5 +74,5 @@ async def _contents(signoff: Signoff, message: Queued) -> home.Contents:
         waiting=waiting,
         requested=await inbox.requests(database, person, [], home.MAX_REQUESTS + 1),
         decided=await inbox.decisions(database, person, home.MAX_DECISIONS) if account == "member" else [],
-        absences=await absences.involving(database, person),
+        absences=await directory.absences_of(database, person),
     )

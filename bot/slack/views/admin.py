@@ -1,6 +1,7 @@
 """What admins and auditors see: each report, for Slack and the CLI, and the forms that confirm a change."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -196,14 +197,10 @@ def _verdict(incident: Incident, about: str, markup: Markup, may_act: bool) -> I
 
 
 def _entry_line(entry: Entry) -> str:
-    words = [
-        word.replace(name, mention(name))
-        if (name := word.rstrip(",")) in entry.people and is_user(name)
-        else word
-        for word in escape(entry.did).split(" ")
-    ]
+    people = {name: mention(name) for name in entry.people if is_user(name)}
+    did = re.sub(r"[^ ]*[^ ,]", lambda word: people.get(word[0], word[0]), escape(entry.did))
     mark = {"vote": "🗳️ ", "command_refused": "🚫 ", "forbidden": "🚫 "}.get(entry.kind, "")
-    return f"{when(entry.at, '{date_num} {time_secs}')} · {mark}{_who(entry.actor, MRKDWN)} {' '.join(words)}"
+    return f"{when(entry.at, '{date_num} {time_secs}')} · {mark}{_who(entry.actor, MRKDWN)} {did}"
 
 
 def _who(name: str, markup: Markup) -> str:

@@ -3,19 +3,8 @@
 from datetime import date
 
 from bot.slack.views import review_queue
-from bot.slack.views.blocks import (
-    Block,
-    button,
-    context,
-    input_block,
-    mention,
-    modal,
-    mrkdwn,
-    plain,
-    says,
-    when,
-)
-from signoff.store.absences import Absence
+from bot.slack.views.blocks import Block, button, footnote, input_block, mention, modal, plain, says, when
+from signoff.store.directory import Absence
 from signoff.store.inbox import Waiting
 
 MAX_LISTED = 10
@@ -43,17 +32,11 @@ def describe(absence: Absence, reader: str) -> str:
 
 
 def overview(absences: list[Absence], reader: str) -> list[Block]:
-    return [
-        says(
-            f"🌴 {describe(one, reader)}",
-            button(
-                "I'm back" if reader == one.person else "Hand back",
-                "end_absence",
-                f"{one.person} {one.id}".strip(),
-            ),
-        )
-        for one in absences[:MAX_LISTED]
-    ]
+    rows = []
+    for one in absences[:MAX_LISTED]:
+        label, value = "I'm back" if reader == one.person else "Hand back", f"{one.person} {one.id}".strip()
+        rows.append(says(f"🌴 {describe(one, reader)}", button(label, "end_absence", value)))
+    return rows
 
 
 def handed_over(absence: Absence) -> tuple[str, list[Block]]:
@@ -66,7 +49,7 @@ def taken_over(absence: Absence, waiting: list[Waiting]) -> tuple[str, list[Bloc
     for review in waiting[:MAX_LISTED]:
         blocks += review_queue.row(review, absence.stand_in)
     if len(waiting) > MAX_LISTED:
-        blocks.append(context(mrkdwn("The rest is in my Home tab.")))
+        blocks.append(footnote("The rest is in my Home tab."))
     return "You stand in for a colleague", blocks
 
 

@@ -100,6 +100,11 @@ def context(*elements: Block) -> Block:
     return {"type": "context", "elements": list(elements)}
 
 
+def footnote(text: str) -> Block:
+    """Signoff's own words, in small print."""
+    return context(mrkdwn(text))
+
+
 def divider() -> Block:
     return {"type": "divider"}
 

@@ -12,6 +12,7 @@ from bot.slack.views.blocks import (
     context,
     divider,
     escape,
+    footnote,
     header,
     lines,
     listed,
@@ -71,7 +72,7 @@ def card(file: CaseFile, round: Round, ids: dict[str, str], twins: Sequence[Case
     about += [f"for {mention(person)}" for person in people if person != case.requester]
     about += [f"round {round.number}"] if round.number > 1 else []
     about += [f"filed before as {case.previous}"] if case.previous else []
-    top = [header(f"{case.number} · {proposal.summary}"), context(mrkdwn(" · ".join(about)))]
+    top = [header(f"{case.number} · {proposal.summary}"), footnote(" · ".join(about))]
     if case.erased_at:
         return [*top, *outcome(file, round), says(ERASED)]
     if round.state == "void":
@@ -168,9 +169,8 @@ def _recommendation(proposal: Proposal) -> list[Block]:
         for reason in recommendation.reasons
     )
     who = adviser(recommendation)
-    disagree = (
-        "" if recommendation.verdict in _AGREES[policy.result] else f"❗ *{who} and the policy disagree.* "
-    )
+    agree = recommendation.verdict in _AGREES[policy.result]
+    disagree = "" if agree else f"❗ *{who} and the policy disagree.* "
     return [
         says(f"*{who} recommends: {VERDICTS[recommendation.verdict]}*"),
         quotes(lines(reasons, 1300)),
@@ -250,9 +250,8 @@ def what_went_out(file: CaseFile) -> str:
 
 
 def voter(vote: Vote, markup: Markup = MRKDWN) -> str:
-    return markup.person(vote.user) + (
-        f" (for {markup.person(vote.on_behalf_of)})" if vote.on_behalf_of else ""
-    )
+    absent = f" (for {markup.person(vote.on_behalf_of)})" if vote.on_behalf_of else ""
+    return markup.person(vote.user) + absent
 
 
 def deciders(round: Round, markup: Markup = MRKDWN) -> str:
@@ -309,11 +308,8 @@ def outcome(file: CaseFile, round: Round) -> list[Block]:
     if round.state == "expired":
         return [says(f"⌛ *Expired.* It was not denied. {what_went_out(file)}"), *_follow_up(file)]
     if round.state == "cancelled":
-        how = (
-            "*Withdrawn* by the requester"
-            if round.ended_because == "withdrawn"
-            else "*Cancelled* by an admin"
-        )
+        withdrawn = round.ended_because == "withdrawn"
+        how = "*Withdrawn* by the requester" if withdrawn else "*Cancelled* by an admin"
         return [says(f"🚫 {how}. {what_went_out(file)}")]
     return [says(_void(round, last))]
 

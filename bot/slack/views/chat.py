@@ -12,9 +12,9 @@ from bot.slack.views.blocks import (
     button,
     context,
     escape,
+    footnote,
     lines,
     listed,
-    mrkdwn,
     one_line,
     plain,
     quotes,
@@ -54,7 +54,7 @@ def guide(said: Said, playbooks: list[Playbook], *, understood: bool) -> Answer:
         says(text),
         says("See where your requests stand", button("My requests", "list_requests", "own")),
         *_kinds(said, playbooks),
-        context(mrkdwn(tips)),
+        footnote(tips),
     ]
     return Answer(text, blocks, keeps_words=True)
 
@@ -82,7 +82,7 @@ def filled_form(playbook: Playbook, values: Values, consultation: str) -> Answer
     blocks = [
         says(f"Claude filled in the form for *{escape(spec.title)}*:"),
         quotes(request_text(spec, values)),
-        context(mrkdwn(f"Nothing is filed until you submit it.{still}")),
+        footnote(f"Nothing is filed until you submit it.{still}"),
         actions(button("Check and submit", "choose_playbook", f"{playbook.name}/{consultation}", "primary")),
     ]
     return Answer("Your form is ready to check", blocks)
@@ -113,7 +113,7 @@ def which_case(said: Said, cases: list[Requested], text: str = "Which request is
         for one in cases
     ]
     tip = f"{_LAPSE} For a request that isn't listed, send it in the thread of its receipt."
-    return Answer(text, [says(text), *rows, context(mrkdwn(tip))], keeps_words=True)
+    return Answer(text, [says(text), *rows, footnote(tip)], keeps_words=True)
 
 
 def _adding(said: Said, case: Case | Requested) -> str:

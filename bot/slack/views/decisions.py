@@ -9,6 +9,7 @@ from bot.slack.views.blocks import (
     context,
     divider,
     escape,
+    footnote,
     header,
     lines,
     mention,
@@ -70,7 +71,7 @@ def _deny(file: CaseFile, round: Round) -> tuple[str, str, list[Block]]:
 
 def _ask(file: CaseFile, round: Round) -> tuple[str, str, list[Block]]:
     then = f"{mention(file.case.requester)} gets your question. Their answer opens a new round."
-    return "Ask about", "Send question", [text_area("reason", "Question"), context(mrkdwn(then))]
+    return "Ask about", "Send question", [text_area("reason", "Question"), footnote(then)]
 
 
 def _edit(file: CaseFile, round: Round) -> tuple[str, str, list[Block]]:
@@ -84,7 +85,7 @@ def _edit(file: CaseFile, round: Round) -> tuple[str, str, list[Block]]:
     blocks = [
         *fields.inputs("request", form, proposal.findings.facts["request"]),
         *fields.inputs("draft", draft, proposal.draft),
-        context(mrkdwn(then)),
+        footnote(then),
     ]
     if not card.fits_on_card(proposal.action):
         blocks += [says("*The action before your edit*"), *quotes_in_full(card.action_text(proposal.action))]

@@ -29,9 +29,8 @@ def submitted(view: Block, scope: str = "") -> dict[str, Any]:
         block_scope, _, name = block_id.rpartition(".")
         if block_scope == scope:
             element = elements["value"]
-            values[name] = element.get("selected_user") or (element.get("selected_option") or element).get(
-                "value"
-            )
+            chosen = element.get("selected_option") or element
+            values[name] = element.get("selected_user") or chosen.get("value")
     return values
 
 

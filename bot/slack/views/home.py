@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from bot.slack.views import away, review_queue, status
-from bot.slack.views.blocks import Block, actions, button, context, divider, header, mrkdwn, says, when
+from bot.slack.views.blocks import Block, actions, button, divider, footnote, header, says, when
 from signoff.cases.eligibility import Account
-from signoff.store.absences import Absence
+from signoff.store.directory import Absence
 from signoff.store.inbox import Decided, Requested, Waiting
 
 PAGE = 10
@@ -48,7 +48,7 @@ def _waiting(contents: Contents) -> list[Block]:
     page, reader = contents.waiting[:PAGE], contents.person
     blocks = [header("Waiting for you")]
     if not page:
-        return [*blocks, context(mrkdwn("Nothing waits for your decision."))]
+        return [*blocks, footnote("Nothing waits for your decision.")]
     for review in page:
         title, about = review_queue.row(review, reader)
         opening = title.pop("accessory")
@@ -62,8 +62,8 @@ def _waiting(contents: Contents) -> list[Block]:
 def _requested(requested: list[Requested]) -> list[Block]:
     blocks = [header("Your requests"), *map(status.row, requested[:MAX_REQUESTS])]
     if len(requested) > MAX_REQUESTS:
-        blocks.append(context(mrkdwn("For an older one, send me its number.")))
-    return blocks if requested else [*blocks, context(mrkdwn("You have filed none."))]
+        blocks.append(footnote("For an older one, send me its number."))
+    return blocks if requested else [*blocks, footnote("You have filed none.")]
 
 
 def _decided(decided: list[Decided]) -> list[Block]:

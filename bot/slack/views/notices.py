@@ -49,11 +49,8 @@ def reminder(reviews: list[Waiting], questions: list[str], workspace_url: str) -
         name = review.number
         if review.channel and review.ts:
             name = f"<{workspace_url}archives/{review.channel}/p{review.ts.replace('.', '')}|{name}>"
-        blocks.append(
-            context(
-                mrkdwn(f"{name} · expires {when(review.expires_at)}"), plain(one_line(review.summary, 150))
-            )
-        )
+        expires = mrkdwn(f"{name} · expires {when(review.expires_at)}")
+        blocks.append(context(expires, plain(one_line(review.summary, 150))))
     if questions:
         blocks.append(says(f"⏰ Reviewers wait for your answer on {listed(questions)}."))
     return "A reminder of what waits for you", blocks
@@ -79,10 +76,8 @@ def remedies(incident: Incident) -> list[Block]:
     if incident.verdict == "uncertain":
         buttons = {"happened": "It happened", "did_not_happen": "It did not"}
     else:
-        buttons = {
-            "retry": "Reopen" if incident.cause.startswith("action") else "Retry",
-            "cancel": "Cancel case",
-        }
+        again = "Reopen" if incident.cause.startswith("action") else "Retry"
+        buttons = {"retry": again, "cancel": "Cancel case"}
     return [actions(*(button(label, f"admin_{name}", value) for name, label in buttons.items()))]
 
 
@@ -101,11 +96,8 @@ def webhook_given_up(number: str, outcome: str, connection: str, problem: str) -
 
 
 def file_not_kept(code: str | None) -> str:
-    why = (
-        f"it is over {MAX_FILE_BYTES // 10**6} MB"
-        if code == "file_too_large"
-        else "Slack didn't hand it over"
-    )
+    too_large = code == "file_too_large"
+    why = f"it is over {MAX_FILE_BYTES // 10**6} MB" if too_large else "Slack didn't hand it over"
     return f"I have no copy of that file, because {why}. Ask the requester for it."
 
 
@@ -113,19 +105,15 @@ def outcome(file: CaseFile, told: Values, reader: str) -> tuple[str, list[Block]
     number, status, operation = file.case.number, told["status"], file.operation
     if status == "approved" and operation:
         approvers = ", ".join(map(mention, operation.approvers)) or "its reviewers"
-        return f"{number} was approved", [
-            says(f"✅ *{number} was approved* by {approvers}. {card.effect(operation)}")
-        ]
+        text = f"✅ *{number} was approved* by {approvers}. {card.effect(operation)}"
+        return f"{number} was approved", [says(text)]
     if status == "denied":
         message = [quotes(told["message"])] if told["message"] and reader == file.case.requester else []
         return f"{number} was denied", [says(f"⛔ *{number} was denied.*"), *message]
     if status == "expired":
         whose = "your" if reader == file.case.requester else "the requester's"
-        why = (
-            f"{whose} answer didn't arrive"
-            if told["waiting_for"] == "awaiting_info"
-            else "the review didn't finish"
-        )
+        asked = told["waiting_for"] == "awaiting_info"
+        why = f"{whose} answer didn't arrive" if asked else "the review didn't finish"
         text = f"⌛ *{number} expired,* because {why} in time. It was neither approved nor denied."
         return f"{number} expired", [says(f"{text} {card.what_went_out(file)}".strip())]
     how = "withdrawn" if told["because"] == "withdrawn" else "cancelled"

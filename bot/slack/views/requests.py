@@ -8,12 +8,11 @@ from bot.slack.views.blocks import (
     actions,
     button,
     confirmed,
-    context,
     escape,
+    footnote,
     lines,
     mention,
     modal,
-    mrkdwn,
     one_line,
     quotes,
     says,
@@ -58,9 +57,8 @@ def changes(file: CaseFile, asked: Values) -> list[Block]:
     old, new = redactor.request(asked), redactor.request(now)
 
     def show(name: str, values: Values) -> str:
-        return (
-            "none" if values.get(name) is None else one_line(forms.show(spec.form[name], values[name]), 500)
-        )
+        value = values.get(name)
+        return "none" if value is None else one_line(forms.show(spec.form[name], value), 500)
 
     changed = [
         f"{field.label}: {show(name, old)} → {show(name, new)}"
@@ -142,15 +140,14 @@ def receipt(file: CaseFile, asked: Values) -> list[Block]:
         *changes(file, asked),
     ]
     if _is_past_changing(file):
-        return [*blocks, context(mrkdwn(f"This request is {STATUSES[case.status]}."))]
-    promise = context(mrkdwn("I have your request, and will tell you here what is decided."))
+        return [*blocks, footnote(f"This request is {STATUSES[case.status]}.")]
+    promise = footnote("I have your request, and will tell you here what is decided.")
     return [*blocks, promise, requester_buttons(case)]
 
 
 def _is_past_changing(file: CaseFile) -> bool:
-    return file.case.status in (*FINAL_STATUSES, "failed") or bool(
-        file.operation and file.operation.unresolved
-    )
+    went_out = file.operation is not None and file.operation.unresolved
+    return went_out or file.case.status in (*FINAL_STATUSES, "failed")
 
 
 def requester_buttons(case: Case) -> Block:
@@ -173,12 +170,12 @@ def question(file: CaseFile, round: Round) -> list[Block]:
     if round.state != "questioned":
         answered = round.ended_because == "answered"
         ending = "Answered. The review goes on." if answered else "No answer is needed any more."
-        return [*blocks, context(mrkdwn(ending))]
+        return [*blocks, footnote(ending)]
     how = f"Answer by {when(round.expires_at)}. To attach a file, reply in this message's thread."
     return [
         *blocks,
         actions(button("Answer", "add_information", str(file.case.id), "primary")),
-        context(mrkdwn(how)),
+        footnote(how),
     ]
 
 

@@ -7,11 +7,10 @@ from bot.slack.views.blocks import (
     Block,
     actions,
     button,
-    context,
     divider,
+    footnote,
     mention,
     modal,
-    mrkdwn,
     one_line,
     quotes,
     says,
@@ -62,7 +61,7 @@ def row(review: Waiting, reader: str) -> list[Block]:
     title = f"{review.number} · {one_line(review.summary, 150)}"
     return [
         quotes(title, accessory=button("Open", "open_case", review.review_id)),
-        context(mrkdwn(" · ".join(about))),
+        footnote(" · ".join(about)),
     ]
 
 

@@ -4,17 +4,7 @@ from collections.abc import Sequence
 
 from bot.services.messages import Answer
 from bot.slack.views import review_queue
-from bot.slack.views.blocks import (
-    Block,
-    actions,
-    button,
-    context,
-    listed,
-    mention,
-    mrkdwn,
-    says,
-    when,
-)
+from bot.slack.views.blocks import Block, actions, button, footnote, listed, mention, says, when
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, requester_buttons
 from signoff.cases.casefile import CaseFile
@@ -40,21 +30,21 @@ def for_requester(file: CaseFile, ids: dict[str, str]) -> Answer:
     case = file.case
     blocks = [says(standing(file, ids, "you"))]
     if case.status == "failed":
-        return _answer(file, [*blocks, context(mrkdwn("An admin can reopen it."))])
+        return _answer(file, [*blocks, footnote("An admin can reopen it.")])
     if case.status == "approved":
-        return _answer(file, [*blocks, context(mrkdwn("There is nothing left for you to do."))])
+        return _answer(file, [*blocks, footnote("There is nothing left for you to do.")])
     if case.status in FINAL_STATUSES:
         return _answer(file, [*blocks, actions(button("New request", "new_request", "new"))])
     if case.status == "awaiting_info":
         return _answer(file, [*blocks, actions(button("Answer", "add_information", str(case.id), "primary"))])
     if case.nudged_at and file.now < case.nudged_at + NUDGE_INTERVAL:
-        blocks.append(context(mrkdwn(f"You can nudge again from {when(case.nudged_at + NUDGE_INTERVAL)}.")))
+        blocks.append(footnote(f"You can nudge again from {when(case.nudged_at + NUDGE_INTERVAL)}."))
     return _answer(file, [*blocks, requester_buttons(case)])
 
 
 def for_others(file: CaseFile, ids: dict[str, str], *, may_open: bool, awaited: bool) -> Answer:
     blocks = [says(standing(file, ids, mention(file.case.requester)))]
-    blocks.append(context(mrkdwn("You can decide it now." if awaited else "It doesn't wait for you.")))
+    blocks.append(footnote("You can decide it now." if awaited else "It doesn't wait for you."))
     if may_open and file.round:
         blocks.append(
             actions(button("Open", "open_case", file.round.review_id, "primary" if awaited else None))
@@ -65,7 +55,7 @@ def for_others(file: CaseFile, ids: dict[str, str], *, may_open: bool, awaited: 
 def choices(cases: Sequence[Case | Requested], question: str = "Which one do you mean?") -> Answer:
     blocks = [says(question), *map(row, cases[:MAX_CHOICES])]
     if len(cases) > MAX_CHOICES:
-        blocks.append(context(mrkdwn("For another one, send me its number.")))
+        blocks.append(footnote("For another one, send me its number."))
     return Answer(question, blocks)
 
 

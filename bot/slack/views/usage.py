@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from bot.slack.views.blocks import Block, context, mrkdwn, says
+from bot.slack.views.blocks import Block, footnote, says
 
 _EVERYONE = {
     "new": ("new [PLAYBOOK]", "file a request"),
@@ -39,7 +39,7 @@ def help(roles: Set[str]) -> list[Block]:
     blocks += [_section("Changes, each confirmed first", _ADMINS)] if "admin" in roles else []
     return [
         *blocks,
-        context(mrkdwn("You can also ask me in your own words. Your reviews are in my Home tab.")),
+        footnote("You can also ask me in your own words. Your reviews are in my Home tab."),
     ]
 
 
