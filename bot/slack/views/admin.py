@@ -97,7 +97,9 @@ def _cases(page: Page, markup: Markup) -> list[Item]:
             rest = len(case.waiting_for) - len(named)
             text += f" with {listed([*named, f'{rest} more'] if rest else named, 'or')}"
         text += f" · from {markup.person(case.requester)}, {markup.age(case.created_at)}"
-        items.append(Item(text, excerpt=case.summary, button=_opens("Audit", f"audit {case.number}")))
+        items.append(
+            Item(text, excerpt=case.summary, button=_command_button("Audit", f"audit {case.number}"))
+        )
     return items
 
 
@@ -115,7 +117,7 @@ def _policy(version: PolicyVersion, markup: Markup) -> list[Item]:
         f"{row}: " + " · ".join(f"{name} {as_text(one)}" for name, one in cells.items() if one is not None)
         for row, cells in version.thresholds.items()
     ]
-    history = _opens("History", f"policy history {version.playbook}")
+    history = _command_button("History", f"policy history {version.playbook}")
     thresholds = Item(markup.bold("Thresholds"), rows) if rows else Item("It has no thresholds.")
     return [Item(text, [f"Reason: {version.reason}"], button=history), thresholds]
 
@@ -155,7 +157,7 @@ def audit_blocks(report: Audit) -> list[Block]:
 
 
 def more(label: str, command: str, after: object) -> list[Block]:
-    return [actions(_command_button(label, "admin_more", f"{command} after {after}"))] if after else []
+    return [actions(_command_button(label, f"{command} after {after}", "admin_more"))] if after else []
 
 
 def paged(blocks: list[Block], command: str, number: int) -> list[Block]:
@@ -173,19 +175,15 @@ def paged(blocks: list[Block], command: str, number: int) -> list[Block]:
     number = min(number, len(pages))
     turns = {"Previous page": number - 1, "Next page": number + 1, "Last page": len(pages)}
     buttons = [
-        _command_button(label, f"admin_{label.split()[0].lower()}", command, page)
+        _command_button(label, command, f"admin_{label.split()[0].lower()}", page)
         for label, page in turns.items()
         if 1 <= page <= len(pages) and page != number
     ]
     return [*pages[number - 1], context(plain(f"Page {number} of {len(pages)}")), actions(*buttons)]
 
 
-def _command_button(label: str, action_id: str, command: str, page: int = 1) -> Block:
+def _command_button(label: str, command: str, action_id: str = "admin_open", page: int = 1) -> Block:
     return button(label, action_id, f"{page} {command}")
-
-
-def _opens(label: str, command: str) -> Block:
-    return _command_button(label, "admin_open", command)
 
 
 def _verdict(incident: Incident, about: str, markup: Markup, may_act: bool) -> Item:
