@@ -18,8 +18,7 @@ from signoff.calls.errors import NotSent
 from signoff.calls.http import open_session
 from signoff.cases import outcomes
 from signoff.cases.casefile import CaseFile, answer_message
-from signoff.cases.messages import Kind, Message
-from signoff.cases.records import Webhook
+from signoff.cases.messages import Kind, Message, Webhook
 from signoff.playbook.schema import Connection
 from signoff.store import events, outbox
 from signoff.store.clock import clock

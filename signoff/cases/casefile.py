@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from signoff.cases.commands import DECISIONS, Command
-from signoff.cases.messages import ANSWER, TIDYING, Kind, Message
-from signoff.cases.records import Case, Event, Note, Operation, Round, Webhook
+from signoff.cases.messages import ANSWER, TIDYING, Kind, Message, Webhook
+from signoff.cases.records import Case, Event, Note, Operation, Round
 from signoff.playbook.load import Playbook
 from signoff.playbook.schema import Spec
 from signoff.playbook.thresholds import Table

@@ -1,4 +1,4 @@
-"""What Slack must show. `bot/slack/sender/dispatch.py` says how each kind is sent."""
+"""What is queued for Slack, and for webhooks. `bot/slack/sender/dispatch.py` sends each kind of message."""
 
 from enum import StrEnum
 from uuid import UUID
@@ -51,3 +51,13 @@ class Message(BaseModel):
     review_id: str | None = None
     data: Values = {}
     priority: int = NEWS
+
+
+class Webhook(BaseModel):
+    id: str
+    case_id: UUID
+    connection: str
+    outcome: str
+    round: int
+    body: str
+    attempts: int = 0

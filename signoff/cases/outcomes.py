@@ -8,7 +8,8 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Effect, Status, Values, Webhook
+from signoff.cases.messages import Webhook
+from signoff.cases.records import Effect, Status, Values
 
 Result = Literal[
     "pending", "question", "approved", "done", "unreported", "denied", "expired", "cancelled", "failed"

@@ -388,16 +388,6 @@ class Event(BaseModel):
     data: Values = {}
 
 
-class Webhook(BaseModel):
-    id: str
-    case_id: UUID
-    connection: str
-    outcome: str
-    round: int
-    body: str
-    attempts: int = 0
-
-
 def review_id(case_id: UUID, number: int, digest: str) -> str:
     """A restore can reuse case and round numbers. An old button still can't name other content."""
     return f"{case_id}.{number}.{digest[:12]}"

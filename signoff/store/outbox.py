@@ -7,8 +7,7 @@ from uuid import UUID
 
 from signoff import backoff
 from signoff.cases.commands import Command
-from signoff.cases.messages import Message
-from signoff.cases.records import Webhook
+from signoff.cases.messages import Message, Webhook
 from signoff.store.database import Executor, queries, to_json
 
 sql = queries(__file__)

@@ -1,4 +1,4 @@
-"""Parses the arguments of a slash command, once `typed.normalise` has undone Slack's formatting."""
+"""Parses the arguments of a slash command, once `intents.normalise` has undone Slack's formatting."""
 
 import re
 from collections.abc import Iterator
