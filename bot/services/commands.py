@@ -1,4 +1,4 @@
-"""The path of every command: authorise, commit, deliver. The caller acknowledges once this returns."""
+"""Commits a command and delivers it. Decisions are authorised by the workflow, and the others here."""
 
 import asyncio
 import contextlib

@@ -188,7 +188,7 @@ async def _create(
         playbook_hash=playbook.hash,
         previous=case.previous,
     )
-    file.show(Kind.RECEIPT, case.requester, str(case.id))
+    file.queue(Kind.RECEIPT, case.requester, str(case.id))
     async with signoff.database.transaction() as connection:
         case.number = await cases.insert(connection, case, playbook.spec.prefix)
         await cases.save(connection, file)

@@ -75,7 +75,9 @@ class CaseFile:
             Event(case_id=case.id, playbook=case.playbook, at=self.now, kind=kind, actor=actor, data=data)
         )
 
-    def show(self, kind: Kind, recipient: str, topic: str, review_id: str | None = None, **data: Any) -> None:
+    def queue(
+        self, kind: Kind, recipient: str, topic: str, review_id: str | None = None, **data: Any
+    ) -> None:
         """Queues a Slack message, once for each kind, recipient and topic."""
         self.changes.messages.append(
             Message(
@@ -90,7 +92,7 @@ class CaseFile:
 
     def tell_followers(self, kind: Kind, topic: str, **data: Any) -> None:
         for person in self.case.followers:
-            self.show(kind, person, topic, **data)
+            self.queue(kind, person, topic, **data)
 
     def redraw_receipt(self) -> None:
         self.redraw(f"receipt:{self.case.id}:{self.case.requester}", TIDYING)

@@ -303,4 +303,4 @@ def _fail(file: CaseFile, operation: Operation) -> None:
     outcomes.announce(file)
     file.tell_followers(Kind.FAILURE, operation.id)
     for approver in operation.approvers:
-        file.show(Kind.FAILURE, approver, operation.id)
+        file.queue(Kind.FAILURE, approver, operation.id)

@@ -91,7 +91,7 @@ def _ask(file: CaseFile, round: Round, vote: Vote, *_: object) -> None:
     round.state, round.awaiting, requester = "questioned", [], file.case.requester
     round.expires_at, round.remind_at = waits.expiry(file), waits.next_reminder(file)
     file.log("waiting", review_id=round.review_id, owner=[requester], deadline=round.expires_at.isoformat())
-    file.show(Kind.QUESTION, requester, round.review_id, round.review_id)
+    file.queue(Kind.QUESTION, requester, round.review_id, round.review_id)
     outcomes.announce(file)
 
 
@@ -202,7 +202,7 @@ def _nudge(file: CaseFile, command: Command, _: Checked) -> str | None:
     if case.nudged_at and file.now < case.nudged_at + NUDGE_INTERVAL:
         return "too_soon"
     case.nudged_at = file.now
-    file.show(Kind.NOTIFY_REVIEWERS, "reviewers", command.id, round.review_id, because="nudged", first=False)
+    file.queue(Kind.NOTIFY_REVIEWERS, "reviewers", command.id, round.review_id, because="nudged", first=False)
     return None
 
 

@@ -150,7 +150,7 @@ def open_round(
         policy_version=findings.policy_version,
         recommendation=recommendation.verdict if recommendation else None,
     )
-    file.show(Kind.CARD, file.today.spec.review.channel, round.review_id, round.review_id)
+    file.queue(Kind.CARD, file.today.spec.review.channel, round.review_id, round.review_id)
     waits.start(file, round, previous)
     _carry_edit(file, previous, round)
 

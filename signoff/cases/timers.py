@@ -137,4 +137,4 @@ def _remind(file: CaseFile, round: Round, recipient: str) -> None:
     round.remind_at = waits.next_reminder(file)
     file.touch(round, priority=None)
     topic = f"{round.review_id}:{file.now.timestamp()}"
-    file.show(Kind.REMIND_AWAITED, recipient, topic, round.review_id, at=file.now.isoformat())
+    file.queue(Kind.REMIND_AWAITED, recipient, topic, round.review_id, at=file.now.isoformat())

@@ -61,4 +61,4 @@ def notify_reviewers(file: CaseFile, round: Round, because: str) -> None:
     )
     first = because == "stage" and not round.votes
     topic = f"{round.review_id}:{stage}:{because}:{file.now.timestamp()}"
-    file.show(Kind.NOTIFY_REVIEWERS, "reviewers", topic, round.review_id, because=because, first=first)
+    file.queue(Kind.NOTIFY_REVIEWERS, "reviewers", topic, round.review_id, because=because, first=first)

@@ -30,14 +30,14 @@ async def notify_reviewers(signoff: Signoff, message: Queued) -> None:
         await outbox.redraw_open_cards(signoff.database, [twin.id for twin in twins])
 
     def mention(recipient: str, people: list[str]) -> None:
-        file.show(Kind.MENTION, recipient, str(message.id), round.review_id, people=people, because=because)
+        file.queue(Kind.MENTION, recipient, str(message.id), round.review_id, people=people, because=because)
 
     async with signoff.database.transaction() as connection:
         new = await outbox.not_yet_notified(connection, round.review_id, awaited)
         told = awaited if because == "nudged" else new
         for person in set(outside).intersection(told):
             if person in new:
-                file.show(Kind.CARD, person, round.review_id, round.review_id)
+                file.queue(Kind.CARD, person, round.review_id, round.review_id)
             else:
                 mention(person, [person])
         if in_thread := [one for one in told if one in inside and one not in mentioned_by_card]:

@@ -1,4 +1,4 @@
-"""What requesters see: their own input, the stage, and the messages meant for them."""
+"""A requester's forms, their receipt, and a reviewer's question to them."""
 
 from collections.abc import Iterable
 
