@@ -2,13 +2,17 @@ import os
 import secrets
 import shutil
 from contextlib import AsyncExitStack
+from dataclasses import replace
+from datetime import timedelta
 
 import psycopg
 import pytest
 from playwright.async_api import async_playwright
 from psycopg.conninfo import make_conninfo
 
+from bot.loops import schedule, thresholds
 from demo import services
+from signoff import backoff
 from signoff.store.database import Database
 from signoff.store.migrate import migrate
 from tests.world import World
@@ -42,7 +46,17 @@ async def database_url(postgres, template):
 
 
 @pytest.fixture
-async def world(database_url, temporal, tmp_path, monkeypatch):
+def short_waits(monkeypatch):
+    """Shortens the waits that skipping a workflow's time doesn't reach. Only in this process."""
+    every = schedule.every
+    monkeypatch.setattr(schedule, "every", lambda seconds, work: every(seconds / 4, work))
+    monkeypatch.setattr(thresholds, "POLL_FOLDERS_EVERY", timedelta(0))
+    monkeypatch.setattr(backoff, "CALL", replace(backoff.CALL, first=0.1))
+    monkeypatch.setattr(backoff, "SLACK_MESSAGE", replace(backoff.SLACK_MESSAGE, first=0.25))
+
+
+@pytest.fixture
+async def world(database_url, temporal, tmp_path, monkeypatch, short_waits):
     """Everything around Signoff. A test adjusts it, and then calls `await world.start()`."""
     async with AsyncExitStack() as stack:
         world = await World(stack, database_url, temporal.address, tmp_path, monkeypatch).prepare()

@@ -12,9 +12,9 @@ from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
 import aiohttp
-import psycopg
 import structlog
 from psycopg.rows import dict_row
+from psycopg_pool import AsyncConnectionPool
 from temporalio.client import Client
 from temporalio.testing import FastForwardInterruptedError, TimeSkipper
 
@@ -105,6 +105,16 @@ class World:
         self.shop = await self.stack.enter_async_context(Shop())
         self.http = await self.stack.enter_async_context(aiohttp.ClientSession(self.api_url))
         self.temporal = await Client.connect(self.env["TEMPORAL_ADDRESS"])
+        # Tests poll for rows, and a new connection costs far more than the query.
+        pool = AsyncConnectionPool(
+            lambda: self.database_url,
+            kwargs={"row_factory": dict_row, "prepare_threshold": None},
+            min_size=0,
+            max_size=4,
+            check=AsyncConnectionPool.check_connection,
+            open=False,
+        )
+        self._pool = await self.stack.enter_async_context(pool)
         self._running = AsyncExitStack()
         self.stack.push_async_callback(self.stop)
         self.env |= {
@@ -207,9 +217,7 @@ class World:
         return Case(self, number, {})
 
     async def rows(self, query, *parameters):
-        async with await psycopg.AsyncConnection.connect(
-            self.database_url, row_factory=dict_row
-        ) as connection:
+        async with self._pool.connection() as connection:
             cursor = await connection.execute(query, parameters or None)
             return await cursor.fetchall() if cursor.description is not None else []
 

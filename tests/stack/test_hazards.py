@@ -108,6 +108,7 @@ async def test_no_get_changes_anything(world):
             async with world.http.request(
                 method,
                 re.sub(r"{\w+}", case.number, path),
+                params={"wait": 0} if path.endswith("/outcome") else None,
                 json=body if path == "/v1/cases" else {"key": "new"},
                 headers={"Authorization": f"Bearer {TOKEN}", "X-HTTP-Method-Override": "POST"},
             ) as response:

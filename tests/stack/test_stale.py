@@ -1,11 +1,13 @@
 """A dialog or button acts only on the state that it showed."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.stack.admin_support import change, form, slash
 from tests.stack.test_away import hand_over
 from tests.stack.test_home import home, press, showing
-from tests.world import words
+from tests.world import until, words
 
 REASON = {"Reason": "For the test"}
 
@@ -52,12 +54,15 @@ async def test_a_finding_counts_only_for_the_answer_that_the_admin_saw(world):
     await world.start()
     case = await world.in_review()
     await case.approve()
+    await until(lambda: world.shop.posts)
+    await case.skip(timedelta(minutes=1))
     await world.click("UADMIN", await world.told("UADMIN", "REFUND-1 is uncertain"), "It did not")
     await world.told("UREQUESTER", "REFUND-1 was approved", "nobody knows yet")
     assert "The look-up doesn't find it" in words(await form(world))
 
     world.shop.late[0]["amount"] = None
     world.shop.land_late()
+    await case.skip(timedelta(minutes=1))
     await world.told("UADMIN", "REFUND-1 is uncertain", "shows it, but not as done")
     await world.fill("UADMIN", REASON)
 
