@@ -9,10 +9,10 @@ from demo.builds import postgres_programs
 from tests.world import ROOT
 
 
-async def run(*command, **env):
+async def run(*command, cwd=ROOT, **env):
     """The exit code, output and errors."""
     process = await asyncio.create_subprocess_exec(
-        *command, cwd=ROOT, env=os.environ | env, stdout=PIPE, stderr=PIPE
+        *command, cwd=cwd, env=os.environ | env, stdout=PIPE, stderr=PIPE
     )
     output, errors = await process.communicate()
     return process.returncode, output.decode(), errors.decode()

@@ -14,12 +14,12 @@ from tests.stack.agent_support import (
     propose,
     use_agent_playbook,
 )
-from tests.world import ROOT, TOKEN
+from tests.world import ROOT
 
 
-async def run(*arguments, cwd=ROOT):
+async def run(*arguments):
     pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(sys.executable, "-m", *arguments, cwd=cwd, stdout=pipe)
+    process = await asyncio.create_subprocess_exec(sys.executable, "-m", *arguments, cwd=ROOT, stdout=pipe)
     printed = (await process.communicate())[0].decode()
     assert process.returncode == 0, printed
     return printed
@@ -142,38 +142,6 @@ async def test_what_cannot_be_kept_exactly_is_refused(world):
     assert await send(json.dumps("x" * 100_000)) == 413
     assert await send("[" * 18 + "9007199254740991" + "]" * 18) == 201
     await world.case("AGENT-1").card(showing="9007199254740991")
-
-
-async def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(world, tmp_path):
-    use_agent_playbook(world)
-    await world.start()
-    case = await propose(world, recommendation=None, evidence={"checks": {"passed": True}})
-    await case.card()
-    # Real names among the generated ones take it past the first refusal.
-    (tmp_path / "schemathesis.toml").write_text(f"""
-        [dictionaries]
-        cases = {{ values = ["{case.number}"] }}
-        playbooks = {{ values = ["agent", "refund"] }}
-        people = {{ values = ["UREQUESTER"] }}
-        [parameters]
-        "path.id" = {{ dictionary = "cases", probability = 0.8 }}
-        "body.playbook" = {{ dictionary = "playbooks", probability = 0.8 }}
-        "body.requester" = {{ dictionary = "people", probability = 0.8 }}
-        [[operations]]
-        include-path = "/v1/cases/{{id}}/outcome"
-        parameters = {{ "query.wait" = 0 }}
-    """)
-    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-
-    printed = await run(
-        *("schemathesis.cli", "run", f"{world.api_url}/v1/openapi.json", "--checks", checks),
-        *("--header", f"Authorization: Bearer {TOKEN}", "--phases", "fuzzing", "--max-examples", "25"),
-        *("--seed", "1", "--generation-database", "none", "--suppress-health-check", "all"),
-        cwd=tmp_path,
-    )
-
-    assert "Tested: 7" in printed, printed
-    assert await world.rows("select from commands where kind <> 'start'")
 
 
 async def test_a_problem_is_told_in_words_under_its_fields_name(world):
