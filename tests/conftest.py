@@ -18,6 +18,12 @@ from signoff.store.migrate import migrate
 from tests.world import World
 
 
+def pytest_configure(config):
+    """Leaves out the long tests, unless a path, `-k` or `-m` chooses what to run."""
+    if config.args_source != config.ArgsSource.ARGS and not config.option.keyword:
+        config.option.markexpr = config.option.markexpr or "not long"
+
+
 @pytest.fixture(scope="session")
 async def postgres(tmp_path_factory):
     async with services.postgres(tmp_path_factory.mktemp("postgres"), durable=False) as server:

@@ -3,6 +3,8 @@
 import json
 from dataclasses import replace
 
+import pytest
+
 from benchmarks import report
 from benchmarks.run import run
 from benchmarks.sizes import QUICK
@@ -11,6 +13,7 @@ COUNTS = ("warm_up", "signoff_cases", "baseline_cases", "floor_cases", "cost_sam
 TINY = replace(QUICK, **dict.fromkeys(COUNTS, 1), latency_samples=1)
 
 
+@pytest.mark.long
 async def test_the_comparison_gives_its_figures_and_a_table(capsys):
     results = json.loads(json.dumps(await run(["speed"], TINY)))
 

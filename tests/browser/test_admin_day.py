@@ -1,3 +1,4 @@
+import pytest
 from playwright.async_api import expect
 
 from bot.services.admin.stats import count_closed_cases
@@ -9,6 +10,7 @@ async def confirm(page, reason=None):
     await page.press(page.dialog, "Confirm")
 
 
+@pytest.mark.long
 async def test_an_admins_day(world, page):
     world.env["SIGNOFF_AUDITORS"] = "UAUDITOR"
     action = world.playbook["action"]

@@ -1,6 +1,8 @@
+import pytest
 from playwright.async_api import expect
 
 
+@pytest.mark.long
 async def test_a_loan_is_filed_questioned_answered_and_approved(world, page):
     ledger = await world.use_shipped("loan")
     await world.start()

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.async_api import expect
 
 from tests import claudesim
@@ -12,6 +13,7 @@ def claude_answers(body):
     return claudesim.tool_use(("recommend", {"verdict": "request_info", "reasons": reasons}))
 
 
+@pytest.mark.long
 async def test_a_requester_describes_follows_adds_to_and_withdraws_a_loan(world, page):
     (await world.use_claude()).respond = claude_answers
     await world.use_shipped("loan")

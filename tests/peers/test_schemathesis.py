@@ -2,11 +2,14 @@
 
 import sys
 
+import pytest
+
 from tests.stack.agent_support import propose, use_agent_playbook
 from tests.stack.operating_support import run
 from tests.world import TOKEN
 
 
+@pytest.mark.long
 async def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(world, tmp_path):
     use_agent_playbook(world)
     await world.start()

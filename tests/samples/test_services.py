@@ -28,6 +28,7 @@ def execute(url, statement):
         return cursor.fetchone() if cursor.description else None
 
 
+@pytest.mark.long
 async def test_servers_end_with_a_killed_parent_and_their_data_stays(tmp_path):
     folder = tmp_path / "my data 100%?"
     owner = await asyncio.create_subprocess_exec(sys.executable, "-c", OWNER, folder, stdout=-1)

@@ -227,6 +227,7 @@ async def test_a_pause_holds_the_action_until_it_ends(world):
     await case.reaches(status="approved", health="healthy")
 
 
+@pytest.mark.long
 async def test_a_worker_killed_during_the_action_leaves_one_effect(world):
     del world.playbook["action"]["run"]["idempotency_header"], world.playbook["action"]["run"]["timeout"]
     await world.start(only="bot")

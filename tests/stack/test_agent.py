@@ -174,6 +174,7 @@ async def test_an_answer_gives_the_model_another_turn(world, claude):
     assert (note["question"], note["text"]) == ("Damaged?", "Badly")
 
 
+@pytest.mark.long
 async def test_a_killed_worker_resumes_without_running_a_tool_again_even_with_a_new_prompt(world, claude):
     claude.script = [look_up(), hang(60), recommend()]
     await world.start(only="bot")

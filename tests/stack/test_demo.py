@@ -59,6 +59,7 @@ async def approve(slack, api, number):
 
 
 @pytest.mark.timeout(300)
+@pytest.mark.long
 async def test_the_demo_starts_with_cases_waiting_and_finds_them_again(tmp_path):
     data = tmp_path / "the demo"
 

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.drill.processes import serve
 from tests.world import ROOT
 
@@ -18,6 +20,7 @@ def changed_source(folder):
     return folder
 
 
+@pytest.mark.long
 async def test_a_deploy_of_patched_workflow_code_finishes_the_open_reviews(world):
     await world.start(only="bot")
     old = await serve(world, "worker")

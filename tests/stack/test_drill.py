@@ -17,6 +17,7 @@ def drill(*options):
 
 
 @pytest.mark.timeout(420)
+@pytest.mark.long
 def test_a_short_drill_finds_no_violation():
     report, finished = drill("--cases=30")
 
@@ -31,6 +32,7 @@ def test_a_short_drill_finds_no_violation():
 
 
 @pytest.mark.timeout(420)
+@pytest.mark.long
 def test_the_drill_catches_an_empty_look_up_that_verifies_a_refused_action(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))  # A drill that finds something keeps its folder.
 

@@ -5,6 +5,7 @@ from temporalio.client import WorkflowExecutionStatus
 
 from activities.worker import STEPS
 from tests.world import until
+from workflows.case import MAX_HISTORY_EVENTS
 from workflows.steps import TIMEOUTS
 
 
@@ -13,7 +14,13 @@ def test_the_workflow_and_the_worker_agree_on_the_steps():
 
 
 @pytest.mark.timeout(300)
-async def test_a_case_with_500_rounds_continues_as_new_and_still_refuses_its_first_decision(world):
+@pytest.mark.parametrize(
+    ("rounds", "most_events"), [(10, 40), pytest.param(500, MAX_HISTORY_EVENTS, marks=pytest.mark.long)]
+)
+async def test_a_case_with_many_rounds_continues_as_new_and_still_refuses_its_first_decision(
+    world, monkeypatch, rounds, most_events
+):
+    monkeypatch.setattr("workflows.case.MAX_HISTORY_EVENTS", most_events)
     await world.start()
     case = await world.in_review(amount=600)
     workflow, first_card = await case.workflow(), await case.card()
@@ -25,7 +32,7 @@ async def test_a_case_with_500_rounds_continues_as_new_and_still_refuses_its_fir
     async def round_is(number):
         return await (await connection.execute("select 1 from cases where round = %s", [number])).fetchone()
 
-    for number in range(2, 501):
+    for number in range(2, rounds + 1):
         await case.add_facts(note=f"Update {number}")
         await until(lambda number=number: round_is(number), pause=0.005)
     await world.click("UREVIEWER1", first_card, "Approve", action_ts="1800000000.000001")
@@ -34,8 +41,8 @@ async def test_a_case_with_500_rounds_continues_as_new_and_still_refuses_its_fir
     assert await case.outcomes(2) == [("UREVIEWER1", "accepted"), ("UREVIEWER1", "stale")]
     earlier = world.temporal.get_workflow_handle(workflow.id, run_id=first_run)
     assert (await earlier.describe()).status == WorkflowExecutionStatus.CONTINUED_AS_NEW
-    assert "Approved by" not in str(await case.card(500))
-    await case.approve("UREVIEWER1", round=500)
-    await case.approve("USENIOR", round=500)
-    await case.reaches(status="approved", round=500)
+    assert "Approved by" not in str(await case.card(rounds))
+    await case.approve("UREVIEWER1", round=rounds)
+    await case.approve("USENIOR", round=rounds)
+    await case.reaches(status="approved", round=rounds)
     assert len(world.shop.refunds) == 1

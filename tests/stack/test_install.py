@@ -6,6 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import pytest
 from psycopg.conninfo import make_conninfo
 from ruamel.yaml import YAML
 
@@ -22,6 +23,7 @@ def command(start):
     return re.search(rf"^{re.escape(start)}.*$", GUIDE, re.MULTILINE)[0]
 
 
+@pytest.mark.long
 async def test_the_guide_leads_to_a_first_approval(world, postgres):
     home = world.folder
     for statement in re.findall(r'psql -c "(create .*)"', GUIDE):

@@ -36,6 +36,7 @@ async def samples(process):
     return {(one.name, *one.labels.values()): one.value for family in families for one in family.samples}
 
 
+@pytest.mark.long
 async def test_a_bot_and_a_worker_apart_are_probed_measured_and_drained(world):
     (await world.use_claude()).respond = lambda _: recommend()
     await world.configure()

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from bot.cli.playbooks import new
 from demo.destinations import destination
 from demo.seeds import seed
@@ -10,6 +12,7 @@ from tests.claudesim import tool_use
 from tests.world import ROOT, TOKEN, words
 
 
+@pytest.mark.long
 async def test_the_first_playbook_page_leads_to_an_approved_refund(world):
     page, folder = (ROOT / "docs/first-playbook.md").read_text(), world.folder / "approvals/refund"
     (folder / "demo").mkdir(parents=True)

@@ -1,5 +1,7 @@
 """Real dumps, restored after the cases have moved on."""
 
+import pytest
+
 from bot.connect import connect
 from bot.services.admin.reconciling import Options, Reconciliation
 from bot.settings import read_settings
@@ -27,6 +29,7 @@ async def reconcile(trust_temporal=False, give_up=False):
         return await work.run(), told
 
 
+@pytest.mark.long
 async def test_an_action_that_ran_after_the_backup_does_not_run_twice(world):
     # Only Signoff stands between an approval and a second refund.
     del world.playbook["action"]["run"]["idempotency_header"]
@@ -92,6 +95,7 @@ async def test_a_restore_holds_actions_even_if_nobody_remembers_to(world):
     assert world.shop.posts == 1
 
 
+@pytest.mark.long
 async def test_no_case_ends_without_its_action_before_it_is_reconciled(world):
     await world.start()
     paid, overdue = await world.in_review(), await world.in_review()

@@ -30,6 +30,7 @@ def released(request, tmp_path):
 
 
 @pytest.mark.timeout(240)
+@pytest.mark.long
 async def test_a_released_versions_cases_carry_on(world, released):
     await world.rows("drop schema public cascade; create schema public")
     world.playbook["form"]["person"] = {"type": "person", "required": False}
