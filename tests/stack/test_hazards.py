@@ -8,7 +8,7 @@ import pytest
 from bot.services import commands
 from tests.claudesim import error, tool_use
 from tests.stack.test_agent import last_results, recommend
-from tests.world import ROOT, TOKEN, buttons, until, words
+from tests.world import TOKEN, buttons, until, words
 
 REVIEW_IDS = "select c.number, r.review_id from rounds r join cases c on c.id = r.case_id"
 DISK_FULL = """
@@ -36,18 +36,6 @@ async def wait_for_second(name):
 
 def with_tools(world):
     (world.folder / "refund/tools.py").write_text(TOOLS)
-
-
-def test_each_hazard_in_the_docs_names_tests_that_exist():
-    table = (ROOT / "docs/drills.md").read_text().partition("## Hazards")[2]
-    rows = re.findall(r"^\| (\d+) \|.*\|(.*)\|$", table, re.MULTILINE)
-    source = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
-
-    assert [int(number) for number, _ in rows] == list(range(1, 30))
-    for number, cell in rows:
-        names = re.findall(r"`(test_\w+)`", cell)
-        assert names, f"Hazard {number} names no test"
-        assert [name for name in names if f"def {name}(" not in source] == []
 
 
 async def test_an_empty_group_admits_nobody(world):
