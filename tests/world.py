@@ -334,6 +334,35 @@ class Case:
         decisions = await until(judged, f"{count} decisions on {self.number}")
         return [(one["reviewer"], "accepted" if one["accepted"] else one["reason"]) for one in decisions]
 
+    async def answered(self, user, command, outcome):
+        """Waits until the person has been sent the private answer to a command with that outcome."""
+        query = """
+            select data ->> 'command' as command, data ->> 'outcome' as outcome from messages m, cases c
+            where (c.id, c.number, recipient, kind) = (case_id, %s, %s, 'answer')
+                and drawn > 0 and error is null
+        """
+        sent = []
+
+        async def arrived():
+            sent[:] = await self.world.rows(query, self.number, user)
+            return {"command": command, "outcome": outcome} in sent
+
+        await until(arrived, lambda: f"{user} to be answered {outcome} to {command}; they got {sent}")
+
+    async def held(self):
+        """Waits until the case is on hold, as it is with an approval during a pause."""
+        query = "select from cases where number = %s and held"
+        await until(lambda: self.world.rows(query, self.number), f"{self.number} to be held")
+
+    async def ended_because(self, round=1):
+        """Waits for the round to end, and gives the reason's code."""
+        query = """
+            select ended_because from rounds r, cases c
+            where (c.id, c.number, r.number) = (case_id, %s, %s) and ended_because is not null
+        """
+        [row] = await until(lambda: self.world.rows(query, self.number, round), f"round {round} to end")
+        return row["ended_because"]
+
     async def workflow(self):
         [row] = await self.world.rows("select id from cases where number = %s", self.number)
         return self.world.temporal.get_workflow_handle(workflow_id(row["id"]))

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from activities import act
+from bot.slack.views.answers import FORBIDDEN
 from tests.world import buttons, until, words
 
 A_MINUTE = timedelta(minutes=1)
@@ -76,7 +77,7 @@ async def test_otherwise_an_admin_is_asked_and_can_vouch_for_it(world):
     incident = await world.told("UADMIN", f"{case.number} is uncertain")
     assert buttons(incident) == ["It happened", "It did not"]
     await world.click("UREVIEWER1", incident, "It happened")
-    await world.told("UREVIEWER1", "aren't allowed")
+    await world.told("UREVIEWER1", FORBIDDEN)
     await confirm(world, case, "It happened")
 
     view = await case.reaches(status="approved", health="unverified")

@@ -23,7 +23,7 @@ async def test_a_cancel_waits_for_its_confirmation_and_a_reason(world):
     assert await world.fill("UADMIN", {"Reason": "  "})
     assert await world.fill("UADMIN", {"Reason": "Filed twice"}) == {}
 
-    await world.told("UADMIN", f"You cancelled {case.number}")
+    await case.answered("UADMIN", "cancel", "accepted")
     account = await said(world, "UADMIN", "audit refund-1")
     assert "as cancelled" in account.partition("<@UADMIN> cancelled the case\nReason: Filed twice")[2]
     assert "already closed" in await said(world, "UADMIN", "cancel refund-1")
@@ -49,7 +49,7 @@ async def test_a_review_is_reassigned_to_full_members_other_than_the_admin(world
 
     shown = await change(world, "reassign REFUND-1 to @bystander and senior@example.com They know it")
     assert "to <@UBYSTANDER> and <@USENIOR>" in shown
-    await world.told("UADMIN", "is reassigned")
+    await case.answered("UADMIN", "reassign", "accepted")
     for user in ("UADMIN", "UREVIEWER1", "UBYSTANDER"):
         await case.forge(user)
     assert [outcome for _, outcome in await case.outcomes(3)] == ["not_reviewer", "not_reviewer", "accepted"]
@@ -88,7 +88,7 @@ async def test_a_pause_holds_actions_until_the_playbook_is_resumed(world):
     assert "not paused" in await said(world, "UADMIN", "resume refund")
     await change(world, "pause Refund", "The shop is down")
     await case.approve()
-    await case.card(showing="when an admin resumes")
+    await case.held()
     assert "Cases on hold: 1\nPaused playbooks: refund" in await said(world, "UADMIN", "health")
     assert world.shop.posts == 0
 

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from bot.slack.views.answers import FORBIDDEN
 from tests.stack.test_home import home, press, waiting
 from tests.world import words
 
@@ -78,7 +79,7 @@ async def test_who_cannot_stand_in(world):
     ]:
         assert refusal in await away(world, user, f"<@{stand_in}> until {until}")
     await away(world, "UGUEST", f"<@USENIOR> until {day(3)}")
-    await world.told("UGUEST", "aren't allowed")
+    await world.told("UGUEST", FORBIDDEN)
 
     assert len(await world.rows("select from absences")) == 1
 
@@ -108,7 +109,7 @@ async def test_a_stand_in_loses_what_the_absent_person_loses(world):
     await approved.approve("USENIOR")
 
     assert await untouched.outcomes(1) == [("UBYSTANDER", "not_reviewer")]
-    await approved.card(showing="an approver lost access")
+    assert await approved.ended_because() == "access_lost"
     assert world.shop.posts == 0
 
 

@@ -26,7 +26,7 @@ async def test_a_channel_gets_the_stage_and_the_asker_the_rest(world):
         assert private["is_ephemeral"] and buttons(private) == ["Add information", "Nudge", "Withdraw"]
 
     await world.click("UREQUESTER", private, "Nudge")
-    await world.told("UREQUESTER", "I've nudged")
+    await case.answered("UREQUESTER", "nudge", "accepted")
     [again] = await replies(world, "UREQUESTER", "UBOT", "status")
     assert "You can nudge again" in words(again)
 

@@ -5,6 +5,7 @@ import asyncio
 import psycopg
 import pytest
 
+from bot.slack.views.answers import NO_SUCH_CASE
 from tests.world import buttons, until, words
 
 
@@ -126,7 +127,7 @@ async def test_a_look_up_that_slack_refuses_admits_nobody(world, method):
     await case.forge("UREVIEWER1")
 
     assert await case.outcomes(1) == [("UREVIEWER1", "unchecked")]
-    await world.told("UREVIEWER1", "couldn't check")
+    await case.answered("UREVIEWER1", "approve", "unchecked")
 
 
 async def test_a_decision_waits_out_an_outage_of_slack(world):
@@ -167,7 +168,7 @@ async def test_twenty_simultaneous_clicks_leave_one_decision(world):
     outcomes = await case.outcomes(20)
     [winner] = [user for user, outcome in outcomes if outcome == "accepted"]
     [loser] = {"UREVIEWER1", "UREVIEWER2"} - {winner}
-    await world.told(winner, "already recorded")
+    await case.answered(winner, "approve", "already_voted")
     await world.told(loser, f"already decided: <@{winner}> approved it")
     await case.reaches(status="approved")
     assert world.shop.posts == 1
@@ -196,7 +197,7 @@ async def test_a_click_after_the_case_closed_is_answered_and_starts_nothing(worl
 
     await case.approve("UREVIEWER2")
 
-    await world.told("UREVIEWER2", "already decided")
+    await case.answered("UREVIEWER2", "approve", "already_decided")
     assert (await workflow.describe()).run_id == run
 
 
@@ -208,7 +209,7 @@ async def test_a_button_of_a_case_that_no_longer_exists_is_refused_and_logged(wo
 
     assert (await world.slack.deliver("interactive", payload))["acked"]
 
-    await world.told("UREVIEWER1", "can't find that case")
+    await world.told("UREVIEWER1", NO_SUCH_CASE)
     assert await world.rows("select from events where data ->> 'outcome' = 'no_such_case'")
 
 

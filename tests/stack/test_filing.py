@@ -6,6 +6,7 @@ import uuid
 import psycopg
 import pytest
 
+from bot.slack.views.answers import FORBIDDEN
 from tests.world import buttons, until, words
 
 
@@ -177,7 +178,7 @@ async def test_questions_and_answers_go_on_as_long_as_needed(world):
     await case.card(3, showing="Answer: None & none to come")
 
     await case.approve("UREVIEWER1", round=1)
-    await world.told("UREVIEWER1", "earlier round")
+    await case.answered("UREVIEWER1", "approve", "stale")
     await case.approve("UREVIEWER1", round=3)
     await case.reaches(status="approved", round=3)
     assert buttons(await world.told("UREQUESTER", "Any photos?", "Answered")) == []
@@ -188,7 +189,7 @@ async def test_withdrawing_ends_the_review(world):
     case = await world.in_review()
 
     await world.click("UREVIEWER1", await case.receipt(), "Withdraw")
-    await world.told("UREVIEWER1", "aren't allowed")
+    await world.told("UREVIEWER1", FORBIDDEN)
     await world.click("UREQUESTER", await case.receipt(), "Withdraw")
 
     assert buttons(await case.card(showing="Withdrawn")) == []

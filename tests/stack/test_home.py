@@ -155,7 +155,7 @@ async def test_a_late_answer_does_not_change_the_case_that_the_person_has_moved_
 
     await world.restart()
 
-    await world.told(ME, "Your approval of REFUND-1 is recorded")
+    await world.case("REFUND-1").answered(ME, "approve", "accepted")
     await showing(world.slack.view, ME, f"{third.number} · ")
     await press(world, "Skip")
     await showing(world.slack.view, ME, f"{second.number} · ")

@@ -62,7 +62,7 @@ async def test_a_click_made_with_no_worker_is_kept_and_its_sender_reassured(worl
     await world.rows(
         "update commands set received_at = received_at - interval '1 minute', deliver_at = now()"
     )
-    await world.told("UREVIEWER1", "is saved")
+    await case.answered("UREVIEWER1", "approve", "waiting")
     await world.restart()
 
     await case.reaches(status="approved")

@@ -90,7 +90,7 @@ async def test_nothing_is_released_during_a_pause_or_after_access_is_lost(world)
     await world.rows("update playbook_states set paused = true")
     case = await propose(world)
     await case.approve()
-    await case.card(showing="when an admin resumes")
+    await case.held()
     [row] = await world.rows("select id from cases")
 
     assert ((await outcome(case, wait=0))["outcome"], (await case.read())["action"]) == ("pending", None)
@@ -99,7 +99,8 @@ async def test_nothing_is_released_during_a_pause_or_after_access_is_lost(world)
     await world.slack.group(handle="operators", users=["UREVIEWER2"])
     await world.rows("delete from directory")
     await world.rows("update playbook_states set paused = false")
-    await case.card(2, showing="lost access")
+    assert await case.ended_because() == "access_lost"
+    await case.card(2)
     assert (await outcome(case, wait=0))["outcome"] == "pending"
 
 

@@ -27,7 +27,7 @@ async def test_the_first_playbook_page_leads_to_an_approved_refund(world):
 
     await seed(folder, world.api_url, TOKEN, shop)
     await world.case("REFUND-1").approve()
-    await world.case("REFUND-1").card(showing="verified")
+    await world.case("REFUND-1").reaches(status="approved", health="healthy")
 
     large = await world.in_review(order_id="A-1002", amount=900, reason="late")
     await large.approve("UREVIEWER1")

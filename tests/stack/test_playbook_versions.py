@@ -81,7 +81,7 @@ async def test_a_renamed_folder_keeps_its_keys_policy_pause_and_tools(world):
     await change(world, "pause refund", "Month end")
     held = world.case("REFUND-2")
     await held.approve(round=2)
-    await held.card(2, showing="when an admin resumes")
+    await held.held()
     await world.stop()
 
     world.refund_folder = world.refund_folder.rename(world.folder / "refunds")
@@ -96,7 +96,7 @@ async def test_a_renamed_folder_keeps_its_keys_policy_pause_and_tools(world):
     await held.add_facts(note="Look again.")
     assert "missing" not in str(await held.card(3))
     await held.approve(round=3)
-    await held.card(3, showing="when an admin resumes")
+    await held.held()
     assert "Month end" in await change(world, "resume refunds")
     await held.reaches(status="approved")
     assert world.shop.posts == 2
@@ -115,7 +115,7 @@ async def test_a_removed_playbook_takes_no_requests_and_its_cases_can_be_operate
     assert (await world.api("POST", "/v1/cases", request()))[0] == 400
     await change(world, "pause refund")
     await case.approve()
-    await case.card(showing="when an admin resumes")
+    await case.held()
     assert case.number in await said(world, "UADMIN", "list refund")
     await change(world, "resume refund")
     await case.reaches(status="approved")
@@ -127,12 +127,12 @@ async def test_a_threshold_change_voids_a_held_approval_before_the_resume(world)
     affected, other = await world.in_review(region="north"), await world.in_review(region="south")
     for case in (affected, other):
         await case.approve()
-        await case.card(showing="when an admin resumes")
+        await case.held()
 
     await change(world, "policy set refund north.usual_days=3")
 
-    await affected.card(1, showing="no longer counts")
-    await affected.card(2, showing="thresholds changed")
+    assert await affected.ended_because() == "policy_changed"
+    await affected.card(2)
     await until(lambda: world.rows("select from rounds where state = 'approved' and policy_checked = 3"))
     assert (await other.read())["status"] == "acting"
 

@@ -91,7 +91,8 @@ async def test_an_action_waits_when_the_last_confirmation_has_run_out(sourced):
     await held(world, 1)
     await world.restart()
 
-    await case.card(2, showing="Policy version 2")
+    assert await case.ended_because() == "policy_changed"
+    await case.card(2)
     assert world.shop.posts == 0
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.services import audience
+from bot.slack.views.answers import NO_SUCH_CASE
 from tests.stack.admin_support import change
 from tests.stack.test_away import away, hand_over
 from tests.stack.test_home import press, showing
@@ -108,7 +109,7 @@ async def test_someone_taken_off_a_case_reads_no_more_of_it(world):
     for user, card in (("UBYSTANDER", own_card), ("UREVIEWER1", first_card)):
         assert await world.seen_by(user, "fraud") == []
         await world.click(user, card, "Evidence", version=0)
-        await world.told(user, "can't find that case")
+        await world.told(user, NO_SUCH_CASE)
         assert await world.slack.view(user) is None
 
 

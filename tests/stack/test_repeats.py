@@ -2,6 +2,7 @@
 
 import asyncio
 
+from bot.slack.views.answers import FORBIDDEN
 from tests.stack.admin_support import said
 from tests.stack.test_filing import file_in_slack, request
 from tests.world import until, words
@@ -163,7 +164,7 @@ async def test_the_beneficiary_follows_a_case_and_hears_its_outcome(world):
     assert "is in review" in await said(world, "UBYSTANDER", "status REFUND-1")
     assert "REFUND-2" in await said(world, "UBYSTANDER", "status")
     await world.case("REFUND-1").forge("UBYSTANDER", "evidence")
-    await world.told("UBYSTANDER", "aren't allowed")
+    await world.told("UBYSTANDER", FORBIDDEN)
 
     await approved(world, "REFUND-1")
     told = words(await world.told("UBYSTANDER", "REFUND-1 was approved", "Order: A1"))

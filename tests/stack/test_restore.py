@@ -107,7 +107,7 @@ async def test_no_case_ends_without_its_action_before_it_is_reconciled(world):
     await world.start()
 
     await overdue.approve()
-    await world.told("UREVIEWER1", f"{overdue.number} may have been carried out already")
+    await overdue.answered("UREVIEWER1", "approve", "restored")
     code, _, errors = await signoff("cancel", paid.number, "--yes", "--reason", "Looks stuck")
     assert code != 0 and "signoff reconcile" in errors
     await world.click("UREQUESTER", await overdue.receipt(), "Add information")

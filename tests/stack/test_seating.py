@@ -13,7 +13,7 @@ async def test_a_senior_who_stands_in_for_a_junior_is_kept_for_their_own_stage(w
     await large.approve("USENIOR")
 
     await small.reaches(status="approved")
-    await world.told("USENIOR", f"Nobody else can fill a place at another stage of {large.number}")
+    await large.answered("USENIOR", "approve", "needed_later")
     await large.approve("UREVIEWER2")
     await large.card(showing="Approved by")
     await large.approve("USENIOR")
@@ -45,13 +45,13 @@ async def test_admins_are_told_when_the_only_stand_in_is_needed_later(world):
 
 async def test_a_reassignment_that_leaves_a_dead_end_is_refused(world):
     await world.start()
-    await world.in_review(amount=700)
+    case = await world.in_review(amount=700)
     await hand_over(world, "UBYSTANDER", "USENIOR")
 
     for whom in ("USENIOR", "UBYSTANDER"):
         assert "too few people" in await said(world, "UADMIN", f"reassign REFUND-1 {whom}")
     await change(world, "reassign REFUND-1 USENIOR UREVIEWER2")
-    await world.told("UADMIN", "is reassigned")
+    await case.answered("UADMIN", "reassign", "accepted")
 
 
 async def test_an_override_fills_the_stage_that_nobody_else_can(world):

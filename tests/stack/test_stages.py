@@ -129,7 +129,7 @@ async def test_an_edit_that_makes_a_rule_worse_is_not_an_approval(world):
 
     await case.click("UREVIEWER1", "Edit", values={"Amount": "5,000"})
 
-    await world.told("UREVIEWER1", "please decide on its new card")
+    await case.answered("UREVIEWER1", "approve", "edit_needs_review")
     await case.reaches(status="awaiting_review", round=2, policy_result="decline")
     assert world.shop.posts == 0
 
@@ -221,7 +221,7 @@ async def test_a_nudge_reaches_the_reviewers_once_a_day(world):
     await world.told("UREVIEWER1", "<@UREVIEWER1>", "its requester has asked")
     await world.click("UREQUESTER", receipt, "Nudge")
 
-    await world.told("UREQUESTER", "less than a day ago")
+    await case.answered("UREQUESTER", "nudge", "too_soon")
 
 
 async def test_an_escalated_reviewer_keeps_the_case_in_its_next_round(world):

@@ -44,7 +44,7 @@ async def test_a_cancel_does_not_end_a_round_that_it_did_not_show(world):
 
     await world.fill("UADMIN", REASON)
 
-    await world.told("UADMIN", "has moved on", "round 2")
+    await case.answered("UADMIN", "cancel", "moved_on")
     assert (await case.read())["status"] == "awaiting_review"
 
 
@@ -66,7 +66,7 @@ async def test_a_finding_counts_only_for_the_answer_that_the_admin_saw(world):
     await world.told("UADMIN", "REFUND-1 is uncertain", "shows it, but not as done")
     await world.fill("UADMIN", REASON)
 
-    await world.told("UADMIN", "has moved on")
+    await case.answered("UADMIN", "resolve", "moved_on")
     assert '"amount":null' in (await change(world, "resolve REFUND-1 not-happened")).replace(" ", "")
     await case.reaches(status="failed")
 
@@ -125,7 +125,8 @@ async def test_a_note_is_not_taken_for_the_answer_to_a_question_that_its_form_di
 
     await world.fill("UREQUESTER", {"message": "Yes, it is urgent."})
 
-    await world.told("UREQUESTER", "nothing was added", "Yes, it is urgent.")
+    await case.answered("UREQUESTER", "facts", "question_changed")
+    await world.told("UREQUESTER", "Yes, it is urgent.")
     assert (await case.read())["status"] == "awaiting_info"
 
 
