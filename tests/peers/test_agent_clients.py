@@ -78,6 +78,7 @@ async def test_the_official_mcp_client_gets_a_decision(world, env):
         ] == "done"
 
 
+@pytest.mark.long
 async def test_the_claude_loop_runs_only_what_was_approved(world, env):
     calls = [("refund", {"order": order, "amount": 40}) for order in ("A", "B")]
     world.claude.script = [claudesim.tool_use(*calls), claudesim.text("One of two.")]
@@ -130,6 +131,7 @@ async def test_the_examples_report_a_failure_only_when_it_is_certain(world, env,
     assert (await outcome(case))["outcome"] == told
 
 
+@pytest.mark.long
 async def test_another_projects_workflow_waits_for_the_verdict(world, env):
     process = await start(world, env, sys.executable, "temporal_workflow.py", "orders")
     await approve_another_action(world.case("AGENT-1"), {"table": "old_orders"})

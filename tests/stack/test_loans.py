@@ -67,6 +67,7 @@ async def test_an_unknown_applicant_and_one_with_no_income_get_clear_cards(world
 
 @pytest.mark.skipif(not LOANS.exists(), reason="The outside loan data is absent")
 @pytest.mark.timeout(900)
+@pytest.mark.long
 async def test_real_applications_reach_a_card_with_the_expected_result(world):
     """Takes every 20th. LOAN_SAMPLE_STEP=1 takes all 1,000."""
     rows = list(csv.DictReader((LOANS / "requests.csv").read_text().splitlines()))
