@@ -11,6 +11,7 @@ from playwright.async_api import async_playwright
 from psycopg.conninfo import make_conninfo
 
 from bot.loops import schedule, thresholds
+from bot.loops.retention import erase_old_content
 from demo import services
 from signoff import backoff
 from signoff.store.database import Database
@@ -55,7 +56,12 @@ async def database_url(postgres, template):
 def short_waits(monkeypatch):
     """Shortens the waits that skipping a workflow's time doesn't reach. Only in this process."""
     every = schedule.every
-    monkeypatch.setattr(schedule, "every", lambda seconds, work: every(seconds / 4, work))
+
+    def more_often(seconds, work):
+        # Tests run the erasure themselves, and a pass of the loop beside theirs would take its rows.
+        return every(seconds if getattr(work, "func", None) is erase_old_content else seconds / 4, work)
+
+    monkeypatch.setattr(schedule, "every", more_often)
     monkeypatch.setattr(thresholds, "POLL_FOLDERS_EVERY", timedelta(0))
     monkeypatch.setattr(backoff, "CALL", replace(backoff.CALL, first=0.1))
     monkeypatch.setattr(backoff, "SLACK_MESSAGE", replace(backoff.SLACK_MESSAGE, first=0.25))
