@@ -1,9 +1,11 @@
+import pytest
 from playwright.async_api import expect
 
 from bot.slack import review_queue
 from tests.stack.test_away import day
 
 
+@pytest.mark.long
 async def test_a_reviewer_asks_works_through_the_inbox_and_hands_over(world, page, monkeypatch):
     monkeypatch.setattr(review_queue, "DOUBLE_CLICK_SECONDS", 0)
     await world.use_shipped("loan")

@@ -4,6 +4,8 @@ import asyncio
 import json
 import sys
 
+import pytest
+
 from bot.services import tokens, waiting
 from tests.stack.agent_support import (
     ADVICE,
@@ -25,6 +27,7 @@ async def run(*arguments):
     return printed
 
 
+@pytest.mark.long
 async def test_a_token_is_made_limited_and_revoked(world):
     use_agent_playbook(world)
     await world.start()

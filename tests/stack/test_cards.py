@@ -133,6 +133,7 @@ async def test_a_post_whose_reply_is_lost_leaves_one_message(world, fault, chann
     assert buttons(await case.receipt()) == []
 
 
+@pytest.mark.long
 async def test_a_duplicate_that_lands_late_is_removed(world):
     await world.start()
     await world.slack.fault("chat.postMessage", mode="land_late", seconds=5, channel="CREFUNDS")

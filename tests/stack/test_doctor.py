@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from ruamel.yaml import YAML
 
 from bot.doctor import SCOPES, run_checks
@@ -17,6 +18,7 @@ def test_the_scopes_are_the_manifests():
     assert set(YAML().load(ROOT / "manifest.yml")["oauth_config"]["scopes"]["bot"]) == SCOPES
 
 
+@pytest.mark.long
 async def test_a_sound_installation_passes_and_is_left_as_it_was(world):
     await world.use_claude()
     await world.start()

@@ -5,6 +5,7 @@ import json
 import re
 from uuid import UUID
 
+import pytest
 import rfc8785
 
 from bot.services.admin import exporting
@@ -23,6 +24,7 @@ async def exported(*options):
     return [json.loads(line) for line in output.split("\n")[:-1]]
 
 
+@pytest.mark.long
 async def test_an_auditor_needs_nothing_but_the_export(world):
     world.shop.orders["o1"] |= {"ratio": 1e-7, "large": 1e21}
     await world.start()

@@ -255,6 +255,7 @@ async def test_facts_that_were_never_signalled_still_stop_an_approval(world, mon
     assert world.shop.posts == 0
 
 
+@pytest.mark.long
 async def test_an_update_that_lands_late_does_not_bring_buttons_back(world):
     await world.start()
     case = await world.in_review(amount=600)

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from tests.claudesim import error
 from tests.world import until, words
 
@@ -129,6 +131,7 @@ async def test_admins_are_told_when_no_worker_is_polling(world):
     assert (resolved["ts"], "Signoff is stuck" in words(resolved)) == (incident["ts"], True)
 
 
+@pytest.mark.long
 async def test_a_step_that_keeps_failing_can_be_cancelled_and_the_next_stuck_case_is_announced(world):
     world.env["SIGNOFF_STUCK_AFTER"] = "2s"
     world.expects_errors = True
