@@ -47,7 +47,7 @@ async def template(postgres):
 @pytest.fixture
 async def database_url(postgres, template):
     name = f"test_{secrets.token_hex(4)}"
-    await run_sql(postgres.url, f"create database {name} template {template}")
+    await run_sql(postgres.url, f"create database {name} template {template} strategy file_copy")
     yield make_conninfo(postgres.url, dbname=name)
     await run_sql(postgres.url, f"drop database {name} with (force)")
 
@@ -59,7 +59,7 @@ def short_waits(monkeypatch):
 
     def more_often(seconds, work):
         # Tests run the erasure themselves, and a pass of the loop beside theirs would take its rows.
-        return every(seconds if getattr(work, "func", None) is erase_old_content else seconds / 4, work)
+        return every(seconds if getattr(work, "func", None) is erase_old_content else min(seconds, 1), work)
 
     monkeypatch.setattr(schedule, "every", more_often)
     monkeypatch.setattr(thresholds, "POLL_FOLDERS_EVERY", timedelta(0))

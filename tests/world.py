@@ -43,6 +43,7 @@ async def until(check, what="a condition", seconds=45, pause=0.03):
             return result
         assert time.monotonic() < deadline, f"Gave up waiting for {what() if callable(what) else what}"
         await asyncio.sleep(pause)
+        pause = min(pause * 1.5, 0.2)  # Looking takes processor time from the work that is waited for.
 
 
 def texts(node):

@@ -94,6 +94,7 @@ async def test_the_claude_loop_runs_only_what_was_approved(world, env):
 
 
 @pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="needs curl and jq")
+@pytest.mark.long
 async def test_the_shell_script_deploys_only_what_was_approved(world, env):
     async def deploy(key, *command, **changes):
         return await start(world, env | changes, "bash", "deploy.sh", key, "web", "1.2", *command)

@@ -106,6 +106,7 @@ async def test_text_stays_text_and_a_failed_click_is_shown(page, client):
     await expect(page.get_by_text("Approve a case")).to_be_hidden()
 
 
+@pytest.mark.long
 async def test_a_long_channel_keeps_its_place_and_the_draft(page, sim, client):
     async def say(text, **fields):
         return (await sim.control.say(user="UREVIEWER2", channel=REVIEW, text=text, **fields))["ts"]

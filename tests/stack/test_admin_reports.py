@@ -4,6 +4,8 @@ import asyncio
 import re
 from datetime import timedelta
 
+import pytest
+
 from bot.services.admin import listing, stats
 from bot.slack import interaction
 from signoff.store import reports
@@ -22,6 +24,7 @@ def rows_read(plan):
     )
 
 
+@pytest.mark.long
 async def test_lists_stay_small_and_indexed_with_ten_thousand_open_cases(world):
     await world.start()
     case = await world.in_review(order_id="x" * 150)

@@ -71,6 +71,7 @@ async def test_an_auditor_needs_nothing_but_the_export(world):
     assert (code, output) == (1, "") and "refund" in errors
 
 
+@pytest.mark.long
 async def test_a_persons_export_has_what_they_filed_for_another(world):
     use_agent_playbook(world)
     await world.start()

@@ -197,6 +197,7 @@ def rows_read(plan):
     return max([own, *map(rows_read, plan.get("Plans", []))])
 
 
+@pytest.mark.long
 async def test_ten_thousand_open_cases_fit_and_are_not_all_read(world):
     await world.start()
     await world.in_review()

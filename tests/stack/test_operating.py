@@ -99,6 +99,7 @@ async def test_each_new_connection_gets_the_password_of_its_time(world, monkeypa
         assert await (await database.execute("select user")).fetchall() == [{"user": role}]
 
 
+@pytest.mark.long
 async def test_the_cli_takes_the_password_command_and_never_shows_its_output(world):
     await world.start()
     real, url = (

@@ -4,6 +4,8 @@ import io
 import shutil
 from datetime import timedelta
 
+import pytest
+
 from bot.services.admin import exporting
 from signoff.store import deploys
 from signoff.store.export import Selection
@@ -48,6 +50,7 @@ async def test_an_older_process_applies_the_newer_quorum_and_open_cards_are_repl
     )
 
 
+@pytest.mark.long
 async def test_an_older_process_that_restarts_takes_over_only_once_the_newer_is_gone(world, monkeypatch):
     set_quorum(world, 1)
     await world.start()

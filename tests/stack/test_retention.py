@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from bot.loops.retention import erase_old_content
 from tests.claudesim import tool_use
 from tests.stack import agent_support as agent
@@ -30,6 +32,7 @@ async def erase(world):
     await erase_old_content(world.signoff)
 
 
+@pytest.mark.long
 async def test_content_goes_and_the_record_of_decisions_stays(world):
     (world.folder / "refund/tools.py").write_text(TOOLS)
     tool = {"description": "Fails.", "parameters": {"id": {"type": "text"}}, "python": "tools.broken"}
@@ -126,6 +129,17 @@ async def test_content_goes_and_the_record_of_decisions_stays(world):
     await world.rows("update commands set details = '{\"reason\": \"MARKlate\"}' where actor = 'UREVIEWER2'")
     await erase(world)
     assert "late" not in await markers(world)
+
+
+async def test_only_a_closed_cases_content_goes(world):
+    world.env["SIGNOFF_RETENTION_DAYS"] = "30"
+    await world.start()
+    await world.in_review(order_id="MARKopen")
+    case = await world.in_review(order_id="MARKrequest")
+    await case.approve()
+    await case.reaches(status="approved")
+    await erase(world)
+    assert await markers(world) == {"open"}
 
 
 async def test_nothing_is_erased_until_retention_is_set(world):

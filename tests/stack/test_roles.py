@@ -182,6 +182,7 @@ async def test_what_each_button_opens_for_each_role(office):
             await assert_no_leak(office, role, shown)
 
 
+@pytest.mark.long
 async def test_what_each_button_and_form_changes_for_each_role(office):
     said = await requesters_words(office)
 
