@@ -1,6 +1,8 @@
 """What the app's manifest allows it to do."""
 
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
@@ -19,9 +21,15 @@ EVENT_SCOPES = {
 }
 
 
+@lru_cache(maxsize=4)
+def _parsed(text: bytes) -> Any:
+    """Cached, because each test starts a simulator."""
+    return YAML(typ="safe").load(text)
+
+
 class Manifest:
     def __init__(self, path: Path) -> None:
-        document = YAML(typ="safe").load(path)
+        document = _parsed(path.read_bytes())
         features, settings = document.get("features", {}), document.get("settings", {})
         self.bot_name: str = features["bot_user"]["display_name"]
         self.scopes: set[str] = set(document["oauth_config"]["scopes"]["bot"])

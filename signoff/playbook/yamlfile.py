@@ -46,8 +46,10 @@ def line_of(source: str, location: Location) -> int:
 
 def _document(source: str, file: str) -> Json:
     try:
-        _check_expansion(YAML(typ="safe", pure=True).compose(source), file)
-        return plain(YAML(typ="safe", pure=True).load(source))
+        yaml = YAML(typ="safe", pure=True)
+        root = yaml.compose(source)
+        _check_expansion(root, file)
+        return plain(root and yaml.constructor.construct_document(root))
     except MarkedYAMLError as error:
         problem = f"This is not valid YAML: {str(error.problem).partition(' with value')[0]}."
         remedy = f"Indent with spaces and give each key once. {_QUOTING}"
