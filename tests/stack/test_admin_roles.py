@@ -12,6 +12,8 @@ from signoff.cases.eligibility import state_of
 from tests.stack import admin_support
 from tests.world import until, words
 
+pytestmark = pytest.mark.long
+
 READERS = {"admin", "auditor"}
 ROLES = {
     "requester": "UREQUESTER",

@@ -15,6 +15,8 @@ from tests.stack.agent_support import propose, use_agent_playbook
 from tests.stack.operating_support import signoff
 from tests.stack.test_own_playbooks_privacy import keep_fields
 
+pytestmark = pytest.mark.long
+
 FORMULA = '=HYPERLINK("x")\n\\n "é", \u2028 end'
 
 
@@ -24,7 +26,6 @@ async def exported(*options):
     return [json.loads(line) for line in output.split("\n")[:-1]]
 
 
-@pytest.mark.long
 async def test_an_auditor_needs_nothing_but_the_export(world):
     world.shop.orders["o1"] |= {"ratio": 1e-7, "large": 1e21}
     await world.start()
@@ -71,7 +72,6 @@ async def test_an_auditor_needs_nothing_but_the_export(world):
     assert (code, output) == (1, "") and "refund" in errors
 
 
-@pytest.mark.long
 async def test_a_persons_export_has_what_they_filed_for_another(world):
     use_agent_playbook(world)
     await world.start()

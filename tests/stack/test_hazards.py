@@ -10,6 +10,8 @@ from tests.claudesim import error, tool_use
 from tests.stack.test_agent import last_results, recommend
 from tests.world import TOKEN, buttons, until, words
 
+pytestmark = pytest.mark.long
+
 REVIEW_IDS = "select c.number, r.review_id from rounds r join cases c on c.id = r.case_id"
 DISK_FULL = """
 create function disk_full() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
@@ -255,7 +257,6 @@ async def test_facts_that_were_never_signalled_still_stop_an_approval(world, mon
     assert world.shop.posts == 0
 
 
-@pytest.mark.long
 async def test_an_update_that_lands_late_does_not_bring_buttons_back(world):
     await world.start()
     case = await world.in_review(amount=600)

@@ -2,8 +2,6 @@
 
 import asyncio
 
-import pytest
-
 from demo import services
 from tests.claudesim import hang
 from tests.drill.processes import kill, serve
@@ -13,6 +11,8 @@ from tests.world import until
 WITH_A_SHORT_DRAIN = """
 from activities import worker
 from bot.cli.app import main
+
+pytestmark = pytest.mark.long
 worker.DRAIN_TIME /= 100
 main()
 """
@@ -35,7 +35,6 @@ async def test_two_clicks_that_reach_two_bots_count_once(world):
     assert (world.shop.posts, len(await case.cards())) == (1, 1)
 
 
-@pytest.mark.long
 async def test_a_click_counts_when_its_process_dies_right_after_the_ack(world):
     await world.configure()
     process = await serve(world, api=True)
@@ -75,7 +74,6 @@ async def test_buttons_work_after_everything_restarts(world):
         await world.stop()
 
 
-@pytest.mark.long
 async def test_sigterm_in_a_model_call_is_not_a_cancellation(world):
     claude = await world.use_claude()
     claude.script = [hang(60), recommend()]
@@ -93,7 +91,6 @@ async def test_sigterm_in_a_model_call_is_not_a_cancellation(world):
     assert await world.rows("select from events where kind in ('attempt_failed', 'case_concluded')") == []
 
 
-@pytest.mark.long
 async def test_a_case_finishes_after_postgres_was_stopped_and_would_wait_for_ever(world):
     world.expects_errors = True
     postgres = await world.stack.enter_async_context(services.postgres(world.folder))

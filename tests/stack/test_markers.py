@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
+
 from tests.claudesim import Raw, error, tool_use
 from tests.drill.markers import STEM, leaks_in_history, leaks_in_log, marked
 from tests.drill.processes import serve
 from tests.stack.test_agent import recommend
 from tests.world import until
+
+pytestmark = pytest.mark.long
 
 TOOLS = f"""
 def broken(**_): raise ValueError("{marked("toolerror")}")

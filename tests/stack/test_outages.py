@@ -8,6 +8,8 @@ from psycopg.conninfo import conninfo_to_dict
 from tests.conftest import run_sql
 from tests.world import until
 
+pytestmark = pytest.mark.long
+
 
 @asynccontextmanager
 async def database_down(world, postgres):
@@ -38,7 +40,6 @@ async def test_a_click_that_cannot_be_stored_is_told_so_and_works_afterwards(wor
     await case.card(showing="verified")
 
 
-@pytest.mark.long
 async def test_a_case_finishes_after_postgres_was_lost_during_its_action(world, postgres):
     del world.playbook["action"]["run"]["idempotency_header"]
     world.shop.may_answer_posts.clear()

@@ -9,6 +9,8 @@ from tests.shop import refund_playbook
 from tests.stack.admin_support import said
 from tests.world import until, words
 
+pytestmark = pytest.mark.long
+
 BREAK, MEND = "alter table limits rename to gone", "alter table gone rename to limits"
 
 

@@ -9,6 +9,8 @@ from tests.stack import agent_support as agent
 from tests.stack.operating_support import postgres_tool, signoff
 from tests.world import until
 
+pytestmark = pytest.mark.long
+
 
 async def back_up(world):
     await world.quiet()
@@ -29,7 +31,6 @@ async def reconcile(trust_temporal=False, give_up=False):
         return await work.run(), told
 
 
-@pytest.mark.long
 async def test_an_action_that_ran_after_the_backup_does_not_run_twice(world):
     # Only Signoff stands between an approval and a second refund.
     del world.playbook["action"]["run"]["idempotency_header"]
@@ -95,7 +96,6 @@ async def test_a_restore_holds_actions_even_if_nobody_remembers_to(world):
     assert world.shop.posts == 1
 
 
-@pytest.mark.long
 async def test_no_case_ends_without_its_action_before_it_is_reconciled(world):
     await world.start()
     paid, overdue = await world.in_review(), await world.in_review()

@@ -8,6 +8,8 @@ from tests.claudesim import tool_use
 from tests.stack.test_away import hand_over
 from tests.world import until, words
 
+pytestmark = pytest.mark.long
+
 
 class Ticket:
     def __init__(self, helpdesk, id):
