@@ -2,17 +2,19 @@
 
 import asyncio
 
+import pytest
+
 from demo import services
 from tests.claudesim import hang
 from tests.drill.processes import kill, serve
 from tests.stack.test_agent import recommend
 from tests.world import until
 
+pytestmark = pytest.mark.long
+
 WITH_A_SHORT_DRAIN = """
 from activities import worker
 from bot.cli.app import main
-
-pytestmark = pytest.mark.long
 worker.DRAIN_TIME /= 100
 main()
 """
