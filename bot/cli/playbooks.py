@@ -193,10 +193,11 @@ def _card_lines(run: "DryRun") -> list[str]:
     from bot.slack.views.blocks import one_line
     from bot.slack.views.markup import PLAIN
     from signoff.cases.eligibility import can_be_approved
-    from signoff.playbook.forms import beneficiaries
+    from signoff.playbook.forms import beneficiary
 
     case, round, proposal = run.file.case, run.round, run.round.proposal
-    others = (f"for {one}" for one in beneficiaries(run.file.spec, case.request) if one != case.requester)
+    person = beneficiary(run.file.spec, case.request)
+    others = [f"for {person}"] if person and person != case.requester else []
     entries = [
         f"{case.number} · {one_line(proposal.summary, 150)}",
         " · ".join([run.file.spec.title, f"requested by {case.requester}", *others]),

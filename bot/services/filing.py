@@ -128,7 +128,7 @@ async def _file(
 ) -> Filed:
     spec, now = playbook.spec, clock()
     filers = [requester, *([filing.filed_by] if filing.filed_by else [])]
-    request_key, beneficiaries = forms.case_key(spec, request), forms.beneficiaries(spec, request)
+    request_key, beneficiary = forms.case_key(spec, request), forms.beneficiary(spec, request)
     case = Case(
         id=uuid4(),
         number="",
@@ -138,8 +138,8 @@ async def _file(
         keyed_by_caller=filing.key is not None,
         request_key=request_key,
         requester=requester,
-        beneficiary=next(iter(beneficiaries), None),
-        barred=list(dict.fromkeys([*filers, *beneficiaries])),
+        beneficiary=beneficiary,
+        barred=list(dict.fromkeys(filter(None, [*filers, beneficiary]))),
         request=request,
         created_at=now,
         deadline=now + spec.review.deadline,

@@ -134,15 +134,16 @@ def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Stand
         return None
     if file.operation and file.operation.review_id == round.review_id:
         return file.operation
-    return Operation(
-        id=f"{case.id}-{round.number}",
-        case_id=case.id,
-        review_id=round.review_id,
-        kind="action",
-        action=action,
-        approvers=[vote.user for vote in round.approvals],
-        on_behalf_of=[vote.on_behalf_of for vote in round.approvals if vote.on_behalf_of],
+    operation = Operation(
+        id=f"{case.id}-{round.number}", case_id=case.id, review_id=None, kind="action", action=action
     )
+    note_approval(operation, round)
+    return operation
+
+
+def note_approval(operation: Operation, round: Round) -> None:
+    operation.review_id, operation.approvers = round.review_id, [vote.user for vote in round.approvals]
+    operation.on_behalf_of = [vote.on_behalf_of for vote in round.approvals if vote.on_behalf_of]
 
 
 def may_resend(file: CaseFile, operation: Operation, seen: Seen) -> bool:

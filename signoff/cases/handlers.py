@@ -165,8 +165,9 @@ def _revise(
     if request != case.request:
         file.redraw_receipt()
     case.request, case.revision = request, case.revision + 1
-    case.beneficiary = next(iter(forms.beneficiaries(file.spec, request)), None)
-    case.barred = list(dict.fromkeys([*case.barred, *forms.beneficiaries(file.spec, request)]))
+    case.beneficiary = forms.beneficiary(file.spec, request)
+    if case.beneficiary and case.beneficiary not in case.barred:
+        case.barred = [*case.barred, case.beneficiary]
     if case.request_key != (key := forms.case_key(file.today.spec, request)):
         # What a reviewer or a program changed is still the request that was filed, and may be sent again.
         case.filed_key = None if author == case.requester else case.filed_key or case.request_key

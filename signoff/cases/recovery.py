@@ -19,8 +19,7 @@ def adopt(file: CaseFile, operation: Operation, effect: Effect, round_number: in
         earlier.effect, earlier.check_at = "absent", None
         file.changes.operations[earlier.id] = earlier
     if round and round.state == "approved" and operation.kind == "action" and round.number == round_number:
-        operation.review_id, operation.approvers = round.review_id, [vote.user for vote in round.approvals]
-        operation.on_behalf_of = [vote.on_behalf_of for vote in round.approvals if vote.on_behalf_of]
+        effects.note_approval(operation, round)
     else:
         lifecycle.end_round(file, "void", "restored")
     # A later round must not take this operation's number.

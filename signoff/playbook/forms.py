@@ -68,8 +68,8 @@ def clean_request(spec: Spec, raw: Mapping[str, object], requester: str) -> dict
     return request
 
 
-def beneficiaries(spec: Spec, request: Mapping[str, Json]) -> list[str]:
-    return [request[spec.beneficiary]] if spec.beneficiary and spec.beneficiary in request else []
+def beneficiary(spec: Spec, request: Mapping[str, Json]) -> str | None:
+    return request.get(spec.beneficiary) if spec.beneficiary else None
 
 
 def show(field: Field | None, value: Json) -> str:

@@ -35,6 +35,8 @@ class Change:
 class Deploy:
     def __init__(self, database: Database, library: Library) -> None:
         self._database, self._library, self._process = database, library, uuid.uuid4()
+        self._hashes = [one.hash for one in library.own.values()]
+        self._hashes += map(digest, library.files_at_start.items())
         self._waiting: list[Change] = []
 
     async def start(self) -> None:
@@ -61,9 +63,9 @@ class Deploy:
         await self._note(self._database, stopped=True)
 
     async def _note(self, executor: Database | Connection, *, stopped: bool) -> None:
-        library = self._library
-        hashes = [*(one.hash for one in library.own.values()), *map(digest, library.files_at_start.items())]
-        await sql.note_process(executor, id=self._process, hashes=hashes, stopped=stopped, gone=GONE_AFTER)
+        await sql.note_process(
+            executor, id=self._process, hashes=self._hashes, stopped=stopped, gone=GONE_AFTER
+        )
 
     async def _lock(self, connection: Connection) -> None:
         await sql.lock(connection)

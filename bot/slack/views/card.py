@@ -68,8 +68,8 @@ def card(file: CaseFile, round: Round, ids: dict[str, str], twins: Sequence[Case
     """`ids` has the Slack id of each of the round's reviewers. `twins` are other cases of this request."""
     case, proposal = file.case, round.proposal
     about = [escape(file.spec.title), f"requested by {mention(case.requester)}"]
-    people = forms.beneficiaries(file.spec, proposal.findings.facts["request"])
-    about += [f"for {mention(person)}" for person in people if person != case.requester]
+    person = forms.beneficiary(file.spec, proposal.findings.facts["request"])
+    about += [f"for {mention(person)}"] if person and person != case.requester else []
     about += [f"round {round.number}"] if round.number > 1 else []
     about += [f"filed before as {case.previous}"] if case.previous else []
     top = [header(f"{case.number} · {proposal.summary}"), footnote(" · ".join(about))]

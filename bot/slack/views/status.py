@@ -10,6 +10,7 @@ from bot.slack.views.requests import STATUSES, requester_buttons
 from signoff.cases.casefile import CaseFile
 from signoff.cases.handlers import NUDGE_INTERVAL
 from signoff.cases.records import FINAL_STATUSES, Case, Round
+from signoff.cases.seating import open_places
 from signoff.store.inbox import Requested, Waiting
 
 MAX_CHOICES = 8
@@ -104,7 +105,7 @@ def standing(file: CaseFile, ids: dict[str, str], requester: str, markup: Markup
 def _awaited(round: Round, stage: int, ids: dict[str, str], markup: Markup) -> str:
     names = dict.fromkeys(_name(one, ids.get(one, ""), markup) for one in round.awaiting)
     who = listed(list(names)[:MAX_NAMES], "or")
-    needed = round.stages[stage].quorum - sum(vote.stage == stage for vote in round.approvals)
+    needed = open_places(round).count(stage)
     return f"{needed} approvals from {who}" if needed > 1 else who
 
 

@@ -32,7 +32,7 @@ async def run(connection: Connection) -> None:
                         "request_key": left
                         if case["erased_at"]
                         else forms.case_key(in_force, case["request"]),
-                        "beneficiary": next(iter(forms.beneficiaries(spec, case["request"])), None),
+                        "beneficiary": forms.beneficiary(spec, case["request"]),
                     }
                 )
             await connection.execute(WRITE, [to_json(filled)])
