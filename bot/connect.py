@@ -14,7 +14,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
 
-from bot.loops.schedule import every
+from bot.loops.schedule import every, stop
 from bot.services.context import Signoff
 from bot.settings import Settings, SettingsError
 from signoff.playbook.load import load_all
@@ -79,8 +79,7 @@ async def _deployed(deploy: Deploy) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        keeping_up.cancel()
-        await asyncio.wait([keeping_up])
+        await stop(keeping_up)
         with suppress(psycopg.OperationalError):
             await deploy.stop()
 

@@ -18,6 +18,7 @@ from activities.step import Resources
 from activities.worker import build_worker
 from bot.api.app import build_api
 from bot.connect import connect, database_for
+from bot.loops import schedule
 from bot.loops.deliveries import relay_commands, send_webhooks
 from bot.loops.rechecks import Rechecks
 from bot.loops.retention import erase_old_content
@@ -107,9 +108,7 @@ async def _loops(signoff: Signoff) -> AsyncIterator[None]:
         # A post that is cut off has to be searched for, and a private answer would be sent twice.
         with suppress(TimeoutError):
             await asyncio.wait_for(sender.finish(), TIMEOUT_SECONDS)
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
+        await schedule.stop(*tasks)
 
 
 @asynccontextmanager

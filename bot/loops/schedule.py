@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import structlog
 
 from signoff.store.database import Database, ping, try_to_lead
 
 log = structlog.get_logger()
+CANCEL_AGAIN_SECONDS = 2
 Loop = Callable[[], Awaitable[object]]
 
 
@@ -36,3 +37,11 @@ async def lead(database: Database, loops: list[tuple[float, Loop]]) -> None:
             while True:
                 await asyncio.sleep(2)
                 await ping(connection)
+
+
+async def stop(*tasks: asyncio.Task[Any]) -> None:
+    """Cancels until they end, because a query that finishes in the same moment can swallow a cancellation."""
+    while running := [task for task in tasks if not task.done()]:
+        for task in running:
+            task.cancel()
+        await asyncio.wait(running, timeout=CANCEL_AGAIN_SECONDS)
