@@ -1,44 +1,26 @@
 """Templates: `${...}` is CEL and everything else is literal. Unknown is None."""
 
-import math
-import operator
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from cel_expr_python import cel  # type: ignore[import-untyped]
 from cel_expr_python.ext import ext_strings  # type: ignore[import-untyped]
 
-from signoff.playbook.celtree import UnknownSyntax, free_names
-from signoff.playbook.values import Json, NotPlain, as_text, is_number, plain, plain_number
+from signoff.playbook import arithmetic
+from signoff.playbook.celtree import UnknownSyntax, free_names, with_functions_renamed
+from signoff.playbook.values import MAX_EXACT_INTEGER, Json, NotPlain, as_text, is_number, plain, plain_number
 
 Facts = Mapping[str, Json]
 
-
-def _mixed_arithmetic() -> cel.CelExtension:
-    """Every number in the facts is a double, and plain CEL has no `amount * 2`."""
-    double, integer = cel.Type.DOUBLE, cel.Type.INT
-    operators: dict[str, Callable[[float, float], float]] = {
-        "_+_": operator.add,
-        "_-_": operator.sub,
-        "_*_": operator.mul,
-        "_/_": operator.truediv,
-        "_%_": math.fmod,
-    }
-    functions = []
-    for name, function in operators.items():
-        pairs = [[double, integer], [integer, double], *([[double, double]] if name == "_%_" else [])]
-        overloads = [
-            cel.Overload(f"{function.__name__}_mixed_{index}", double, pair, impl=function)
-            for index, pair in enumerate(pairs)
-        ]
-        functions.append(cel.FunctionDecl(name, overloads))
-    return cel.CelExtension("mixed_arithmetic", functions)
-
-
-_EXTENSIONS = [ext_strings.ExtStrings(), _mixed_arithmetic()]
+_EXTENSIONS = [ext_strings.ExtStrings(), arithmetic.AS_WRITTEN]
 _ENVIRONMENT = cel.NewEnv(extensions=_EXTENSIONS)
+_RUNTIME = cel.NewEnv(extensions=[ext_strings.ExtStrings(), arithmetic.AS_RUN])
+_MACRO = re.compile(r"(?<![\w.])(?P<list>\w+(?:\.\w+)*)\.(?P<macro>filter|map|exists|all)\(")
+_PART = 1000
 
 
 class ExpressionError(ValueError):
@@ -48,7 +30,6 @@ class ExpressionError(ValueError):
 @dataclass(frozen=True)
 class Expression:
     source: str
-    program: cel.Expression
 
     @property
     def names(self) -> frozenset[str]:
@@ -59,22 +40,20 @@ class Expression:
         return self.source.split(".") if self.names == {self.source} else []
 
     def value(self, facts: Facts) -> Json:
+        try:
+            return self.value_or_fault(facts)
+        except NotPlain:
+            return None
+
+    def value_or_fault(self, facts: Facts) -> Json:
+        """Raises NotPlain for a result that is too large, or takes too many steps."""
         # Most expressions only name a single value, and looking that up takes a fraction of CEL's time.
-        found: Json = facts
-        for name in self._path:
-            found = found.get(name) if isinstance(found, Mapping) else None
+        found = _at(facts, self._path)
         if isinstance(found, str | bool):
             return found
         if is_number(found):
             return plain_number(found)
-        scope = _for_cel({name: facts.get(name) for name in roots(self.names)})
-        result = self.program.eval(data=scope)
-        if result.type() == cel.Type.ERROR:
-            return None
-        try:
-            return plain(result.plain_value())
-        except NotPlain:
-            return None
+        return plain(_run(self.source, _for_cel({name: facts.get(name) for name in roots(self.names)})))
 
 
 @lru_cache(maxsize=4096)
@@ -138,10 +117,59 @@ def _leading_expression(text: str) -> tuple[Expression, str]:
     for brace in re.finditer("}", text):
         source = text[: brace.start()].strip()
         try:
-            return Expression(source, _ENVIRONMENT.compile(source, disable_check=True)), text[brace.end() :]
+            _ENVIRONMENT.compile(source, disable_check=True)
+            return Expression(source), text[brace.end() :]
         except RuntimeError as error:
             problem = _explain(source, error)
     raise ExpressionError(problem)
+
+
+@lru_cache(maxsize=4096)
+def _program(source: str) -> cel.Expression:
+    tree = _ENVIRONMENT.compile(source, disable_check=True).serialize()
+    return _RUNTIME.deserialize(with_functions_renamed(tree, arithmetic.STAND_INS))
+
+
+def _run(source: str, scope: dict[str, Json]) -> Json:
+    try:
+        result = _program(source).eval(data=scope)
+    except RuntimeError as error:
+        return _run_in_parts(source, scope) if "Iteration budget" in str(error) else None
+    return None if result.type() == cel.Type.ERROR else result.plain_value()
+
+
+def _run_in_parts(source: str, scope: dict[str, Json]) -> Json:
+    """CEL stops after 10,000 steps of its macros. So one over a long list is worked out first, in parts."""
+    for match in _MACRO.finditer(source):
+        items = _at(scope, match["list"].split("."))
+        call = isinstance(items, list) and len(items) > _PART and _macro_call(source, match.end("list"))
+        if not call or not roots(_references(match["list"] + call)) <= set(scope):
+            continue
+        name = f"_{len(scope)}"
+        found = [
+            _run(name + call, scope | {name: items[start : start + _PART]})
+            for start in range(0, len(items), _PART)
+        ]
+        if None in found:
+            return None
+        join = {"exists": any, "all": all}.get(match["macro"], lambda lists: [*chain(*lists)])
+        return _run(source.replace(match["list"] + call, name), scope | {name: join(found)})
+    raise NotPlain("an expression takes over 10,000 steps")
+
+
+def _macro_call(source: str, start: int) -> str:
+    """From the dot at `start` to its closing bracket."""
+    for bracket in re.finditer(r"\)", source[start:]):
+        with suppress(RuntimeError):
+            _ENVIRONMENT.compile("list" + source[start : start + bracket.end()], disable_check=True)
+            return source[start : start + bracket.end()]
+    return ""
+
+
+def _at(value: Json, path: list[str]) -> Json:
+    for name in path:
+        value = value.get(name) if isinstance(value, Mapping) else None
+    return value
 
 
 @lru_cache(maxsize=4096)
@@ -179,4 +207,6 @@ def _for_cel(value: Json) -> Json:
     if isinstance(value, list):
         return [_for_cel(item) for item in value]
     # Otherwise `amount / income` would truncate whenever both happen to be whole.
-    return float(value) if is_number(value) else value
+    if type(value) is int:
+        return float(value) if abs(value) <= MAX_EXACT_INTEGER else str(value)
+    return value

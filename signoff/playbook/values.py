@@ -65,7 +65,14 @@ def plain_number(number: int | float | Decimal) -> Json:
         return None
     if not -MAX_EXACT_INTEGER <= number <= MAX_EXACT_INTEGER:
         return str(number)
+    number = without_residue(number) if isinstance(number, float) else number
     return int(number) if number == int(number) else float(number)
+
+
+def without_residue(number: float) -> float:
+    """0.30000000000000004 is 0.3. A number with 13 to 15 significant digits, or more, is meant as it is."""
+    short = float(f"{number:.12g}")
+    return short if short == float(f"{number:.15g}") and not number.is_integer() else number
 
 
 def plain(value: object, redact: Callable[[str], str] = str) -> Json:

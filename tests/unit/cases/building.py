@@ -49,7 +49,10 @@ def _parsed(source):
 
 
 def filed(amount=ONE_STAGE, **parts):
-    book = playbook(**parts)
+    return filed_under(playbook(**parts), amount)
+
+
+def filed_under(book, amount):
     case = Case(
         id=UUID(int=1),
         number="REFUND-1",

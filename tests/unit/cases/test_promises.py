@@ -3,12 +3,11 @@
 import json
 from collections import Counter
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from random import Random
 from typing import get_args
-from uuid import UUID
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,17 +15,16 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, invariant, rule, run_state_machine_as_test
 
 from signoff.cases import eligibility, proposals, settle
-from signoff.cases.casefile import CaseFile, Today
 from signoff.cases.commands import DECISIONS, Command
 from signoff.cases.eligibility import Standing
 from signoff.cases.handlers import Checked, needs_check
-from signoff.cases.records import Case, Effect, Evidence, Reply, ReplyTo, Seen
+from signoff.cases.records import Effect, Evidence, Reply, ReplyTo, Seen
 from signoff.playbook import load
 from tests.shop import refund_playbook
 from tests.unit.cases.acting import CHANCE, FATES, WELL, Acting, reached
+from tests.unit.cases.building import filed_under
 from tests.unit.cases.payments import LOOK_UPS, Payments
 
-START = datetime(2030, 1, 1, tzinfo=UTC)
 PEOPLE = ["UA", "UB", "UBOTH", "UFINANCE", "UREQUESTER", "UGUEST"]
 AMOUNTS = st.sampled_from([100, 400, 900, 2000])
 MAX_AGE = timedelta(hours=10)
@@ -51,22 +49,7 @@ class Review(Acting):
     @initialize(amount=AMOUNTS, chance=CHANCE)
     def file_a_request(self, amount, chance):
         look_up, deduplicates = chance.choice(list(LOOK_UPS)), chance.choice([True, False])
-        book = playbook(look_up, deduplicates)
-        case = Case(
-            id=UUID(int=1),
-            number="REFUND-1",
-            playbook="refund",
-            playbook_hash=book.hash,
-            key="k",
-            keyed_by_caller=True,
-            requester="UREQUESTER",
-            barred=["UREQUESTER"],
-            request={"order_id": "A1", "amount": amount},
-            created_at=START,
-            deadline=START + timedelta(days=30),
-            progress_at=START,
-        )
-        self.file = CaseFile(case, book, Today(book.spec, {"north": {"usual_days": 30}}, 1, False), START)
+        self.file = filed_under(playbook(look_up, deduplicates), amount)
         self.groups = {
             "@agents": {"UA", "UB", "UBOTH", "UREQUESTER", "UGUEST"},
             "@finance": {"UBOTH", "UFINANCE"},
@@ -100,6 +83,12 @@ class Review(Acting):
             self.submit(
                 "approve", person, list(self.shown)[max(-1 - age, -len(self.shown))], reason="Why not"
             )
+
+    @rule(fates=FATES)
+    def the_requester_withdraws_once_it_is_sent(self, fates):
+        self.everyone_approves_and_one_may_then_leave(None, fates)
+        if self.file.operation and self.file.operation.unresolved:
+            self.submit("withdraw", "UREQUESTER")
 
     @rule(leaves=st.sampled_from([None, None, "UA", "UFINANCE"]), fates=FATES)
     def everyone_approves_and_one_may_then_leave(self, leaves, fates):
