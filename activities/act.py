@@ -4,7 +4,7 @@ from activities.step import BackOff, StepRun
 from signoff.cases import effects, settle
 from signoff.cases.casefile import CaseFile
 from signoff.cases.effects import LookedUp, Sent
-from signoff.cases.records import Operation
+from signoff.cases.operations import Operation
 from signoff.store import cases
 from signoff.store.clock import clock
 from workflows.messages import Position
@@ -62,8 +62,8 @@ async def _reconcile(run: StepRun, file: CaseFile, operation: Operation) -> Posi
 
 
 async def _send(run: StepRun, file: CaseFile, operation: Operation) -> Position:
-    sent = await run.resources.caller.send(file.playbook, effects.action_of(file, operation), operation)
-    looked_up = None if effects.is_final(operation, sent) else await _look_up(run, file, operation)
+    action = effects.action_of(file, operation)
+    sent, looked_up = await run.resources.caller.attempt(file.playbook, action, operation)
     return await _observe(run, file, operation.id, sent, looked_up)
 
 

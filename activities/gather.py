@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Iterable
 from datetime import timedelta
 
 from activities.step import BackOff, Budget, StepRun
-from signoff.calls.run import start_evidence, try_read
+from signoff.calls.evidence import start_evidence, try_read
 from signoff.cases import lifecycle, proposals, supplied
 from signoff.cases.casefile import CaseFile
 from signoff.cases.records import Evidence, Note, Values
 from signoff.playbook import plans
-from signoff.playbook.schema import Call
+from signoff.playbook.calls import Call
+from signoff.playbook.scalars import is_user
 from signoff.slack.client import SlackError, download
 from signoff.store import cases, evidence
 from signoff.store.evidence import StoredFile
@@ -25,27 +26,32 @@ async def gather(run: StepRun, file: CaseFile) -> Position:
     notes = await notes_of(run, file)
     if any(note.files for note in notes):
         await _keep_files(run, file)
-    found = await _collect(run, file)
-    return await run.finish(file, lambda locked: _conclude(run, locked, found, notes))
+    person = file.case.requester
+    wanted = "requester" in file.context_used and is_user(person)
+    requester = await run.resources.directory.profile(person) if wanted else None
+    found = await _collect(run, file, requester)
+    return await run.finish(file, lambda locked: _conclude(run, locked, found, requester, notes))
 
 
 async def notes_of(run: StepRun, file: CaseFile) -> list[Note]:
     return await cases.notes(run.resources.database, file.case.id) if file.case.revision > 1 else []
 
 
-async def _collect(run: StepRun, file: CaseFile) -> list[Evidence]:
+async def _collect(run: StepRun, file: CaseFile, requester: Values | None) -> list[Evidence]:
     tools = await Tools.of(run, file)
 
     async def fetch(name: str, scope: Values) -> Evidence:
         call = file.spec.evidence[name]
         return await tools.call(f"{name}-{file.case.look}", name, call.label, call, scope, call.max_age)
 
-    gathered = await all_of(start_evidence(file.spec, file.case.request, fetch))
+    gathered = await all_of(start_evidence(file.spec, file.given(requester), fetch))
     return [*gathered, *[await evidence.add(run.resources.database, one) for one in supplied.evidence(file)]]
 
 
-def _conclude(run: StepRun, file: CaseFile, found: list[Evidence], notes: list[Note]) -> None:
-    findings, previous = proposals.find(file, found), file.round
+def _conclude(
+    run: StepRun, file: CaseFile, found: list[Evidence], requester: Values | None, notes: list[Note]
+) -> None:
+    findings, previous = proposals.find(file, found, requester), file.round
     if (round := file.live_round) and proposals.keep_or_void(file, round, findings):
         return
     if proposals.hold_for_thresholds(file):
@@ -91,8 +97,7 @@ class Tools:
         self, id: str, name: str, label: str, call: Call, scope: Values, max_age: timedelta | None = None
     ) -> Evidence:
         run, case = self._run, self._file.case
-        # A path can hold values that are not among the arguments, and they too make a call distinct.
-        identity = plans.arguments(call, scope) | plans.path_values(call, scope)
+        identity = plans.inputs(call, scope)
         for item in self._stored:
             current = item.look == case.look or item.expires_at is None or item.expires_at > run.now()
             if item.name == name and item.arguments == identity and current:

@@ -16,6 +16,7 @@ from signoff.model import prompt, replies
 from signoff.model.claude import ModelError, Reply
 from signoff.model.replies import Advice, ToolUse
 from signoff.playbook import forms
+from signoff.playbook.errors import InputError
 from signoff.playbook.schema import ModelSettings
 from signoff.store import events, evidence
 from signoff.store.evidence import Turn
@@ -155,20 +156,23 @@ def _check(conversation: Conversation, use: ToolUse, uses: list[ToolUse], cited:
         return f"At most {replies.MAX_TOOL_CALLS} tools run in one turn."
     try:
         return ToolUse(use.id, use.name, forms.clean(spec.tools[use.name].parameters, use.input))
-    except forms.InputError as error:
+    except InputError as error:
         return str(error)
 
 
 async def _call_tools(conversation: Conversation, turn: Turn, uses: list[ToolUse]) -> list[Evidence]:
     file = conversation.file
     tools = await Tools.of(conversation.run, file)
+    given = file.given(
+        conversation.findings.facts.get("requester") if "requester" in file.context_used else None
+    )
     return await all_of(
         tools.call(
             f"{use.name}-{turn.look}-{turn.number}-{index}",
             use.name,
             f"{use.name.replace('_', ' ').capitalize()} (asked by Claude)",
             file.spec.tools[use.name],
-            {"request": file.case.request, "input": use.input},
+            given | {"input": use.input},
         )
         for index, use in enumerate(uses, 1)
     )

@@ -12,7 +12,7 @@ from signoff import backoff
 from signoff.calls.run import Caller
 from signoff.cases import settle
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import WITHOUT_EFFECT
+from signoff.cases.operations import WITHOUT_EFFECT
 from signoff.model.claude import Claude
 from signoff.slack.directory import Directory
 from signoff.store import cases, events

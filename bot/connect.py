@@ -14,6 +14,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
 from temporalio.service import RPCError, RPCStatusCode
 
+from bot.loops.playbooks import PlaybookReloader
 from bot.loops.schedule import every, stop
 from bot.services.context import Signoff
 from bot.settings import Settings, SettingsError
@@ -68,18 +69,20 @@ async def connect(settings: Settings) -> AsyncIterator[Signoff]:
         except SlackError as error:
             if not error.transient:
                 raise SettingsError(f"SLACK_BOT_TOKEN: Slack answers {error.code}.") from None
-        async with _deployed(Deploy(database, library)):
+        async with _deployed(signoff):
             yield signoff
 
 
 @asynccontextmanager
-async def _deployed(deploy: Deploy) -> AsyncIterator[None]:
+async def _deployed(signoff: Signoff) -> AsyncIterator[None]:
+    deploy = Deploy(signoff.database, signoff.library)
     await deploy.start()
     keeping_up = asyncio.create_task(every(2, deploy.keep_up))
+    reloading = asyncio.create_task(every(1, PlaybookReloader(signoff, deploy).poll))
     try:
         yield
     finally:
-        await stop(keeping_up)
+        await stop(keeping_up, reloading)
         with suppress(psycopg.OperationalError):
             await deploy.stop()
 

@@ -17,6 +17,7 @@ from slack_bolt.async_app import AsyncApp
 from activities.step import Resources
 from activities.worker import build_worker
 from bot.api.app import build_api
+from bot.api.hooks import build_hooks
 from bot.connect import connect, database_for
 from bot.loops import schedule
 from bot.loops.deliveries import relay_commands, send_webhooks
@@ -148,6 +149,7 @@ async def _http(signoff: Signoff, bolt: AsyncApp | None) -> AsyncIterator[None]:
     app.add_routes(probes(signoff, is_bot=bolt is not None))
     if bolt:
         app.add_subapp("/v1", build_api(signoff))
+        app.add_subapp("/hooks", build_hooks(signoff))
     if bolt and settings.slack_signing_secret:
         app.router.add_post("/slack/events", partial(_from_slack, bolt))
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)

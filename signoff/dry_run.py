@@ -7,11 +7,13 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from signoff.calls.run import Caller, read_evidence, read_thresholds
+from signoff.calls.evidence import read_evidence, read_thresholds
+from signoff.calls.run import Caller
 from signoff.cases import proposals
 from signoff.cases.casefile import CaseFile, Today
 from signoff.cases.records import Case, Evidence, Round, Values
 from signoff.playbook import forms, policy, thresholds
+from signoff.playbook.errors import InputError
 from signoff.playbook.files import RequestRow
 from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
@@ -39,13 +41,16 @@ class Tested:
     policy_row: str = ""
 
 
-async def try_request(playbook: Playbook, values: Values, requester: str) -> DryRun:
-    """Raises InputError or PlaybookError."""
-    spec, now = playbook.spec, datetime.now(UTC)
-    request = forms.clean_request(spec, values, requester)
+async def try_request(playbook: Playbook, values: Values, requester: Values) -> DryRun:
+    """`requester` has an id, and may have an email and a name. Raises InputError or PlaybookError."""
     async with Caller() as caller:
         table = await read_thresholds(caller, playbook)
-        readings = await read_evidence(caller, playbook, request)
+        return await first_round(caller, new_case(playbook, table, values, requester["id"]), requester)
+
+
+def new_case(playbook: Playbook, table: Table, values: Values, requester: str) -> CaseFile:
+    spec, now = playbook.spec, datetime.now(UTC)
+    request = forms.clean_request(spec, values, requester)
     case = Case(
         id=uuid.uuid4(),
         number=f"{spec.prefix}-0",
@@ -60,23 +65,28 @@ async def try_request(playbook: Playbook, values: Values, requester: str) -> Dry
         deadline=now + spec.review.deadline,
         progress_at=now,
     )
+    return CaseFile(case, playbook, Today(spec, table, policy_version=0, paused=False), now)
+
+
+async def first_round(caller: Caller, file: CaseFile, requester: Values) -> DryRun:
+    calls = file.spec.evidence
+    readings = await read_evidence(caller, file.playbook, file.given(requester))
     evidence = [
         Evidence(
-            case_id=case.id,
+            case_id=file.case.id,
             tool_call_id=name,
-            look=case.look,
+            look=file.case.look,
             name=name,
-            label=spec.evidence[name].label,
-            source=spec.evidence[name].source,
+            label=calls[name].label,
+            source=calls[name].source,
             arguments={},
             result=result,
             error=str(error) if error else None,
-            fetched_at=now,
+            fetched_at=file.now,
         )
         for name, (result, error) in readings.items()
     ]
-    file = CaseFile(case, playbook, Today(spec, table, policy_version=0, paused=False), now)
-    proposals.open_round(file, proposals.find(file, evidence), [], None, None)
+    proposals.open_round(file, proposals.find(file, evidence, requester), [], None, None)
     assert file.round is not None
     return DryRun(file, file.round, evidence)
 
@@ -92,11 +102,12 @@ async def backtest(
         async def test(row: RequestRow) -> Tested:
             try:
                 request = row.request()
-            except forms.InputError as error:
+            except InputError as error:
                 return Tested(row, error=str(error))
-            readings = await read_evidence(caller, playbook, request)
+            given = {"request": request}
+            readings = await read_evidence(caller, playbook, given)
             found = {name: reading.result for name, reading in readings.items()}
-            facts = (proposals.facts_of(request, found, applied(request)) for applied in choosers)
+            facts = (proposals.facts_of(given, found, applied(request)) for applied in choosers)
             missing = {name: str(error) for name, (_, error) in readings.items() if error}
             results = [policy.evaluate(playbook.spec, one) for one in facts]
             label = thresholds.row_label(playbook.spec, tables[0], request)

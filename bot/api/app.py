@@ -53,7 +53,7 @@ _ERRORS = {
 
 
 def build_api(signoff: Signoff) -> web.Application:
-    app, waiting = web.Application(middlewares=[_tell_errors]), Waiting(signoff)
+    app, waiting = web.Application(middlewares=[tell_errors]), Waiting(signoff)
     app.on_shutdown.append(lambda _: waiting.close())
     app.router.add_get("/openapi.json", _describe)
     for route in ROUTES:
@@ -86,7 +86,7 @@ async def _authenticate(signoff: Signoff, request: web.Request) -> Program:
 
 
 @web.middleware
-async def _tell_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def tell_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
     except ValidationError as error:

@@ -10,8 +10,9 @@ from bot.services.access import Program
 from bot.services.health import Health, Verdict
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import Command
+from signoff.cases.operations import Effect
 from signoff.cases.outcomes import UUID_MEANING
-from signoff.cases.records import Effect, Evidence, PolicyResult, Recommendation, Status
+from signoff.cases.records import Evidence, PolicyResult, Recommendation, Status
 from signoff.playbook.policy import Policy
 from signoff.store.reports import Metrics
 

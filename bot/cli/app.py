@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import admin, export, maintenance, playbooks
+from bot.cli import admin, backtest, export, maintenance, playbooks
 from bot.cli.output import SHIPPED_PLAYBOOKS, fail
 
 app = typer.Typer(
@@ -78,7 +78,7 @@ def mcp() -> None:
 
 app.add_typer(admin.app)
 app.add_typer(playbooks.app, name="playbook")
-app.command()(playbooks.backtest)
+app.command()(backtest.backtest)
 app.command()(maintenance.doctor)
 app.command(rich_help_panel="Reports")(export.export)
 app.command()(maintenance.reconcile)

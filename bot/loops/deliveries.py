@@ -18,8 +18,8 @@ from signoff.calls.errors import NotSent
 from signoff.calls.http import open_session
 from signoff.cases import outcomes
 from signoff.cases.casefile import CaseFile, answer_message
-from signoff.cases.messages import Kind, Message, Webhook
-from signoff.playbook.schema import Connection
+from signoff.cases.messages import Kind, Webhook
+from signoff.playbook.connections import Connection
 from signoff.store import events, outbox
 from signoff.store.clock import clock
 
@@ -103,10 +103,7 @@ async def _give_up(signoff: Signoff, file: CaseFile, webhook: Webhook, problem: 
     case = file.case
     text, blocks = notices.webhook_given_up(case.number, webhook.outcome, webhook.connection, problem)
     notice = {"text": text, "blocks": blocks}
-    messages = [
-        Message(key=f"webhook:{webhook.id}:{admin}", kind=Kind.WEBHOOK_GIVEN_UP, recipient=admin, data=notice)
-        for admin in await access.admins(signoff)
-    ]
+    messages = await access.to_admins(signoff, Kind.WEBHOOK_GIVEN_UP, webhook.id, notice)
     data = {"webhook_id": webhook.id, "connection": webhook.connection, "outcome": webhook.outcome}
     async with signoff.database.transaction() as connection:
         await outbox.remove_webhook(connection, webhook.id)

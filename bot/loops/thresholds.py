@@ -12,8 +12,9 @@ from bot.loops.schedule import attempt
 from bot.services import access
 from bot.services.commands import command_id
 from bot.services.context import Signoff
-from signoff.calls.run import Caller, read_thresholds
-from signoff.cases.messages import Kind, Message
+from signoff.calls.evidence import read_thresholds
+from signoff.calls.run import Caller
+from signoff.cases.messages import Kind
 from signoff.playbook.errors import PlaybookError
 from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table, is_sourced, read_table
@@ -28,7 +29,7 @@ class ThresholdPoller:
     def __init__(self, signoff: Signoff) -> None:
         self._signoff = signoff
         # Compared with this process's own last read, so that two deploys don't undo each other's import.
-        self._last_read: dict[str, Table | str] = dict(signoff.library.files_at_start)
+        self._last_read: dict[str, Table | str] = dict(signoff.library.loaded_tables)
 
     async def run(self) -> None:
         """Each poll is a task of its own, since a source can hang."""
@@ -63,7 +64,7 @@ class ThresholdPoller:
                 async with database.transaction() as connection:
                     lasts = CONFIRMATION_LASTS - timedelta(seconds=time.monotonic() - started)
                     await policies.confirm_source(connection, name, read, lasts)
-        elif read != self._last_read[name]:
+        elif read != self._last_read.get(name):
             if isinstance(read, str):
                 await self._tell_admins(playbook, read, command_id(read))
             else:
@@ -75,12 +76,7 @@ class ThresholdPoller:
         """Once for each topic."""
         log.warning("thresholds not imported", playbook=playbook.name, problem=problem)
         data = {"playbook": playbook.name, "problem": problem, "paused": is_sourced(playbook.spec)}
-        messages = [
-            Message(
-                key=f"bad_thresholds:{topic}:{admin}", kind=Kind.BAD_THRESHOLDS, recipient=admin, data=data
-            )
-            for admin in await access.admins(self._signoff)
-        ]
+        messages = await access.to_admins(self._signoff, Kind.BAD_THRESHOLDS, topic, data)
         await outbox.add(self._signoff.database, messages)
 
 

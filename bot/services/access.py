@@ -7,6 +7,8 @@ from bot.services.context import Signoff
 from bot.services.errors import Forbidden, NoSuchCase, OwnCase
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import Standing, identities_of
+from signoff.cases.messages import Kind, Message
+from signoff.cases.records import Values
 from signoff.store import events
 
 Role = Literal["requester", "beneficiary", "reviewer", "onlooker", "admin", "auditor", "program"]
@@ -15,6 +17,8 @@ Role = Literal["requester", "beneficiary", "reviewer", "onlooker", "admin", "aud
 SIGNOFF = "signoff"
 # Alone it is SIGNOFF_API_TOKEN. Any other token is "api:" and its name.
 PROGRAM = "api"
+# With a colon and a trigger's name, the vendor whose webhook filed a case.
+WEBHOOK = "webhook"
 # Followed by a name. Whoever runs the CLI has the database's password, and is an admin by that.
 OPERATOR = "cli:"
 
@@ -53,7 +57,7 @@ class Program:
 
 
 def is_program(actor: str) -> bool:
-    return actor.partition(":")[0] == PROGRAM
+    return actor.partition(":")[0] in (PROGRAM, WEBHOOK)
 
 
 async def require(signoff: Signoff, actor: str, ability: str, file: CaseFile | None = None) -> None:
@@ -84,6 +88,14 @@ async def admins(signoff: Signoff) -> list[str]:
     """Those who hold the role. A guest or an outsider in the admins' group doesn't."""
     named = await signoff.directory.people(signoff.settings.admins)
     return [person for person in named if await signoff.directory.account(person) == "member"]
+
+
+async def to_admins(signoff: Signoff, kind: Kind, topic: str, data: Values) -> list[Message]:
+    """A message for each, which is sent once for each topic."""
+    return [
+        Message(key=f"{kind}:{topic}:{admin}", kind=kind, recipient=admin, data=data)
+        for admin in await admins(signoff)
+    ]
 
 
 async def may_read(signoff: Signoff, actor: str, file: CaseFile) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from signoff.cases.records import Effect, Operation
+from signoff.cases.operations import Effect, Operation
 
 
 class Words(NamedTuple):

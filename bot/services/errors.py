@@ -2,7 +2,7 @@
 
 from psycopg import OperationalError as Unavailable
 
-from signoff.playbook.forms import InputError
+from signoff.playbook.errors import InputError
 from signoff.store.cases import NoSuchCase
 from signoff.store.database import UncertainCommit
 

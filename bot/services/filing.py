@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 from psycopg.errors import UniqueViolation
 
 from bot.services import identity
-from bot.services.access import is_program
+from bot.services.access import WEBHOOK, is_program
 from bot.services.commands import deliver, new_command
 from bot.services.context import Signoff
 from bot.services.errors import Forbidden, InputError, KeyConflict
@@ -16,7 +16,7 @@ from signoff.cases.casefile import CaseFile, Today
 from signoff.cases.commands import Command, Details, Request
 from signoff.cases.messages import Kind
 from signoff.cases.proposals import digest
-from signoff.cases.records import Case, Values
+from signoff.cases.records import UNKNOWN_SENDER, Case, Values
 from signoff.playbook import forms
 from signoff.playbook.errors import nearest
 from signoff.playbook.load import Playbook
@@ -110,6 +110,13 @@ async def offered_to(signoff: Signoff, person: str) -> dict[str, Playbook]:
 
 
 async def _requester(signoff: Signoff, filing: Filing, playbook: Playbook) -> str:
+    spec = playbook.spec
+    if filing.actor.startswith(WEBHOOK) and filing.requester.startswith(UNKNOWN_SENDER):
+        if spec.requesters or (spec.beneficiary and not filing.input.get(spec.beneficiary)):
+            raise InputError(
+                {"requester": "The playbook must know who asks, and the sender is nobody in Slack."}
+            )
+        return filing.requester
     try:
         requester = await identity.identify(signoff, "requester", filing.requester)
         if not await may_request(signoff, playbook, requester):

@@ -7,7 +7,7 @@ from typing import Literal
 from bot.services.effect_words import words_for
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import destination_says
-from signoff.cases.records import WITHOUT_EFFECT, Operation
+from signoff.cases.operations import WITHOUT_EFFECT, Operation
 
 Verdict = Literal[
     "working", "waiting", "stuck", "uncertain", "false_success", "unverified", "healthy", "failed"

@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from urllib.parse import quote, unquote
+
+from yarl import URL
 
 from signoff.calls.errors import NotSent
 from signoff.playbook.schema import Spec
@@ -25,18 +27,37 @@ def setting(variable: str | None) -> str:
 
 def variables(spec: Spec) -> list[str]:
     """The environment variables that the playbook names."""
-    named = [name for one in spec.connections.values() for name in (one.url_env, one.token_env, *one.env)]
-    return list(dict.fromkeys(filter(None, [*named, *spec.secrets])))
+    named = [name for one in spec.connections.values() for name in one.variables]
+    return list(dict.fromkeys([*named, *(one.secret_env for one in spec.triggers.values()), *spec.secrets]))
+
+
+def unset_variables(spec: Spec) -> list[str]:
+    return [name for name in variables(spec) if not os.environ.get(name, "").strip()]
+
+
+def url_setting(variable: str | None) -> URL:
+    try:
+        url = URL(setting(variable))
+    except ValueError:
+        url = URL()
+    if url.scheme not in ("http", "https") or not url.host or url.query_string or url.fragment:
+        raise NotSent(f"{variable} is not an http or https URL without a query.")
+    return url
 
 
 def secret_redactor(spec: Spec) -> Redact:
     """A function that removes secrets from text: the playbook's, and any that its Python could read."""
-    declared = set(variables(spec)) - {connection.url_env for connection in spec.connections.values()}
+    declared = {name for one in spec.connections.values() for name in one.secret_variables}
+    declared |= {*spec.secrets, *(one.secret_env for one in spec.triggers.values())}
     secrets = set()
     for name, value in os.environ.items():
         if name in declared or _SECRET_NAME.search(name):
             secrets.add(value.strip())
         secrets |= {"".join(found) for found in _PASSWORD.findall(value)} | set(_KEY_IN_QUERY.findall(value))
+    return redactor_of(secrets)
+
+
+def redactor_of(secrets: Iterable[str]) -> Redact:
     forms = {
         form
         for secret in secrets

@@ -1,22 +1,44 @@
-"""HTTP calls. A value can fill its own place in a URL and change nothing else."""
+"""Sends one HTTP request, once, and reads a bounded answer."""
 
 import asyncio
-import json
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import quote
 
 import aiohttp
+from multidict import CIMultiDict
 from yarl import URL
 
-from signoff.calls.connections import setting
-from signoff.calls.errors import CallError, NotFound, NotSent
-from signoff.playbook.expressions import Expression, Facts, parts
-from signoff.playbook.schema import Call, Connection
-from signoff.playbook.values import MAX_BYTES, TOO_LARGE, Json, NotPlain, as_text
+from signoff.calls.errors import CallError, NotSent
+from signoff.calls.requests import Request
+from signoff.playbook.values import MAX_BYTES
 
 EXPLANATION_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    body: bytes = b""
+    next_page: str = ""
+    charset: str = "utf-8"
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request could fare better later."""
+        return self.status in (408, 425, 429) or self.status >= 500
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(self.charset, errors="replace")
+
+    def told(self, name: str | None) -> str:
+        words = self.text.strip()
+        return f"{name} answered {self.status}" + (f": {words}" if words else ".")
 
 
 def open_session() -> aiohttp.ClientSession:
@@ -29,83 +51,51 @@ def open_session() -> aiohttp.ClientSession:
 
 
 @dataclass(frozen=True)
-class Request:
-    """One HTTP call. `scope` is what its path sees."""
+class Server:
+    """`name` stands for it in messages, since its URL can hold a secret."""
 
     session: aiohttp.ClientSession
-    connection: Connection
-    call: Call
-    scope: Facts
+    name: str
+    url: URL
+    connect_seconds: float
 
-    async def get(self, query: Mapping[str, Json]) -> object:
-        pairs = [
-            (name, as_text(item))
-            for name, value in query.items()
-            for item in (value if isinstance(value, list) else [value])
-        ]
-        url = self._url().extend_query(pairs)
-        async with self._send(url, headers={}, body=None) as response:
-            status = response.status
-            if not 200 <= status < 300:
-                reason = await _explanation(response)
-                message = f"{self.call.http} answered {status}" + (f": {reason}" if reason else ".")
-                if status == 404:
-                    raise NotFound(message)
-                raise CallError(message, permanent=status not in (408, 429) and status < 500)
-            body = await _start_of_body(response)
-        if len(body) > MAX_BYTES:
-            raise NotPlain(TOO_LARGE)
-        if not body.strip():
-            raise NotFound(f"{self.call.http} answered {status}, with an empty body.")
-        try:
-            return json.loads(body)
-        except (ValueError, RecursionError):
-            raise NotPlain("it is not JSON, or is nested too deep") from None
-
-    async def write(self, headers: dict[str, str], body: Json) -> tuple[int, str]:
-        """Sends one request. Returns the status, and the start of the body."""
-        async with self._send(self._url(), headers, body) as response:
-            return response.status, await _explanation(response)
-
-    @asynccontextmanager
-    async def _send(
-        self, url: URL, headers: dict[str, str], body: Json
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
-        connection, call = self.connection, self.call
-        headers = {"Accept": "application/json", **headers}
-        if connection.token_env:
-            token = setting(connection.token_env)
-            if not token.isprintable() or url.user:
-                raise NotSent(f"{connection.token_env} must be one line, and its URL must hold no user name.")
-            headers["Authorization"] = f"Bearer {token}"
-        # Before the call's own timeout, which can't tell whether the request had left.
-        timeout = aiohttp.ClientTimeout(connect=call.timeout.total_seconds() * 0.8)
+    async def send(self, request: Request, headers: Mapping[str, str], limit: int) -> Response:
+        """Reads a success to just past `limit` bytes. With 0, and for a failure, the status stands alone."""
+        content_type, content = request.content
+        sent = CIMultiDict({"Accept": "application/json", **content_type})
+        sent.update(headers)
+        sent.update(request.headers)
         try:
             async with self.session.request(
-                call.method, url, headers=headers, json=body, allow_redirects=False, timeout=timeout
+                request.method,
+                self._address(request),
+                headers=sent,
+                data=content,
+                skip_auto_headers=["Content-Type"],
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(connect=self.connect_seconds),
             ) as response:
-                yield response
+                whole = limit and 200 <= response.status < 300
+                body = await (_start_of_body(response, limit) if whole else _explanation(response))
+                link = response.links["next"]["url"] if whole and "next" in response.links else ""
+                return Response(response.status, body, str(link), _charset(response))
         except aiohttp.ClientSSLError:
-            raise NotSent(f"The TLS connection to {call.http} failed.", permanent=False) from None
+            raise NotSent(f"The TLS connection to {self.name} failed.", permanent=False) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
-            raise NotSent(f"{call.http} can't be reached.", permanent=False) from None
+            raise NotSent(f"{self.name} can't be reached.", permanent=False) from None
         except aiohttp.ClientError:
-            raise CallError(f"{call.http} gave no complete answer.", permanent=False) from None
+            raise CallError(f"{self.name} gave no complete answer.", permanent=False) from None
 
-    def _url(self) -> URL:
-        try:
-            base = URL(setting(self.connection.url_env))
-        except ValueError:
-            base = URL()
-        if base.scheme not in ("http", "https") or not base.host or base.query_string or base.fragment:
-            raise NotSent(f"{self.connection.url_env} is not an http or https URL without a query.")
-        path = ""
-        for part in parts(self.call.path):
-            if isinstance(part, str):
-                path += quote(part, safe="/?&=%:@,;+$!*'()")
-            else:
-                path += quote(_url_value(part, self.scope, in_query="?" in path), safe="")
-        return URL(str(base).rstrip("/") + path, encoded=True)
+    def _address(self, request: Request) -> URL:
+        if not request.link:
+            return URL(
+                (str(self.url).rstrip("/") if request.path else str(self.url)) + request.target, encoded=True
+            )
+        link = URL(request.link, encoded=True)
+        # The credentials go with it.
+        if (link.scheme, link.host, link.port) != (self.url.scheme, self.url.host, self.url.port):
+            raise CallError(f"{self.name} has its next page on another server.")
+        return link.with_user(self.url.user).with_password(self.url.password) if self.url.user else link
 
 
 async def _never_resend(
@@ -120,30 +110,24 @@ async def _never_resend(
         raise aiohttp.ClientConnectionError from error
 
 
-def _url_value(expression: Expression, scope: Facts, *, in_query: bool) -> str:
-    value = expression.value(scope)
-    if value is None:
-        raise NotSent(f"{expression.source} is unknown.")
-    text = as_text(value)
-    # Some proxies decode %2F before they resolve dots, so dots between slashes are refused too.
-    climbs = {".", ".."} & set(text.replace("\\", "/").split("/"))
-    if isinstance(value, list | dict) or (not in_query and (not text or climbs)):
-        raise NotSent(f"{expression.source} is '{text}', which can't be part of a URL.")
-    return text
+def _charset(response: aiohttp.ClientResponse) -> str:
+    try:
+        return response.get_encoding()
+    except RuntimeError:  # It names none.
+        return "utf-8"
 
 
-async def _start_of_body(response: aiohttp.ClientResponse) -> bytes:
+async def _start_of_body(response: aiohttp.ClientResponse, limit: int) -> bytes:
     """The body, or enough of it to know that it is too large."""
-    body = b""
-    while len(body) <= MAX_BYTES and (chunk := await response.content.read(MAX_BYTES)):
+    body = bytearray()
+    while len(body) <= limit and (chunk := await response.content.read(limit)):
         body += chunk
-    return body
+    return bytes(body)
 
 
-async def _explanation(response: aiohttp.ClientResponse) -> str:
-    """The status stands without it."""
+async def _explanation(response: aiohttp.ClientResponse) -> bytes:
     if response.content_type != "text/html":
         with suppress(aiohttp.ClientError, TimeoutError):
             async with asyncio.timeout(EXPLANATION_SECONDS):
-                return (await _start_of_body(response)).decode(errors="replace").strip()
-    return ""
+                return await _start_of_body(response, MAX_BYTES)
+    return b""

@@ -14,18 +14,19 @@ from mcp.types import CallToolResult, TextContent
 
 from signoff.calls.connections import setting
 from signoff.calls.errors import CallError, NotSent
-from signoff.playbook.schema import Call, Connection
-from signoff.playbook.values import MAX_BYTES, TOO_LARGE, Json, NotPlain
+from signoff.playbook.calls import Call
+from signoff.playbook.connections import Connection
+from signoff.playbook.values import MAX_BYTES_TO_SELECT_FROM, Json
 
 
 async def call_tool(
-    folder: Path, connection: Connection, call: Call, arguments: Mapping[str, Json]
+    folder: Path, connection: Connection, headers: dict[str, str], call: Call, arguments: Mapping[str, Json]
 ) -> CallToolResult:
     if call.tool is None or call.tool not in connection.allow:
         raise NotSent(f"The connection {call.mcp} doesn't allow the tool {call.tool}.")
     sent, result, refusal = False, None, None
     try:
-        async with _connected(folder, connection) as client:
+        async with _connected(folder, connection, headers) as client:
             sent = True
             try:
                 result = await client.call_tool(call.tool, dict(arguments))
@@ -52,16 +53,14 @@ def value_of(result: CallToolResult) -> object:
         wrapped = isinstance(structured, dict) and list(structured) == ["result"]
         return structured["result"] if wrapped else structured
     text = _text(result)
-    if len(text) > MAX_BYTES:
-        raise NotPlain(TOO_LARGE)
     try:
-        return json.loads(text)
+        return json.loads(text) if len(text) <= MAX_BYTES_TO_SELECT_FROM else text
     except (ValueError, RecursionError):
         return text or None
 
 
 @asynccontextmanager
-async def _connected(folder: Path, connection: Connection) -> AsyncIterator[Client]:
+async def _connected(folder: Path, connection: Connection, headers: dict[str, str]) -> AsyncIterator[Client]:
     if connection.command:
         program, *arguments = connection.command
         env = {name: setting(name) for name in connection.env}
@@ -72,7 +71,6 @@ async def _connected(folder: Path, connection: Connection) -> AsyncIterator[Clie
                 yield client
     else:
         url = setting(connection.url_env)
-        headers = {"Authorization": f"Bearer {setting(connection.token_env)}"} if connection.token_env else {}
         async with (
             httpx2.AsyncClient(headers=headers, timeout=None) as http,
             Client(streamable_http_client(url, http_client=http), validate_tool_results=False) as client,

@@ -7,11 +7,12 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
-from pathlib import Path
 from queue import SimpleQueue
 
-from signoff.calls.errors import CallError, NotSent
-from signoff.playbook.load import find_function
+from signoff.actions import Conflict, Refused, TryAgain
+from signoff.calls.errors import CallError, NotSent, TurnedDown
+from signoff.cases.operations import Reply
+from signoff.playbook.code import Code
 from signoff.playbook.values import Json
 
 
@@ -34,21 +35,22 @@ class _DaemonThreads:
 
 
 _THREADS = _DaemonThreads()
+_REPLIES: dict[type[Exception], Reply] = {Refused: "refused", Conflict: "conflict", TryAgain: "unreachable"}
 
 
-async def call_function(folder: Path, name: str, arguments: Mapping[str, Json]) -> object:
+async def call_function(code: Code, name: str, arguments: Mapping[str, Json]) -> object:
     try:
-        function = find_function(folder, name)
+        function = code.function(name)
     except Exception as error:
         raise NotSent(f"{name} can't be loaded: {error}") from None
     keywords = copy.deepcopy(dict(arguments))  # the function may change what it is given
 
     def start() -> object:
-        with _as_call_error(name):
+        with as_call_error(name):
             return function(**keywords)
 
     result = start() if inspect.iscoroutinefunction(function) else await _in_daemon_thread(start)
-    with _as_call_error(name):
+    with as_call_error(name):
         return await result if inspect.isawaitable(result) else result
 
 
@@ -67,9 +69,12 @@ async def _in_daemon_thread(work: Callable[[], object]) -> object:
 
 
 @contextmanager
-def _as_call_error(name: str) -> Iterator[None]:
+def as_call_error(name: str) -> Iterator[None]:
     try:
         yield
+    except tuple(_REPLIES) as error:
+        reply = next(reply for kind, reply in _REPLIES.items() if isinstance(error, kind))
+        raise TurnedDown(str(error) or f"{name} raised {type(error).__name__}.", reply) from None
     except (Exception, SystemExit) as error:
         permanent = isinstance(error, LookupError | ValueError | TypeError)
         # These two exact types are how a tool says something to the reviewer.

@@ -2,25 +2,35 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import NamedTuple, Self, TypeVar
+from functools import partial
+from typing import Self
 
-from signoff.calls import http
+from signoff.calls import answers, requests
+from signoff.calls.answers import Answer
 from signoff.calls.connections import Redact, secret_redactor
-from signoff.calls.errors import CallError, NotFound, NotSent
-from signoff.calls.python import call_function
-from signoff.calls.sql import Databases
+from signoff.calls.errors import CallError, MorePages, NotFound, NotSent, UnknownValue
+from signoff.calls.http import Response
+from signoff.calls.services import RealServices, Services
 from signoff.cases import destination
-from signoff.cases.effects import LookedUp, Sent
-from signoff.cases.records import Evidence, Operation, Reply, Values
-from signoff.playbook import plans, thresholds
-from signoff.playbook.errors import PlaybookError
-from signoff.playbook.expressions import Facts
+from signoff.cases.effects import LookedUp, Sent, is_final
+from signoff.cases.operations import Operation, Reply
+from signoff.playbook import plans
+from signoff.playbook.calls import Call
+from signoff.playbook.expressions import Facts, evaluate
 from signoff.playbook.load import Playbook
-from signoff.playbook.schema import Action, Call, Connection, Spec
-from signoff.playbook.thresholds import Table
-from signoff.playbook.values import Json, NotPlain, as_text, plain, storable
+from signoff.playbook.schema import Action
+from signoff.playbook.values import (
+    MAX_BYTES,
+    MAX_BYTES_TO_SELECT_FROM,
+    Json,
+    NotPlain,
+    TooLarge,
+    as_text,
+    plain,
+    storable,
+)
 
 MAX_MESSAGE = 300
 # How much of a destination's reply or answer is kept.
@@ -30,10 +40,11 @@ MAX_QUOTE = 1000
 class Caller:
     """Makes each call once. Retries are the workflow's business."""
 
-    async def __aenter__(self) -> Self:
-        self._session = http.open_session()
-        self._databases = Databases()
+    def __init__(self, services: Services | None = None) -> None:
+        self._services = services or RealServices()
         self._redactors: dict[str, Redact] = {}
+
+    async def __aenter__(self) -> Self:
         for handler in logging.root.handlers:
             handler.addFilter(self._redact_log)
         return self
@@ -41,76 +52,129 @@ class Caller:
     async def __aexit__(self, *_: object) -> None:
         for handler in logging.root.handlers:
             handler.removeFilter(self._redact_log)
-        await self._session.close()
-        await self._databases.close()
+        await self._services.close()
 
     async def read(self, playbook: Playbook, call: Call, arguments: Mapping[str, Json], scope: Facts) -> Json:
-        """Runs evidence or a tool. `scope` is what its path sees. Raises CallError."""
-        connections, redact = playbook.spec.connections, self._redactor(playbook)
-        async with _guarded(call, redact):
-            if call.python:
-                result = await call_function(playbook.folder, call.python, arguments)
-            elif call.http:
-                request = http.Request(self._session, connections[call.http], call, scope)
-                result = await request.get(_known(arguments))
-            elif call.sql:
-                result = await self._databases.query(connections[call.sql], call, _known(arguments))
-            elif call.mcp:
-                from signoff.calls import mcp  # Slow to import, and most playbooks have no use for it.
-
-                answer = await mcp.call_tool(playbook.folder, connections[call.mcp], call, _known(arguments))
-                result = mcp.value_of(answer)
-            return plain(result, redact)
+        """Runs evidence or a tool. `scope` is what its templates see. Raises CallError."""
+        answer = await self._read(playbook, call, arguments, scope)
+        if answer.has_more and call.pages:
+            raise _too_many_pages(call)
+        return answer.value
 
     async def send(self, playbook: Playbook, action: Action, operation: Operation) -> Sent:
         """Runs an action once. A failure is a kind of reply, and is not raised."""
-        call, redact = action.run, self._redactor(playbook)
+        call = action.run
         assert call is not None, "An action that the caller runs is released, never sent"
         try:
-            async with _guarded(call, redact):
-                if call.http:
-                    status, body = await self._write(playbook.spec.connections[call.http], call, operation)
-                    return Sent(
-                        _reply(status), self._quoting(playbook, f"{call.http} answered {status}", body)
-                    )
-                result, returned = await _call(playbook, call, operation), ""
-                with suppress(NotPlain):
-                    returned = "" if result is None else as_text(plain(result, redact))
-                return Sent("accepted", self._quoting(playbook, f"{call.source} finished", returned))
-        except NotSent as error:
-            return Sent("unsendable" if error.permanent else "unreachable", str(error))
+            async with _guarded(call, self._redactor(playbook)):
+                _known(operation.action.arguments)
+                send = self._write if call.http else self._invoke
+                return await send(playbook, action, call, operation)
         except CallError as error:
-            return Sent("silence", _failure(playbook, call, error))
+            ours = isinstance(error, NotSent)
+            return Sent(error.reply, str(error) if ours else _failure(playbook, call, error))
+
+    async def attempt(
+        self, playbook: Playbook, action: Action, operation: Operation
+    ) -> tuple[Sent, LookedUp | None]:
+        """Sends it, and looks it up unless the reply is final."""
+        sent = await self.send(playbook, action, operation)
+        replied = operation.model_copy(update={"reply_fields": sent.fields})
+        return sent, None if is_final(operation, sent) else await self.look_up(playbook, action, replied)
 
     async def look_up(self, playbook: Playbook, action: Action, operation: Operation) -> LookedUp:
         """What the destination shows of the operation."""
-        if action.look_up is None:
+        call = action.look_up
+        if call is None:
             return LookedUp("no_look_up")
         try:
-            found = await self.fetch(playbook, action.look_up, operation)
+            found = await self.fetch(playbook, call, operation)
+        except MorePages as error:
+            return LookedUp("something_else", str(error))
         except CallError as error:
-            return LookedUp("unreadable", _failure(playbook, action.look_up, error))
+            if (
+                isinstance(error, UnknownValue)
+                and operation.reply_fields is None
+                and "reply" in call.variables
+            ):
+                return LookedUp("no_look_up", "The look-up needs the reply, and none came.")
+            return LookedUp("unreadable", _failure(playbook, call, error))
         answer = "" if found is None else self._quoting(playbook, "It answered", as_text(found))
         return LookedUp(destination.read_answer(action, operation, found), answer)
 
     async def fetch(self, playbook: Playbook, look_up: Call, operation: Operation) -> Json | None:
         """The look-up's own answer, or None for a 404 or no row. Raises CallError."""
-        scope = _action_scope(operation)
+        scope = operation.scope_with_reply
         try:
-            return await self.read(playbook, look_up, _step_arguments(look_up, scope), scope)
+            answer = await self._read(playbook, look_up, _step_arguments(look_up, operation), scope)
         except NotFound:
             return None
+        # What was found stays found, whatever the other pages hold. Nothing else can be said of a part.
+        found = look_up.select is not None and isinstance(answer.value, list) and answer.value
+        if answer.has_more and look_up.pages and not found:
+            raise _too_many_pages(look_up)
+        if answer.has_more and destination.is_hollow(answer.value):
+            raise MorePages(f"{look_up.source} has more pages, and the look_up has no `pages` to read them.")
+        return answer.value
 
-    async def _write(self, connection: Connection, call: Call, operation: Operation) -> tuple[int, str]:
-        headers = {"Signoff-Operation-Id": operation.id, "Signoff-Approvers": ",".join(operation.approvers)}
-        if operation.on_behalf_of:
-            headers["Signoff-On-Behalf-Of"] = ",".join(operation.on_behalf_of)
-        if call.idempotency_header:
-            headers[call.idempotency_header] = operation.id
-        body = _known(operation.action.arguments)
-        return await http.Request(self._session, connection, call, _action_scope(operation)).write(
-            headers, body
-        )
+    async def _read(
+        self, playbook: Playbook, call: Call, arguments: Mapping[str, Json], scope: Facts
+    ) -> Answer:
+        redact = self._redactor(playbook)
+        async with _guarded(call, redact):
+            given = arguments if call.python else _known(arguments)
+            if call.http:
+                send, request = (
+                    partial(self._services.http, playbook, call),
+                    requests.for_read(call, given, scope),
+                )
+                answer = await answers.read_pages(send, call, request, scope)
+            else:
+                returned = await self._services.invoke(playbook, call, given)
+                if call.given("select", "refused_when"):
+                    returned = plain(returned, limit=answers.size_limit(call))
+                    answers.heed_refusal(call, returned, scope)
+                answer = Answer(returned)
+            return Answer(plain(await answers.select(call, answer.value, scope), redact), answer.has_more)
+
+    async def _write(self, playbook: Playbook, action: Action, call: Call, operation: Operation) -> Sent:
+        limit = MAX_BYTES_TO_SELECT_FROM if call.refused_when or plans.reply_fields(action) else 0
+        response = await self._services.http(playbook, call, requests.for_action(call, operation), limit)
+        words = response.text[:MAX_BYTES].strip()
+        detail = self._quoting(playbook, f"{call.http} answered {response.status}", words)
+        if not (response.ok and limit):
+            return Sent(_reply(response), detail)
+        if len(response.body) > limit:
+            raise TooLarge(limit)
+        reply = None
+        with suppress(NotPlain):
+            reply = answers.parsed(response)
+        return self._accepted(playbook, action, operation, words if reply is None else reply, detail)
+
+    async def _invoke(self, playbook: Playbook, action: Action, call: Call, operation: Operation) -> Sent:
+        returned = await self._services.invoke(playbook, call, _known(_step_arguments(call, operation)))
+        try:
+            reply = plain(returned, limit=MAX_BYTES_TO_SELECT_FROM)
+        except NotPlain:
+            if call.refused_when:
+                raise
+            reply = None
+        words = "" if reply is None else as_text(reply)[:MAX_BYTES]
+        detail = self._quoting(playbook, f"{call.source} finished", words)
+        return self._accepted(playbook, action, operation, reply, detail)
+
+    def _accepted(
+        self, playbook: Playbook, action: Action, operation: Operation, reply: Json, detail: str
+    ) -> Sent:
+        """Unless `refused_when` holds. Of the reply, only what the playbook goes on to use is kept."""
+        if action.run and evaluate(action.run.refused_when, operation.scope | {"reply": reply}) is True:
+            return Sent("refused", detail)
+        names, kept = plans.reply_fields(action), None
+        if isinstance(reply, dict) and "" not in names:
+            reply = {name: value for name, value in reply.items() if name in names}
+        with suppress(NotPlain):
+            kept = plain(reply, self._redactor(playbook)) if names else None
+        return Sent("accepted", detail, {} if names and kept is None else kept)
 
     def _quoting(self, playbook: Playbook, lead: str, words: str) -> str:
         """A destination's own words go to Slack, and could quote a field that is kept from there."""
@@ -120,7 +184,8 @@ class Caller:
 
     def _redactor(self, playbook: Playbook) -> Redact:
         if playbook.hash not in self._redactors:
-            self._redactors[playbook.hash] = secret_redactor(playbook.spec)
+            redact = secret_redactor(playbook.spec)
+            self._redactors[playbook.hash] = lambda text: redact(self._services.redact(text))
         return self._redactors[playbook.hash]
 
     def _redact_log(self, record: logging.LogRecord) -> bool:
@@ -147,21 +212,9 @@ async def _guarded(call: Call, redact: Redact) -> AsyncIterator[None]:
         raise error from None
     except Exception as error:
         permanent = isinstance(error, ValueError)
-        message = f"The answer of {call.source} can't be used: {error}."
+        remedy = " `select` can cut it down." if isinstance(error, TooLarge) and call.select is None else ""
+        message = f"The answer of {call.source} can't be used: {error}.{remedy}"
         raise CallError(_for_card(redact, message), permanent) from None
-
-
-async def _call(playbook: Playbook, call: Call, operation: Operation) -> object:
-    _known(operation.action.arguments)
-    given = _known(_step_arguments(call, _action_scope(operation)))
-    if call.mcp:
-        from signoff.calls import mcp
-
-        answer = await mcp.call_tool(playbook.folder, playbook.spec.connections[call.mcp], call, given)
-        with suppress(NotPlain):
-            return mcp.value_of(answer)
-        return None
-    return await call_function(playbook.folder, call.source, given)
 
 
 def _failure(playbook: Playbook, call: Call, error: CallError) -> str:
@@ -176,79 +229,28 @@ def _for_card(redact: Redact, message: str, limit: int = MAX_MESSAGE) -> str:
 
 def _known(arguments: Mapping[str, Json]) -> dict[str, Json]:
     if unknown := [name for name, value in arguments.items() if value is None]:
-        raise NotSent(
+        raise UnknownValue(
             f"Not called, because {' and '.join(unknown)} {'are' if unknown[1:] else 'is'} unknown."
         )
     return dict(arguments)
 
 
-def _action_scope(operation: Operation) -> dict[str, Json]:
-    return {"action": dict(operation.action.arguments), "operation_id": operation.id}
+def _too_many_pages(call: Call) -> CallError:
+    return CallError(
+        f"{call.source} has more than the {call.pages and call.pages.at_most} pages that are read."
+    )
 
 
-def _step_arguments(call: Call, scope: dict[str, Json]) -> dict[str, Json]:
+def _step_arguments(call: Call, operation: Operation) -> dict[str, Json]:
     """Without a `with`, an MCP tool gets the action's arguments, and Python and SQL get the whole scope."""
     if call.with_ or call.http:
-        return plans.arguments(call, scope)
-    return dict(scope["action"]) if call.mcp else scope
+        return plans.arguments(call, operation.scope_with_reply)
+    return dict(operation.action.arguments) if call.mcp else operation.scope
 
 
-def _reply(status: int) -> Reply:
-    if 200 <= status < 300:
+def _reply(response: Response) -> Reply:
+    if response.ok:
         return "accepted"
-    if status in (409, 412):
+    if response.status in (409, 412):
         return "conflict"
-    return "refused" if 400 <= status < 500 and status not in (408, 425, 429) else "silence"
-
-
-class Reading(NamedTuple):
-    result: object
-    error: CallError | None
-
-
-Fetched = TypeVar("Fetched", Reading, Evidence)
-
-
-async def try_read(caller: Caller, playbook: Playbook, call: Call, scope: Values) -> Reading:
-    try:
-        return Reading(await caller.read(playbook, call, plans.arguments(call, scope), scope), None)
-    except CallError as error:
-        return Reading(None, error)
-
-
-def start_evidence(
-    spec: Spec, request: Values, fetch: Callable[[str, Values], Awaitable[Fetched]]
-) -> list[asyncio.Task[Fetched]]:
-    """Calls `fetch` with each evidence's name and scope, as soon as what it refers to is there."""
-
-    async def when_ready(name: str) -> Fetched:
-        scope: Values = {"request": request}
-        for needed in plans.needs(spec.evidence[name]):
-            scope[needed] = (await tasks[needed]).result
-        return await fetch(name, scope)
-
-    tasks: dict[str, asyncio.Task[Fetched]] = {
-        name: asyncio.create_task(when_ready(name)) for name in spec.evidence
-    }
-    return list(tasks.values())
-
-
-async def read_evidence(caller: Caller, playbook: Playbook, request: Values) -> dict[str, Reading]:
-    """One attempt at each call, with nothing stored."""
-    calls = playbook.spec.evidence
-    tasks = start_evidence(
-        playbook.spec, request, lambda name, scope: try_read(caller, playbook, calls[name], scope)
-    )
-    return {name: await task for name, task in zip(calls, tasks, strict=True)}
-
-
-async def read_thresholds(caller: Caller, playbook: Playbook) -> Table:
-    """Today's table, from the playbook's folder or its query. Raises PlaybookError."""
-    call = playbook.spec.thresholds.call if playbook.spec.thresholds else None
-    if call is None:
-        return thresholds.read_table(playbook)
-    source = f"The thresholds in {call.sql}"
-    try:
-        return thresholds.from_rows(playbook.spec, await caller.read(playbook, call, {}, {}), source)
-    except CallError as error:
-        raise PlaybookError(str(error), file=source, remedy="Check the database and the query.") from None
+    return "silence" if response.may_pass or response.status < 400 else "refused"

@@ -10,7 +10,8 @@ from psycopg_pool import AsyncNullConnectionPool
 from signoff.calls.connections import setting
 from signoff.calls.errors import CallError, NotFound, NotSent
 from signoff.playbook import queries
-from signoff.playbook.schema import Call, Connection
+from signoff.playbook.calls import Call
+from signoff.playbook.connections import Connection
 from signoff.playbook.values import Json, NotPlain
 
 MAX_ROWS = 1000

@@ -1,13 +1,16 @@
 """One case in memory, with the changes that are still to be written."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from signoff.cases.commands import DECISIONS, Command
 from signoff.cases.messages import ANSWER, TIDYING, Kind, Message, Webhook
-from signoff.cases.records import Case, Event, Note, Operation, Round
+from signoff.cases.operations import Operation
+from signoff.cases.records import UNKNOWN_SENDER, Case, Event, Note, Round, Values
+from signoff.playbook import scopes
 from signoff.playbook.load import Playbook
+from signoff.playbook.scalars import is_user
 from signoff.playbook.schema import Spec
 from signoff.playbook.thresholds import Table
 
@@ -69,6 +72,21 @@ class CaseFile:
         acted_on = operation and operation.review_id == round.review_id and not operation.still_to_send
         return round if self.case.status in ("awaiting_review", "acting") and not acted_on else None
 
+    @property
+    def context_used(self) -> frozenset[str]:
+        """Only what is used becomes a fact, since each fact binds a round."""
+        stages = [[stage.reviewers, stage.when] for stage in self.today.spec.review.stages]
+        return scopes.context_used(self.playbook) | scopes.context_in(self.spec, stages)
+
+    def given(self, requester: Values | None = None) -> Values:
+        """What expressions see before any evidence. `requester` has their email and name."""
+        case = self.case
+        context = {
+            "requester": {"id": case.requester} | (requester or {}) if is_user(case.requester) else {},
+            "case": {"number": case.number, "filed_at": f"{case.created_at.astimezone(UTC):%FT%TZ}"},
+        }
+        return {"request": case.request} | {name: context[name] for name in sorted(self.context_used)}
+
     def log(self, kind: str, actor: str | None = None, **data: Any) -> None:
         case = self.case
         self.changes.events.append(
@@ -79,6 +97,8 @@ class CaseFile:
         self, kind: Kind, recipient: str, topic: str, review_id: str | None = None, **data: Any
     ) -> None:
         """Queues a Slack message, once for each kind, recipient and topic."""
+        if recipient.startswith(UNKNOWN_SENDER):
+            return
         self.changes.messages.append(
             Message(
                 key=f"{kind}:{topic}:{recipient}",

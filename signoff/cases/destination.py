@@ -3,10 +3,11 @@
 import re
 from typing import Literal, NamedTuple
 
-from signoff.cases.records import Effect, Operation, Reply, Seen
+from signoff.cases.operations import Effect, Operation, Reply, Seen
 from signoff.playbook import plans
+from signoff.playbook.calls import Call
 from signoff.playbook.expressions import evaluate, references, roots
-from signoff.playbook.schema import Action, Call
+from signoff.playbook.schema import Action
 from signoff.playbook.values import Json, as_text
 
 # These replies to the only send are final, and nothing is looked up. To a later send they prove
@@ -87,16 +88,16 @@ def _sending(operation: Operation) -> Sending:
 
 def read_answer(action: Action, operation: Operation, found: Json) -> Seen:
     """`found` is what the look-up gave, with None for a 404 or no row."""
-    if action.look_up is None:
+    if (look_up := action.look_up) is None:
         return "no_look_up"
-    if not found or _shows_no_results(action, found):
+    if not found or _shows_no_results(action, found) or (look_up.select and is_hollow(found)):
         return "not_found"
-    scope = {"action": operation.action.arguments, "operation_id": operation.id, "found": found}
-    about_it = _is_about(action.look_up, operation.id, found)
+    scope = operation.scope_with_reply | {"found": found}
+    about_it = _is_about(look_up, operation, found)
     if evaluate(action.failed_when, scope) is True:
         return "failed" if about_it or _failure_is_new(operation) else "something_failed"
     if action.delivered_when is None:
-        return _without_a_condition(action.look_up, found, about_it)
+        return _without_a_condition(look_up, found, about_it)
     if evaluate(action.delivered_when, scope) is True:
         return "delivered"
     return "in_progress" if about_it else "something_else"
@@ -119,7 +120,7 @@ def _without_a_condition(look_up: Call, found: Json, about_it: bool) -> Seen:
     is_error = isinstance(found, dict) and any(found.get(key) for key in _COMPLAINTS)
     if is_error or (look_up.mcp and isinstance(found, str)):
         return "inconclusive"
-    if look_up.http:
+    if look_up.http and not plans.select_decides(look_up):
         return "delivered" if about_it else "inconclusive"
     if is_hollow(found):
         return "not_found"
@@ -127,14 +128,15 @@ def _without_a_condition(look_up: Call, found: Json, about_it: bool) -> Seen:
     return "inconclusive" if _is_empty_page(found) else "delivered"
 
 
-def _is_about(look_up: Call, operation_id: str, found: Json) -> bool:
-    if plans.fetches_by_operation_id(look_up):
+def _is_about(look_up: Call, operation: Operation, found: Json) -> bool:
+    own = {"operation_id", *(["reply"] if operation.reply_fields else [])}
+    if plans.fetches_by(look_up, own) or own & roots(references(look_up.select)):
         return not (is_hollow(found) or _is_empty_page(found))
     # A search often repeats what was searched for, so only its results count.
-    searched = "operation_id" in references([look_up.path, look_up.with_])
+    searched = "operation_id" in references(look_up.sent)
     text = as_text((_results(found) or found) if searched else found)
     # The id of round 1 is the start of that of round 10.
-    return bool(re.search(rf"{re.escape(operation_id)}(?!\d)", text))
+    return bool(re.search(rf"{re.escape(operation.id)}(?!\d)", text))
 
 
 def is_hollow(value: Json) -> bool:

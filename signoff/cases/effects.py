@@ -9,9 +9,11 @@ from signoff.cases import destination, eligibility, lifecycle, outcomes, proposa
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import Standing
 from signoff.cases.messages import NEWS, Kind
-from signoff.cases.records import Effect, Operation, OperationKind, Reply, Round, Seen
+from signoff.cases.operations import Effect, Operation, OperationKind, Reply, Seen
+from signoff.cases.records import Round
 from signoff.playbook import plans
 from signoff.playbook.schema import Action
+from signoff.playbook.values import Json
 
 MAX_STANDING_AGE = timedelta(seconds=60)
 # This many look-ups take 13 seconds, which allows for a destination whose reads lag its writes.
@@ -25,6 +27,7 @@ TIME_TO_REOPEN = timedelta(days=7)
 class Sent:
     reply: Reply
     detail: str
+    fields: Json = None
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,13 @@ def action_of(file: CaseFile, operation: Operation) -> Action:
 
 
 def follow_up(file: CaseFile, kind: OperationKind) -> None:
-    """Queues the playbook's step for a denial or an expiry. Without one, the case closes."""
+    """Queues the playbook's step for a denial, an expiry or a cancellation. Without one, the case closes."""
     action = getattr(file.spec, kind)
     if action is None:
         lifecycle.move(file, "close")
         return
     round = file.round
-    facts = round.proposal.findings.facts | {"draft": round.proposal.draft} if round else {}
+    facts = round.proposal.findings.facts | {"draft": round.proposal.draft} if round else file.given(None)
     planned = plans.plan(file.spec, action, facts | {"request": file.case.request})
     operation = Operation(
         id=f"{file.case.id}-{kind}", case_id=file.case.id, review_id=None, kind=kind, action=planned
@@ -79,9 +82,15 @@ def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
         return None
     operation.attempted_at, operation.sends = file.now, 1
     record(file, operation, "attempted")
+    _log_code(file, operation)
     if operation.action.by_caller:
         _release(file, operation)
     return operation
+
+
+def _log_code(file: CaseFile, operation: Operation) -> None:
+    if (run := action_of(file, operation).run) and run.python:
+        file.log("code_run", operation_id=operation.id, function=run.python, sha256=file.playbook.code.hashes)
 
 
 def _release(file: CaseFile, operation: Operation) -> None:
@@ -173,6 +182,7 @@ def note_resend(file: CaseFile, operation: Operation) -> None:
     operation.sends += 1
     _keep(file, operation)
     file.log("action_resent", operation_id=operation.id, sends=operation.sends)
+    _log_code(file, operation)
 
 
 def is_final(operation: Operation, sent: Sent) -> bool:
@@ -187,7 +197,7 @@ def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: 
         _take_final_reply(file, operation, sent)
         return
     if sent and operation.reply != "accepted":
-        operation.detail = sent.detail
+        operation.detail, operation.reply_fields = sent.detail, sent.fields
         if sent.reply in ("accepted", "conflict", "refused"):
             # The destination's time to settle counts from its reply, however many sends that took.
             operation.reply, operation.checks, operation.settle_by = sent.reply, 0, None

@@ -106,7 +106,9 @@ def _refuse_by_round(file: CaseFile, command: Command) -> str | None:
         return "already_voted"
     if round.state in ("approved", "denied", "questioned"):
         return "already_decided"
-    return None if round.state == "open" else "closed"
+    if round.state != "open":
+        return "closed"
+    return "nobody_to_ask" if command.kind == "ask" and file.case.has_unknown_sender else None
 
 
 def vote_for(file: CaseFile, round: Round, command: Command, standing: Standing) -> Vote | str:

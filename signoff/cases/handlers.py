@@ -13,6 +13,7 @@ from signoff.cases.messages import Kind
 from signoff.cases.records import Note, PendingEdit, Round, Values, Vote
 from signoff.cases.seating import Roster
 from signoff.playbook import forms, plans
+from signoff.playbook.errors import InputError
 
 NUDGE_INTERVAL = timedelta(days=1)
 
@@ -44,7 +45,7 @@ def apply(file: CaseFile, command: Command, checked: Checked) -> str | None:
 def revised_request(file: CaseFile, command: Command) -> Values | None:
     try:
         return forms.clean_request(file.spec, file.case.request | command.changes, file.case.requester)
-    except forms.InputError:
+    except InputError:
         return None
 
 
@@ -110,7 +111,7 @@ def _edit(file: CaseFile, round: Round, vote: Vote, command: Command[Edit], chec
     request = revised_request(file, command)
     try:
         draft = forms.clean(spec.draft, proposal.draft | details.draft)
-    except forms.InputError:
+    except InputError:
         return "invalid"
     if request is None:
         return "invalid"
@@ -193,7 +194,7 @@ def _cancel(file: CaseFile, command: Command, _: Checked) -> None:
     elif file.round:
         file.redraw(file.round.review_id)
     lifecycle.conclude(file, "cancelled", because=because, by=command.actor)
-    lifecycle.move(file, "close")
+    effects.follow_up(file, "on_cancellation")
 
 
 def _nudge(file: CaseFile, command: Command, _: Checked) -> str | None:

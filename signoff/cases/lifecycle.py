@@ -24,8 +24,8 @@ GATHERING: tuple[Status, ...] = ("gathering",)
 IN_REVIEW: tuple[Status, ...] = ("awaiting_review",)
 # It has a round that could still lead to the action.
 WITH_A_ROUND: tuple[Status, ...] = ("awaiting_review", "acting")
-# A denial or an expiry can have a follow-up, which is sent as an action is.
-WITH_AN_OPERATION: tuple[Status, ...] = ("acting", "denied", "expired")
+# A case that ends without its action can have a follow-up, which is sent as an action is.
+WITH_AN_OPERATION: tuple[Status, ...] = ("acting", "denied", "expired", "cancelled")
 UNDECIDED: tuple[Status, ...] = ("gathering", "awaiting_review", "awaiting_info", "acting", "failed")
 
 

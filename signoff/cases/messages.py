@@ -38,6 +38,8 @@ class Kind(StrEnum):
     # For admins
     INCIDENT = "incident"
     BAD_THRESHOLDS = "bad_thresholds"
+    BAD_PLAYBOOK = "bad_playbook"
+    EVENT_NOT_FILED = "event_not_filed"
     WEBHOOK_GIVEN_UP = "webhook_given_up"
 
 

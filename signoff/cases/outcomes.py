@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 
 from signoff.cases.casefile import CaseFile
 from signoff.cases.messages import Webhook
-from signoff.cases.records import Effect, Status, Values
+from signoff.cases.operations import Effect
+from signoff.cases.records import Status, Values
 
 Result = Literal[
     "pending", "question", "approved", "done", "unreported", "denied", "expired", "cancelled", "failed"

@@ -43,16 +43,16 @@ def thresholds_today(file: CaseFile) -> Values:
     return thresholds.applied(file.spec, file.today.thresholds, file.case.request)
 
 
-def facts_of(request: Values, results: Values, applied: Values) -> Values:
+def facts_of(given: Values, results: Values, applied: Values) -> Values:
     """What a playbook's expressions see. Evidence that failed has no result."""
     found = {name: result for name, result in results.items() if result is not None}
-    return found | {"request": request, "threshold": applied}
+    return found | given | {"threshold": applied}
 
 
-def find(file: CaseFile, evidence: list[Evidence]) -> Findings:
+def find(file: CaseFile, evidence: list[Evidence], requester: Values | None = None) -> Findings:
     """Its `facts` are whole. The rest is fit for Slack."""
     results = {item.name: item.result for item in evidence if item.name in file.spec.evidence}
-    facts = facts_of(file.case.request, results | supplied.facts(file), thresholds_today(file))
+    facts = facts_of(file.given(requester), results | supplied.facts(file), thresholds_today(file))
     redactor = Redactor(file.spec, "slack", facts)
     failed = [redactor.evidence(item) for item in evidence if item.error is not None]
     return Findings(
@@ -228,7 +228,12 @@ def _flatten(spec: Spec, facts: Values) -> Iterator[tuple[str, str]]:
         for name, field in fields.items():
             if (value := facts[scope].get(name)) is not None:
                 yield field.label, forms.show(field, value)
-    labels = {"threshold": "Threshold", "supplied": "Supplied", "proposed": "Proposed"}
+    labels = {
+        "threshold": "Threshold",
+        "supplied": "Supplied",
+        "proposed": "Proposed",
+        "requester": "Requester",
+    }
     labels |= {name: call.label for name, call in spec.evidence.items()}
     for name, label in labels.items():
         result = facts.get(name)

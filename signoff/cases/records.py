@@ -27,6 +27,8 @@ Status = Literal[
 ]
 FinalStatus = Literal["approved", "denied", "expired", "cancelled"]
 FINAL_STATUSES: tuple[FinalStatus, ...] = get_args(FinalStatus)
+# Starts the requester of a case whose webhook named nobody in Slack. The sender's own name follows.
+UNKNOWN_SENDER = "sender:"
 PolicyResult = Literal["approve", "refer", "decline"]
 
 
@@ -227,77 +229,6 @@ class Round(BaseModel):
         return list(dict.fromkeys([*entitled, *(self.override if self.declined else [])]))
 
 
-Effect = Literal[
-    "none",  # nothing has been sent
-    "unsent",  # the destination could not be reached, so the point of no return is still ahead
-    "attempted",  # past the point of no return
-    "pending",  # the destination has it, and has not finished it
-    "unknown",  # an admin has been asked
-    "verified",  # the destination shows it
-    "unverified",  # the destination accepted it, and no check confirms that
-    "vouched",  # an admin, or the caller that ran it, says that it happened
-    "absent",  # one of them says that it did not
-    "refused",  # the destination turned it down, or it could never be sent
-    "conflict",  # the destination had changed
-    "failed",  # the destination took it, and says that it failed
-    "missing",  # only in records of format 1: accepted, and not shown after 15 seconds
-]
-# The destination will not carry these out, by its own word or a person's.
-WITHOUT_EFFECT: tuple[Effect, ...] = ("absent", "refused", "conflict", "failed")
-# What came back from one send. The last two never left Signoff.
-Reply = Literal["accepted", "conflict", "refused", "silence", "unreachable", "unsendable"]
-# What one look-up showed.
-Seen = Literal[
-    "delivered",
-    "failed",  # `failed_when` holds for this operation
-    "in_progress",  # this operation is there, and `delivered_when` doesn't hold
-    "something_failed",  # `failed_when` holds for an answer that may be about something else
-    "something_else",  # `delivered_when` doesn't hold for such an answer
-    "inconclusive",  # such an answer, and no `delivered_when` to judge it by
-    "not_found",
-    "unreadable",
-    "no_look_up",
-]
-OperationKind = Literal["action", "on_denial", "on_expiry"]
-
-
-class Operation(BaseModel):
-    """`detail` quotes the last reply to a send, and `answer` the look-up that `seen` is of."""
-
-    id: str
-    case_id: UUID
-    review_id: str | None
-    kind: OperationKind
-    action: PlannedAction
-    approvers: list[str] = []
-    on_behalf_of: list[str] = []
-    effect: Effect = "none"
-    sends: int = 0
-    failed_connects: int = 0
-    checks: int = 0
-    reply: Reply | None = None
-    detail: str = ""
-    seen: Seen | None = None
-    answer: str = ""
-    vouched_by: str | None = None
-    attempted_at: datetime | None = None
-    check_at: datetime | None = None
-    settle_by: datetime | None = None
-
-    @property
-    def unresolved(self) -> bool:
-        """It may have taken effect, or may yet."""
-        return self.effect in ("attempted", "pending", "unknown")
-
-    @property
-    def still_to_send(self) -> bool:
-        return self.effect in ("none", "unsent")
-
-    @property
-    def awaits_report(self) -> bool:
-        return self.action.by_caller and self.effect == "attempted" and self.vouched_by is None
-
-
 class PendingEdit(BaseModel):
     """A reviewer's edit, with the action that they expected it to give."""
 
@@ -352,6 +283,10 @@ class Case(BaseModel):
     def followers(self) -> list[str]:
         """Those who may ask where the case stands, and hear how it ends."""
         return list(dict.fromkeys(filter(None, [self.requester, self.beneficiary])))
+
+    @property
+    def has_unknown_sender(self) -> bool:
+        return self.requester.startswith(UNKNOWN_SENDER)
 
     @property
     def stands(self) -> bool:

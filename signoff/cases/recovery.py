@@ -2,9 +2,14 @@
 
 from signoff.cases import effects, lifecycle
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import FINAL_STATUSES, Effect, FinalStatus, Operation
+from signoff.cases.operations import Effect, Operation
+from signoff.cases.records import FINAL_STATUSES, FinalStatus
 
-_LED_TO: dict[str, FinalStatus] = {"on_denial": "denied", "on_expiry": "expired"}
+_LED_TO: dict[str, FinalStatus] = {
+    "on_denial": "denied",
+    "on_expiry": "expired",
+    "on_cancellation": "cancelled",
+}
 
 
 def adopt(file: CaseFile, operation: Operation, effect: Effect, round_number: int, actor: str) -> None:
@@ -26,7 +31,9 @@ def adopt(file: CaseFile, operation: Operation, effect: Effect, round_number: in
     case.round = max(case.round, round_number)
     case.quiet_until = None
     if operation.kind != "action" and case.status not in FINAL_STATUSES:
-        lifecycle.conclude(file, _LED_TO[operation.kind], message="", waiting_for=case.status)
+        lifecycle.conclude(
+            file, _LED_TO[operation.kind], message="", waiting_for=case.status, because="restored"
+        )
     lifecycle.move(file, "recover_action" if operation.kind == "action" else "wait_for_destination")
     effects.record(file, operation, effect)
 

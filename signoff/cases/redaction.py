@@ -66,7 +66,7 @@ class Redactor:
         redactor = self._knowing({item.name: item.result})
         # Evidence that the caller supplied has no call.
         call = self._spec.evidence.get(item.name) or self._spec.tools.get(item.name)
-        given_one = call and privacy.used_by(self._paths, [call.with_, call.path])
+        given_one = call and privacy.used_by(self._paths, [call.sent, call.on_the_answer])
         error = item.error and redactor.text(item.error)
         if error and (given_one or privacy.overlapping(self._paths, {item.name})):
             error = WITHHELD_ERROR

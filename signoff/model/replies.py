@@ -10,6 +10,7 @@ from signoff.cases.records import Reason, Values
 from signoff.model.claude import Reply
 from signoff.model.prompt import OTHER_SOURCES, RECOMMEND
 from signoff.playbook import forms
+from signoff.playbook.errors import InputError
 from signoff.playbook.schema import Spec
 from signoff.playbook.values import NotPlain, plain
 
@@ -72,7 +73,7 @@ def advice(spec: Spec, use: ToolUse, uses: list[ToolUse], evidence_ids: list[str
         given.draft = forms.clean(spec.draft, given.draft)
     except ValidationError as error:
         return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors())
-    except (forms.InputError, NotPlain) as error:
+    except (InputError, NotPlain) as error:
         return str(error)
     known = [*evidence_ids, *OTHER_SOURCES]
     if not all(reason.evidence and set(reason.evidence) <= set(known) for reason in given.reasons):
@@ -106,7 +107,7 @@ def form_values(spec: Spec, reply: Reply) -> Values:
         return {}
     values: Values = {}
     for name, field in spec.form.items():
-        with contextlib.suppress(forms.InputError):
+        with contextlib.suppress(InputError):
             values |= forms.clean({name: field}, {name: given.get(name)})
     return values
 

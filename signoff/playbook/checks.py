@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from signoff.playbook import privacy, queries
-from signoff.playbook.errors import Location, Mistake, nearest
+from signoff.playbook import privacy
+from signoff.playbook.call_checks import check_call, check_headers
+from signoff.playbook.errors import Mistake, nearest
 from signoff.playbook.expressions import ExpressionError, references
 from signoff.playbook.plans import needs
-from signoff.playbook.schema import Action, Call, Spec
-from signoff.playbook.scopes import Template, argument_names, calls, templates
+from signoff.playbook.schema import Action, Spec
+from signoff.playbook.scopes import Template, calls, templates
 
 _SCOPE_NAMES = {
     "request",
@@ -30,11 +31,13 @@ def check_spec(spec: Spec) -> Iterator[Mistake]:
     for template in templates(spec):
         yield from _check_template(spec, template)
     for location, call in calls(spec):
-        yield from _check_connection(spec, location, call)
-        yield from _check_call(spec, location, call)
+        yield from check_call(spec, location, call)
     for key, action in spec.actions.items():
         yield from _check_runner(key, action, by_caller=key == "action" and spec.caller_acts)
         yield from _check_action(key, action)
+    for name, connection in spec.connections.items():
+        yield from check_headers(("connections", name, "headers"), connection.headers, connection)
+    yield from _check_triggers(spec)
     yield from _check_webhooks(spec)
     yield from _check_order(spec)
 
@@ -97,37 +100,24 @@ def _check_template(spec: Spec, template: Template) -> Iterator[Mistake]:
             yield Mistake(location, problem, "Use another value, or take it off keep_from.slack.")
 
 
-def _check_connection(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]:
-    name = call.http or call.sql or call.mcp
-    if name is None:
-        return
-    place = (*location, "http" if call.http else "sql" if call.sql else "mcp")
-    connection = spec.connections.get(name)
-    if connection is None:
-        yield Mistake(place, f"'{name}' is not a connection.", nearest(name, spec.connections))
-    elif connection.command and not call.mcp:
-        yield Mistake(place, f"'{name}' starts an MCP server.", "Use a connection with url_env.")
-    elif call.mcp and call.tool not in connection.allow:
-        problem = f"The connection '{name}' doesn't allow the tool '{call.tool}'."
-        yield Mistake(
-            (*location, "tool"), problem, f"Correct the name, or add it to connections.{name}.allow."
-        )
-
-
-def _check_call(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]:
-    if not (location[0] in spec.actions and location[1] == "run"):
-        if call.method not in ("", "GET"):
-            yield Mistake((*location, call.method.lower()), "This call may only read.", "Use get.")
-        if call.mcp and any(one.run and call.source == one.run.source for one in spec.actions.values()):
-            problem = f"This call may only read, and '{call.tool}' carries out an action."
-            yield Mistake((*location, "tool"), problem, "Use a tool that changes nothing.")
-    for name, value in call.with_.items():
-        if value is None:
-            yield Mistake((*location, "with", name), "It has no value.", "Give it one or remove it.")
-    if "${" in call.query:
-        yield Mistake(location, "SQL can't hold ${...}.", "Write :name and give its value under `with`.")
-    for name in sorted(queries.parameters(call.query) - set(argument_names(spec, location, call))):
-        yield Mistake(location, f"The query's :{name} has no value.", f"Add {name} under `with`.")
+def _check_triggers(spec: Spec) -> Iterator[Mistake]:
+    for name, trigger in spec.triggers.items():
+        place = ("triggers", name)
+        if spec.caller_acts:
+            yield Mistake(place, "A webhook's sender can't run the action.", "Take action off `takes`.")
+        if "${" not in trigger.key:
+            remedy = "Name an id in the signed body, as in ${event.id}."
+            yield Mistake((*place, "key"), "Every event would be the same case.", remedy)
+        if trigger.people and not trigger.requester:
+            yield Mistake((*place, "people"), "There is no sender to look up.", "Add `requester:`.")
+        for field in trigger.input.keys() - spec.form.keys():
+            yield Mistake(
+                (*place, "input", field), f"'{field}' is not a form field.", nearest(field, spec.form)
+            )
+        for field in (
+            field for field, one in spec.form.items() if one.required and field not in trigger.input
+        ):
+            yield Mistake((*place, "input"), f"The form requires '{field}'.", f"Add `{field}:`.")
 
 
 def _check_webhooks(spec: Spec) -> Iterator[Mistake]:
@@ -135,6 +125,8 @@ def _check_webhooks(spec: Spec) -> Iterator[Mistake]:
         connection, place = spec.connections.get(name), ("webhooks", index)
         if connection is None:
             yield Mistake(place, f"'{name}' is not a connection.", nearest(name, spec.connections))
+        elif connection.auth or connection.headers:
+            yield Mistake(place, "A webhook is signed, and sends no auth or headers.", "Remove them.")
         elif not connection.token_env:
             remedy = f"Give connections.{name} a url_env, and a token_env for the secret."
             yield Mistake(place, "A webhook needs an address and a signing secret.", remedy)
@@ -157,7 +149,7 @@ def _check_action(key: str, action: Action) -> Iterator[Mistake]:
         remedy = "Use python, mcp, or http with post, put, patch or delete."
         yield Mistake((key, "run"), "This call only reads.", remedy)
     if action.run and action.run.http and action.run.with_:
-        remedy = f"Move them to {key}.with, which the reviewer sees."
+        remedy = f"Move them to {key}.with, which the reviewer sees, and shape them with body or form."
         yield Mistake((key, "run", "with"), "An http action takes no arguments of its own.", remedy)
     for name in ("delivered_when", "failed_when", "settles_within"):
         if getattr(action, name) and name in action.model_fields_set and not action.look_up:
@@ -169,7 +161,7 @@ def _check_action(key: str, action: Action) -> Iterator[Mistake]:
 
 def _check_order(spec: Spec) -> Iterator[Mistake]:
     try:
-        TopologicalSorter({name: needs(call) for name, call in spec.evidence.items()}).prepare()
+        TopologicalSorter({name: needs(spec, name) for name in spec.evidence}).prepare()
     except CycleError as error:
         cycle = error.args[1]
         problem = f"Evidence waits for itself: {' -> '.join(cycle)}."

@@ -1,4 +1,4 @@
-"""Mistakes in a playbook, told with their place and remedy."""
+"""Mistakes in a playbook, told with their place and remedy, and in what is put into its fields."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,6 +15,12 @@ class PlaybookError(Exception):
         self.file = file
         self.line = line
         self.remedy = remedy
+
+
+class InputError(ValueError):
+    def __init__(self, problems: dict[str, str]) -> None:
+        super().__init__(" ".join(f"{name}: {problem}" for name, problem in problems.items()))
+        self.problems = problems
 
 
 @dataclass(frozen=True)

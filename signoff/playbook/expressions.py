@@ -90,6 +90,10 @@ def evaluate(template: Json, facts: Facts) -> Json:
     return None if None in values else "".join(map(as_text, values))
 
 
+def unknown_in(template: Json, facts: Facts) -> list[str]:
+    return [one.source for one in expressions_in(template) if one.value(facts) is None]
+
+
 def references(template: Json) -> set[str]:
     """The dotted names that a template uses, such as "request.amount". Raises ExpressionError."""
     return {name for expression in expressions_in(template) for name in expression.names}

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TextIO
 
 from signoff.playbook import forms
-from signoff.playbook.errors import PlaybookError
+from signoff.playbook.errors import InputError, PlaybookError
 from signoff.playbook.schema import Spec
 from signoff.playbook.values import Json, read_cell, slug
 
@@ -141,7 +141,7 @@ class RequestRow:
                 try:
                     number = read_cell(cell, decimal_comma=self._decimal_comma)
                 except ValueError as error:
-                    raise forms.InputError({name: str(error)}) from None
+                    raise InputError({name: str(error)}) from None
                 values[name] = cell if number is None else number
         return forms.clean(self._form, values)
 

@@ -8,9 +8,9 @@ from decimal import Decimal
 
 import rfc8785
 
-from signoff.playbook.errors import nearest
+from signoff.playbook.errors import InputError, nearest
 from signoff.playbook.invisible import without_invisible
-from signoff.playbook.scalars import as_reviewer
+from signoff.playbook.scalars import as_person
 from signoff.playbook.schema import Field, Spec
 from signoff.playbook.values import (
     CURRENCY_SYMBOLS,
@@ -32,12 +32,6 @@ MAX_NUMBER = 10**13  # below this, a float holds every cent
 UNKNOWN = "unknown"
 # Direction overrides are among these: they make text read differently from what is sent.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
-
-
-class InputError(ValueError):
-    def __init__(self, problems: dict[str, str]) -> None:
-        super().__init__(" ".join(f"{name}: {problem}" for name, problem in problems.items()))
-        self.problems = problems
 
 
 def clean(fields: Mapping[str, Field], raw: Mapping[str, object]) -> dict[str, Json]:
@@ -108,7 +102,7 @@ def _text(field: Field, value: object) -> str:
         raise ValueError(f"Remove the control character U+{ord(control[0]):04X}.")
     if field.type == "long_text":
         return text
-    return _person(text) if field.type == "person" else _short_text(field, text)
+    return as_person(text) if field.type == "person" else _short_text(field, text)
 
 
 def _short_text(field: Field, text: str) -> str:
@@ -121,13 +115,6 @@ def _short_text(field: Field, text: str) -> str:
     if field.options:
         raise ValueError(f"Choose one of: {', '.join(field.options)}.")
     return " ".join(text.split())
-
-
-def _person(text: str) -> str:
-    person = as_reviewer(text)
-    if person is None or person.startswith("@"):
-        raise ValueError("Name one person, by Slack user id or email.")
-    return person
 
 
 def _number(field: Field, value: object) -> Json:

@@ -1,13 +1,16 @@
 """Lints a playbook for what would load and run, but can't be what its author meant."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from signoff.playbook import queries
-from signoff.playbook.errors import Mistake, nearest
+from signoff.playbook.arithmetic import decimals_of
+from signoff.playbook.calls import Call
+from signoff.playbook.errors import Location, Mistake, nearest
 from signoff.playbook.expressions import ExpressionError, expressions_in, parts, references, texts_in, whole
-from signoff.playbook.plans import fetches_by_operation_id, field_of
-from signoff.playbook.schema import Spec
+from signoff.playbook.plans import fetches_by, field_of, select_decides
+from signoff.playbook.privacy import overlapping
+from signoff.playbook.schema import Action, Field, Spec
 from signoff.playbook.scopes import Scope, Template, calls, templates
 from signoff.playbook.values import as_text, slug
 
@@ -15,6 +18,7 @@ from signoff.playbook.values import as_text, slug
 _NAME = re.compile(r"(?<![\w.@-])(?P<mark>\$|\{+ *)?(?P<name>[A-Za-z]\w*(?:\.\w+)*)")
 _FIELD = r"(?<![\w.])(?P<field>(?:request|draft)\.\w+)"
 _LITERAL = r"""'[^'\\]*'|"[^"\\]*"|(?<![\w.])\d+(?![\w.])"""
+_MINOR_UNITS = re.compile(r"""minor_units\((?:[^()]|\([^()]*\))*,\s*['"]([^'"]*)['"]\s*\)""")
 _COMPARISONS = [
     re.compile(rf"{_FIELD}\s*[=!]=\s*(?P<literals>{_LITERAL})(?!\s*[.+])"),
     re.compile(rf"(?:^|[(&|?:])\s*(?P<literals>{_LITERAL})\s*[=!]=\s*{_FIELD}(?![\w.])"),
@@ -28,12 +32,39 @@ def lint(spec: Spec) -> Iterator[Mistake]:
             yield from list(_forgotten_braces(spec, template)) or _constant(template)
             yield from _compared_options(spec, template)
             yield from _listed_options(spec, template)
+            yield from _currencies(template)
         except ExpressionError:
             continue  # `check_spec` reports it.
     for location, call in calls(spec):
         if queries.writes(call.query):
             place = (*location, "row" if call.row else "rows")
             yield Mistake(place, "This query changes data, and SQL may only read.", "Use select.")
+
+
+def idle_keys(spec: Spec) -> Iterator[Mistake]:
+    """Keys that can't take effect. Only `check` refuses them, since they do a running playbook no harm."""
+    idle: list[tuple[Location, str]] = []
+    for location, call in calls(spec):
+        if "with_" in call.model_fields_set and not call.with_ and location[0] in spec.actions:
+            if call.http and location[1] == "run":
+                yield Mistake(
+                    (*location, "with"), "The arguments are still sent.", "For no body, write `body: none`."
+                )
+            elif not call.http:
+                idle.append(((*location, "with"), "the call still gets the action's arguments"))
+    for name, connection in spec.connections.items():
+        users = [call for _, call in calls(spec) if name in (call.http, call.sql, call.mcp)]
+        if connection.token_env and users and all(call.sql for call in users):
+            idle.append((("connections", name, "token_env"), "a database's password is in its URL"))
+    sections: dict[Location, Mapping[str, Field]] = {("form",): spec.form, ("draft",): spec.draft}
+    sections |= {("tools", name, "parameters"): tool.parameters for name, tool in spec.tools.items()}
+    for section, fields in sections.items():
+        for name, field in fields.items():
+            if "currency" in field.model_fields_set and field.type != "money":
+                idle.append(((*section, name, "currency"), "only money has a currency"))
+            if field.editable and section[0] == "tools":
+                idle.append(((*section, name, "editable"), "nobody edits a tool's parameter"))
+    yield from (Mistake(place, f"This has no effect: {why}.", "Remove it.") for place, why in idle)
 
 
 def remarks(spec: Spec) -> Iterator[str]:
@@ -47,15 +78,44 @@ def remarks(spec: Spec) -> Iterator[str]:
         look_up = action.look_up
         if look_up is None and action.run:
             yield f"{key} can never be verified, and a lost reply needs an admin. Give it a look_up."
-        elif look_up and look_up.http and not (action.delivered_when or fetches_by_operation_id(look_up)):
+        elif look_up and look_up.http and not _can_verify(action, look_up):
             yield (
                 f"{key} can never be verified unless its look_up's answer holds the operation's id. "
                 "Even a pending record then counts as done. Add delivered_when."
             )
+        for name in _not_sent(action):
+            yield f"{key}.with.{name} is shown to the reviewer, and its run doesn't send it."
+
+
+def _can_verify(action: Action, look_up: Call) -> bool:
+    return bool(
+        action.delivered_when or select_decides(look_up) or fetches_by(look_up, {"operation_id", "reply"})
+    )
+
+
+def _not_sent(action: Action) -> list[str]:
+    run = action.run
+    if run is None or not run.given("body", "form"):
+        return []
+    used = references([run.sent, action.look_up and [action.look_up.sent, action.look_up.select]])
+    return [name for name in action.with_ if not overlapping([f"action.{name}"], used)]
+
+
+def _currencies(template: Template) -> Iterator[Mistake]:
+    for expression in expressions_in(template.value):
+        for currency in _MINOR_UNITS.findall(expression.source):
+            try:
+                decimals_of(currency)
+            except ValueError as error:
+                remedy = "Give its code, or the service's number of decimals, as in minor_units(amount, 2)."
+                yield Mistake(template.location, str(error), remedy)
 
 
 def _forgotten_braces(spec: Spec, template: Template) -> Iterator[Mistake]:
     scope = template.scope | {"request": spec.form}
+    # In a GraphQL query, `{ result }` and `$action` are its own syntax.
+    if template.location[-2:] == ("body", "query"):
+        return
     for text in texts_in(template.value):
         literal = " ".join(part for part in parts(text) if isinstance(part, str))
         for match in _NAME.finditer(literal):

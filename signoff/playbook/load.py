@@ -1,26 +1,24 @@
-"""Loads and checks a playbook from its folder or a stored copy, and imports its Python functions."""
+"""Loads and checks a playbook from its folder or a stored copy, with its Python functions."""
 
 import hashlib
-import importlib
 import inspect
 import json
 import re
-import sys
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
-from types import ModuleType
 
 from signoff.playbook.checks import check_spec
+from signoff.playbook.code import Code
 from signoff.playbook.errors import Mistake, PlaybookError, nearest
 from signoff.playbook.files import read_text
-from signoff.playbook.lint import lint
+from signoff.playbook.lint import idle_keys, lint
 from signoff.playbook.schema import SPEC_FILE, Playbook, Spec
 from signoff.playbook.scopes import argument_names, calls
 from signoff.playbook.thresholds import table_mistakes
-from signoff.playbook.yamlfile import locate, read_spec
+from signoff.playbook.yamlfile import locate, read_yaml
 
-__all__ = ["Playbook", "PlaybookError", "find_function", "load_all", "load_folder", "parse"]
+__all__ = ["Playbook", "PlaybookError", "by_name", "folders_in", "load_all", "load_folder", "parse"]
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
@@ -29,12 +27,12 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 def parse(name: str, source: str, prompt: str, folder: Path) -> Playbook:
     """Reads no file, so a case can keep the playbook that it started with."""
     file = str(folder / SPEC_FILE)
-    spec = read_spec(source, file)
+    spec = read_yaml(Spec, source, file)
     if isinstance(spec, list):
         raise spec[0]
     if mistakes := list(check_spec(spec)):
         raise locate(mistakes, source, file)[0]
-    return _playbook(name, source, prompt, folder, spec)
+    return _playbook(name, source, prompt, spec, Code(folder))
 
 
 def load_folder(path: Path) -> Playbook:
@@ -45,18 +43,25 @@ def load_folder(path: Path) -> Playbook:
     return found
 
 
-def examine(path: Path) -> Playbook | list[PlaybookError]:
+def examine(path: Path, *, strict: bool = False) -> Playbook | list[PlaybookError]:
     """The playbook, or its mistakes. The later checks need a Spec, so they wait until there is one."""
     folder = path.resolve()
     file = str(folder / SPEC_FILE)
     try:
         source = read_text(folder / SPEC_FILE)
-        spec = read_spec(source, file)
+        spec = read_yaml(Spec, source, file)
     except PlaybookError as error:
         return [error]
     if isinstance(spec, list):
         return spec
-    errors = locate([*check_spec(spec), *lint(spec), *_check_functions(spec, folder)], source, file)
+    code = Code(folder)
+    mistakes = [
+        *check_spec(spec),
+        *lint(spec),
+        *_check_functions(spec, code),
+        *(idle_keys(spec) if strict else []),
+    ]
+    errors = locate(mistakes, source, file)
     if not NAME.fullmatch(folder.name):
         remedy = "Rename the folder with letters, digits, - and _ only."
         errors.append(
@@ -67,18 +72,21 @@ def examine(path: Path) -> Playbook | list[PlaybookError]:
     except PlaybookError as error:
         errors.append(error)
         prompt = ""
-    playbook = _playbook(folder.name, source, prompt, folder, spec)
+    playbook = _playbook(folder.name, source, prompt, spec, code)
     return [*errors, *table_mistakes(playbook)] or playbook
 
 
-def _playbook(name: str, source: str, prompt: str, folder: Path, spec: Spec) -> Playbook:
+def _playbook(name: str, source: str, prompt: str, spec: Spec, code: Code) -> Playbook:
     digest = hashlib.sha256(json.dumps([name, source, prompt]).encode()).hexdigest()
-    return Playbook(name, digest, source, prompt, folder, spec)
+    return Playbook(name, digest, source, prompt, spec, code)
 
 
 def load_all(paths: list[Path]) -> dict[str, Playbook]:
     """Each path is a playbook or a folder of them. A later playbook replaces an earlier one of its name."""
-    loaded = [load_folder(folder) for path in paths for folder in folders_in(path)]
+    return by_name([load_folder(folder) for path in paths for folder in folders_in(path)])
+
+
+def by_name(loaded: list[Playbook]) -> dict[str, Playbook]:
     playbooks = {playbook.name: playbook for playbook in loaded}
     owners: dict[str, str] = {}
     for name, playbook in playbooks.items():
@@ -98,29 +106,14 @@ def folders_in(path: Path) -> list[Path]:
     return sorted({file.parent for file in files})
 
 
-@cache
-def find_function(folder: Path, dotted_name: str) -> Callable[..., object]:
-    """Raises whatever importing the module raises, or AttributeError."""
-    # Each folder is its own package, so that two playbooks can both have a tools.py.
-    package = ModuleType(f"signoff_playbook_{hashlib.sha256(bytes(folder)).hexdigest()[:16]}")
-    package.__path__ = [str(folder)]
-    sys.modules.setdefault(package.__name__, package)
-    module_name, _, name = dotted_name.rpartition(".")
-    module = importlib.import_module(f"{package.__name__}.{module_name}")
-    function: Callable[..., object] | None = getattr(module, name, None)
-    if not callable(function):
-        raise AttributeError(f"{module_name}.py has no function '{name}'.", name=name, obj=module)
-    return function
-
-
-def _check_functions(spec: Spec, folder: Path) -> Iterator[Mistake]:
+def _check_functions(spec: Spec, code: Code) -> Iterator[Mistake]:
     for location, call in calls(spec):
         if not call.python:
             continue
         try:
-            signature = inspect.signature(find_function(folder, call.python))
+            signature = inspect.signature(code.function(call.python))
         except Exception as error:
-            yield Mistake((*location, "python"), *_import_problem(call.python, folder, error))
+            yield Mistake((*location, "python"), *_import_problem(call.python, code.folder, error))
             continue
         try:
             signature.bind(**dict.fromkeys(argument_names(spec, location, call)))

@@ -5,10 +5,22 @@ import json
 from pydantic import BaseModel
 
 from signoff.playbook import queries
-from signoff.playbook.expressions import Expression, Facts, evaluate, parts, references, roots, whole
-from signoff.playbook.forms import InputError, clean, show
+from signoff.playbook.calls import Call
+from signoff.playbook.errors import InputError
+from signoff.playbook.expressions import (
+    Expression,
+    Facts,
+    evaluate,
+    expressions_in,
+    parts,
+    references,
+    roots,
+    unknown_in,
+    whole,
+)
+from signoff.playbook.forms import clean, show
 from signoff.playbook.scalars import as_reviewer
-from signoff.playbook.schema import Action, Call, Evidence, Field, Spec
+from signoff.playbook.schema import Action, Field, Spec
 from signoff.playbook.values import Json
 
 
@@ -29,13 +41,28 @@ def arguments(call: Call | Action, facts: Facts) -> dict[str, Json]:
     return {name: evaluate(template, facts) for name, template in call.with_.items()}
 
 
-def path_values(call: Call, facts: Facts) -> dict[str, Json]:
-    """The values that fill an HTTP call's path, by their expression."""
-    return {part.source: part.value(facts) for part in parts(call.path) if isinstance(part, Expression)}
+def inputs(call: Call, facts: Facts) -> dict[str, Json]:
+    """All the values that make one use of a call differ from another."""
+    in_path = {part.source: part.value(facts) for part in parts(call.path) if isinstance(part, Expression)}
+    named = references([call.headers, call.body, call.form, call.on_the_answer])
+    others = {name: evaluate(f"${{{name}}}", facts) for name in sorted(named) if roots({name}) <= set(facts)}
+    return arguments(call, facts) | in_path | others
 
 
-def needs(evidence: Evidence) -> set[str]:
-    return roots(references([evidence.with_, evidence.path])) - {"request"}
+def needs(spec: Spec, evidence: str) -> set[str]:
+    return spec.evidence[evidence].variables.intersection(spec.evidence)
+
+
+def reply_fields(action: Action) -> set[str]:
+    """The fields of the reply that are used after the send. An empty name stands for all of it."""
+    templates = [action.delivered_when, action.failed_when]
+    templates += [*action.look_up.sent, *action.look_up.on_the_answer] if action.look_up else []
+    return {[*name.split("."), ""][1] for name in references(templates) if roots({name}) == {"reply"}}
+
+
+def select_decides(look_up: Call) -> bool:
+    """Whether its `select` tests the answer. One that only names parts of it says nothing of the action."""
+    return any(one.names != {one.source} for one in expressions_in(look_up.select))
 
 
 def stages(spec: Spec, facts: Facts) -> list[Stage]:
@@ -61,11 +88,13 @@ def plan(spec: Spec, action: Action, facts: Facts) -> PlannedAction:
             by_caller=True,
         )
     values = arguments(action, facts)
+    unknown = [name for name, value in values.items() if value is None]
     return PlannedAction(
         label=_render(spec, action.label, facts),
         arguments=values,
         shown={name: show(field_of(spec, whole(action.with_[name])), values[name]) for name in values},
-        unknown=[name for name, value in values.items() if value is None],
+        # Nobody should approve what can't be sent, such as a fraction of a cent.
+        unknown=unknown or unknown_in(action.run.sent, {"action": values, "operation_id": "id"}),
     )
 
 
@@ -93,17 +122,17 @@ def drafts_without_model(spec: Spec, facts: Facts) -> dict[str, Json]:
     return drafts
 
 
-def fetches_by_operation_id(look_up: Call) -> bool:
+def fetches_by(look_up: Call, variables: set[str]) -> bool:
     """A query string doesn't count: a service ignores a filter that it doesn't know."""
     if look_up.http:
         for part in parts(look_up.path):
-            if isinstance(part, Expression) and "operation_id" in part.names:
+            if isinstance(part, Expression) and variables & roots(part.names):
                 return True
             if isinstance(part, str) and "?" in part:
                 break
         return False
     if look_up.with_:
-        return "operation_id" in references(look_up.with_)
+        return bool(variables & roots(references(look_up.with_)))
     return bool(look_up.python) or "operation_id" in queries.parameters(look_up.query)
 
 

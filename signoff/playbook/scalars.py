@@ -11,7 +11,12 @@ from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 from signoff.playbook.expressions import whole
 from signoff.playbook.values import Json, is_number
 
+_USER_ID = re.compile(r"[UW][A-Z0-9]+")
 _REVIEWER = re.compile(r"@[\w.-]+|[UW][A-Z0-9]{2,}|[^@\s<>,;]+@[^@\s<>,;]+\.[^@\s<>,;]+")
+
+
+def is_user(id: str) -> bool:
+    return bool(_USER_ID.fullmatch(id))
 
 
 def as_reviewer(value: Json) -> str | None:
@@ -25,6 +30,13 @@ def _named_reviewer(text: str) -> str:
     if reviewer := as_reviewer(text):
         return reviewer
     raise ValueError(f"'{text}' is not a \"@group-handle\", a Slack user id or an email.")
+
+
+def as_person(text: str) -> str:
+    person = as_reviewer(text)
+    if person is None or person.startswith("@"):
+        raise ValueError("Name one person, by Slack user id or email.")
+    return person
 
 
 def _duration(value: object) -> timedelta:
@@ -60,10 +72,12 @@ Duration = Annotated[timedelta, pydantic.Field(ge=timedelta(0)), BeforeValidator
 Wait = Annotated[timedelta, pydantic.Field(gt=timedelta(0)), BeforeValidator(_duration), _AS_WRITTEN]
 Name = Annotated[str, matching(r"[A-Za-z]\w{0,63}", "a name of letters, digits and underscores")]
 Variable = Annotated[str, matching(r"[A-Z_][A-Z0-9_]*", "the name of an environment variable")]
+HeaderName = Annotated[str, matching(r"[A-Za-z0-9_-]+", "a header name")]
 UrlPath = Annotated[str, matching(r"/.*", "a path that starts with /")]
 FieldPath = Annotated[str, matching(r"\w+(\.[^.]+)*", "a field such as request.amount or order.email")]
 Text = Annotated[str, pydantic.Field(min_length=1), WithJsonSchema({"type": ["string", "number"]})]
 NamedReviewer = Annotated[str, AfterValidator(_named_reviewer)]
+Person = Annotated[str, AfterValidator(as_person)]
 Reviewer = Annotated[str, AfterValidator(lambda text: text if whole(text) else _named_reviewer(text))]
 Condition = Annotated[str, matching(r"(?s)\s*\$\{.*\}\s*", "a condition written as ${...}")]
 NumberLimit = Annotated[Json, AfterValidator(_number_limit)]

@@ -4,14 +4,16 @@ import dataclasses
 import json
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 import pydantic
 from pydantic import AfterValidator, BeforeValidator, model_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import PydanticCustomError, core_schema
+from pydantic_core import core_schema
 
-from signoff.playbook.expressions import parts
+from signoff.playbook.calls import Call
+from signoff.playbook.code import Code
+from signoff.playbook.connections import Connection
 from signoff.playbook.scalars import (
     Condition,
     Duration,
@@ -22,34 +24,23 @@ from signoff.playbook.scalars import (
     NumberLimit,
     Reviewer,
     Text,
-    UrlPath,
     Variable,
     Wait,
     as_reviewer,
     matching,
 )
+from signoff.playbook.section import Section
+from signoff.playbook.triggers import Trigger
 from signoff.playbook.values import Json
 
 SPEC_FILE = "playbook.yml"
-MAX_TIMEOUT = timedelta(seconds=60)
 MAX_POLL_INTERVAL = timedelta(seconds=30)
 
 # What an outside agent can hand in.
 Part = Literal["recommendation", "evidence", "action"]
-
-
-class Section(pydantic.BaseModel):
-    """Any mapping in playbook.yml."""
-
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _knows_its_keys(cls, data: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        if isinstance(data, dict) and (unknown := [key for key in data if key not in known]):
-            raise PydanticCustomError("unknown_keys", "Unknown keys.", {"unknown": unknown, "known": known})
-        return data
+# The steps that run when a case ends without its action.
+FollowUp = Literal["on_denial", "on_expiry", "on_cancellation"]
+FOLLOW_UPS: tuple[FollowUp, ...] = get_args(FollowUp)
 
 
 class Field(Section):
@@ -84,81 +75,6 @@ class Field(Section):
 class DraftField(Field):
     describe: str = ""
     without_model: Json = None
-
-
-class Connection(Section):
-    url_env: Variable | None = None
-    token_env: Variable | None = None
-    command: list[Text] = []
-    env: list[Variable] = []
-    allow: list[Text] = []
-
-    @model_validator(mode="after")
-    def _has_one_address(self) -> Self:
-        if bool(self.url_env) == bool(self.command):
-            raise ValueError("Give url_env, or for an MCP server on this machine a command, but not both.")
-        if self.token_env if self.command else self.env:
-            raise ValueError("token_env goes with url_env, and env with command.")
-        return self
-
-
-class Call(Section):
-    python: Annotated[str, matching(r"\w+(\.\w+)+", "a function such as tools.credit_check")] | None = None
-    http: Name | None = None
-    get: UrlPath | None = None
-    post: UrlPath | None = None
-    put: UrlPath | None = None
-    patch: UrlPath | None = None
-    delete: UrlPath | None = None
-    idempotency_header: Annotated[str, matching(r"[A-Za-z0-9-]+", "a header name")] | None = None
-    sql: Name | None = None
-    row: Text | None = None
-    rows: Text | None = None
-    mcp: Name | None = None
-    tool: Text | None = None
-    with_: dict[str, Json] = pydantic.Field(default={}, alias="with")
-    timeout: Wait = MAX_TIMEOUT
-
-    @property
-    def method(self) -> str:
-        """The HTTP verb, or nothing for another kind of call."""
-        return "".join(verb.upper() for verb in self._given("get", "post", "put", "patch", "delete"))
-
-    @property
-    def path(self) -> str:
-        return self.get or self.post or self.put or self.patch or self.delete or ""
-
-    @property
-    def query(self) -> str:
-        return self.row or self.rows or ""
-
-    @property
-    def source(self) -> str:
-        if self.http:
-            path = "".join(part if isinstance(part, str) else "…" for part in parts(self.path))
-            return f"{self.http} {self.method} {path.partition('?')[0]}"
-        if self.mcp:
-            return f"{self.mcp} MCP {self.tool}"
-        return self.python or f"{self.sql} SQL"
-
-    def _given(self, *keys: str) -> list[str]:
-        return [key for key in keys if getattr(self, key)]
-
-    @model_validator(mode="after")
-    def _is_of_one_kind(self) -> Self:
-        if len(self._given("python", "http", "sql", "mcp")) != 1:
-            raise ValueError("A call needs exactly one of python, http, sql and mcp.")
-        if bool(self.tool) != bool(self.mcp):
-            raise ValueError("An mcp call, and no other, needs a tool.")
-        if len(self._given("get", "post", "put", "patch", "delete")) != bool(self.http):
-            raise ValueError("An http call, and no other, needs one of get, post, put, patch and delete.")
-        if len(self._given("row", "rows")) != bool(self.sql):
-            raise ValueError("An sql call, and no other, needs one of row and rows.")
-        if self.idempotency_header and self.method in ("", "GET"):
-            raise ValueError("Only an http call that writes takes idempotency_header.")
-        if self.timeout > MAX_TIMEOUT:
-            raise ValueError("timeout is at most 60s.")
-        return self
 
 
 class Evidence(Call):
@@ -303,7 +219,7 @@ class Action(Section):
 
     @property
     def deduplicates(self) -> bool:
-        return self.run is not None and self.run.idempotency_header is not None
+        return self.run is not None and bool(self.run.idempotency_header or self.run.idempotent)
 
 
 def _required_fields(data: dict[str, Any]) -> list[str]:
@@ -328,6 +244,7 @@ class Spec(Section):
     key: list[str] = pydantic.Field(default_factory=_required_fields)
     takes: list[Part] = []
     connections: dict[Name, Connection] = {}
+    triggers: dict[Name, Trigger] = {}
     webhooks: list[Name] = []
     secrets: list[Variable] = []
     keep_from: KeepFrom = KeepFrom()
@@ -341,6 +258,7 @@ class Spec(Section):
     action: Action
     on_denial: Action | None = None
     on_expiry: Action | None = None
+    on_cancellation: Action | None = None
 
     @property
     def caller_acts(self) -> bool:
@@ -348,8 +266,7 @@ class Spec(Section):
 
     @property
     def actions(self) -> dict[str, Action]:
-        found = {"action": self.action, "on_denial": self.on_denial, "on_expiry": self.on_expiry}
-        return {key: action for key, action in found.items() if action}
+        return {key: getattr(self, key) for key in self.given("action", *FOLLOW_UPS)}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -358,8 +275,12 @@ class Playbook:
     hash: str
     source: str = dataclasses.field(repr=False)
     prompt: str = dataclasses.field(repr=False)
-    folder: Path
     spec: Spec = dataclasses.field(repr=False, compare=False)
+    code: Code = dataclasses.field(repr=False, compare=False)
+
+    @property
+    def folder(self) -> Path:
+        return self.code.folder
 
 
 class _WithoutDefaults(GenerateJsonSchema):

@@ -1,14 +1,19 @@
 """Lists the templates and calls of a playbook, with the names that each may use."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
+from signoff.playbook.calls import Call
 from signoff.playbook.errors import Location
-from signoff.playbook.schema import Action, Call, Spec
+from signoff.playbook.expressions import references, roots
+from signoff.playbook.schema import Action, Playbook, Spec
 from signoff.playbook.values import Json
 
 # Each variable's members, or None where they are known only at run time.
 Scope = dict[str, Collection[str] | None]
+# Evidence of the same name takes its place.
+_CONTEXT: Scope = {"requester": ("id", "email", "name"), "case": ("number", "filed_at")}
 
 
 class Template(NamedTuple):
@@ -19,7 +24,8 @@ class Template(NamedTuple):
 
 def templates(spec: Spec) -> Iterator[Template]:
     request: Scope = {"request": spec.form}
-    gathered = request | dict.fromkeys(spec.evidence)
+    given = _CONTEXT | request
+    gathered = given | dict.fromkeys(spec.evidence)
     # Rules and stages never see a draft: the model must not sway the policy or pick its reviewers.
     for_rules = gathered | ({"threshold": spec.thresholds.values} if spec.thresholds else {})
     handed_in = {"supplied": "evidence", "proposed": "action"}
@@ -29,7 +35,9 @@ def templates(spec: Spec) -> Iterator[Template]:
     for name, evidence in spec.evidence.items():
         yield from _of_call(("evidence", name), evidence, gathered)
     for name, tool in spec.tools.items():
-        yield from _of_call(("tools", name), tool, request | {"input": tool.parameters})
+        yield from _of_call(
+            ("tools", name), tool, _without(given, spec.evidence) | {"input": tool.parameters}
+        )
     if spec.thresholds:
         yield Template(("thresholds", "row"), spec.thresholds.row, request)
     for name, rule in spec.rules.items():
@@ -43,6 +51,21 @@ def templates(spec: Spec) -> Iterator[Template]:
     yield Template(("summary",), spec.summary, everything)
     for key, action in spec.actions.items():
         yield from _of_action(key, action, everything)
+    for name, trigger in spec.triggers.items():
+        for key in ("when", "key", "requester"):
+            yield Template(("triggers", name, key), getattr(trigger, key), {"event": None})
+        for key, value in trigger.input.items():
+            yield Template(("triggers", name, "input", key), value, {"event": None})
+
+
+@lru_cache(maxsize=256)
+def context_used(playbook: Playbook) -> frozenset[str]:
+    return context_in(playbook.spec, [template.value for template in templates(playbook.spec)])
+
+
+def context_in(spec: Spec, template: Json) -> frozenset[str]:
+    """Which of `requester` and `case` it names."""
+    return frozenset(roots(references(template)).intersection(_without(_CONTEXT, spec.evidence)))
 
 
 def calls(spec: Spec) -> Iterator[tuple[Location, Call]]:
@@ -61,21 +84,37 @@ def argument_names(spec: Spec, location: Location, call: Call) -> Collection[str
     return ("action", "operation_id") if location[0] in spec.actions and not call.with_ else call.with_
 
 
-def _of_call(location: Location, call: Call, scope: Scope) -> Iterator[Template]:
+def _without(scope: Scope, names: Collection[str]) -> Scope:
+    return {name: members for name, members in scope.items() if name not in names}
+
+
+def _of_call(location: Location, call: Call, scope: Scope, answer: str = "result") -> Iterator[Template]:
     yield Template((*location, call.method.lower()), call.path, scope)
-    for name, value in call.with_.items():
-        yield Template((*location, "with", name), value, scope)
+    answered: Scope = {answer: None} | scope
+    for key, value, sees in [
+        ("with", call.with_, scope),
+        ("headers", call.headers, scope),
+        ("body", call.body, scope),
+        ("form", call.form, scope),
+        ("select", call.select, answered),
+        ("refused_when", call.refused_when, answered),
+        ("pages", call.pages and {"next": call.pages.next, "while": call.pages.while_}, answered),
+    ]:
+        if isinstance(value, dict):
+            yield from (Template((*location, key, name), part, sees) for name, part in value.items())
+        else:
+            yield Template((*location, key), value, sees)
 
 
 def _of_action(key: str, action: Action, scope: Scope) -> Iterator[Template]:
     yield Template((key, "label"), action.label, scope)
     for name, value in action.with_.items():
         yield Template((key, "with", name), value, scope)
-    arguments = action.with_ if action.run else None
-    approved: Scope = {"action": arguments, "operation_id": ()}
+    approved: Scope = {"action": action.with_ if action.run else None, "operation_id": ()}
     if action.run:
-        yield from _of_call((key, "run"), action.run, approved)
+        yield from _of_call((key, "run"), action.run, approved, answer="reply")
+    sent = approved | ({"reply": None} if action.run else {})
     if action.look_up:
-        yield from _of_call((key, "look_up"), action.look_up, approved)
+        yield from _of_call((key, "look_up"), action.look_up, sent)
     for name in ("delivered_when", "failed_when"):
-        yield Template((key, name), getattr(action, name), approved | {"found": None})
+        yield Template((key, name), getattr(action, name), sent | {"found": None})

@@ -20,9 +20,9 @@ from pydantic import BaseModel
 Json: TypeAlias = Any
 
 MAX_BYTES = 100_000
+MAX_BYTES_TO_SELECT_FROM = 20_000_000
 MAX_DEPTH = 20
 MAX_EXACT_INTEGER = 2**53 - 1  # RFC 8785 refuses anything larger
-TOO_LARGE = f"it is over {MAX_BYTES // 1000} kB"
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 CURRENCY_SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
@@ -36,6 +36,13 @@ _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 class NotPlain(ValueError):
     """A value that is too large, too deep or has no JSON form."""
+
+
+class TooLarge(NotPlain):
+    def __init__(self, limit: int) -> None:
+        super().__init__(
+            f"it is over {limit // 10**6} MB" if limit >= 10**6 else f"it is over {limit // 1000} kB"
+        )
 
 
 def is_number(value: object) -> bool:
@@ -75,7 +82,7 @@ def without_residue(number: float) -> float:
     return short if short == float(f"{number:.15g}") and not number.is_integer() else number
 
 
-def plain(value: object, redact: Callable[[str], str] = str) -> Json:
+def plain(value: object, redact: Callable[[str], str] = str, limit: int = MAX_BYTES) -> Json:
     """Converts a Python value, passing all its text through `redact`. Raises NotPlain."""
     spent = 0
 
@@ -83,8 +90,8 @@ def plain(value: object, redact: Callable[[str], str] = str) -> Json:
         nonlocal spent
         # A lower bound of the size, which stops a huge value early.
         spent += 1 + (len(item) if isinstance(item, str) else 0)
-        if spent > MAX_BYTES:
-            raise NotPlain(TOO_LARGE)
+        if spent > limit:
+            raise TooLarge(limit)
         if depth > MAX_DEPTH:
             raise NotPlain(f"it is nested more than {MAX_DEPTH} deep")
         item = _unwrapped(item)
@@ -96,8 +103,8 @@ def plain(value: object, redact: Callable[[str], str] = str) -> Json:
         return redact(scalar) if isinstance(scalar, str) else scalar
 
     result = convert(value, 0)
-    if len(json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode()) > MAX_BYTES:
-        raise NotPlain(TOO_LARGE)
+    if len(json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode()) > limit:
+        raise TooLarge(limit)
     return result
 
 

@@ -1,10 +1,11 @@
-"""Reads the text of playbook.yml into a Spec, and finds the line of each mistake."""
+"""Reads a playbook's YAML into its model, and finds the line of each mistake."""
 
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -12,18 +13,18 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from signoff.playbook.errors import Location, Mistake, PlaybookError, nearest
 from signoff.playbook.files import MAX_FILE_BYTES
-from signoff.playbook.schema import Spec
 from signoff.playbook.values import Json, plain
 
+Model = TypeVar("Model", bound=BaseModel)
 _QUOTING = 'Put quotes around text that starts with @ or #, holds ": ", or has ${...} inside [ ] or { }.'
 _REFERENCE = "See docs/playbooks.md."
 _NO_COMMAS = "Write the number without commas, as in 1000."
 
 
-def read_spec(source: str, file: str) -> Spec | list[PlaybookError]:
-    """The Spec, or the mistakes in its keys and values. Raises PlaybookError for faulty YAML."""
+def read_yaml(model: type[Model], source: str, file: str) -> Model | list[PlaybookError]:
+    """The model, or the mistakes in its keys and values. Raises PlaybookError for faulty YAML."""
     try:
-        return Spec.model_validate(_document(source, file))
+        return model.model_validate(_document(source, file))
     except ValidationError as failure:
         return locate([one for error in failure.errors() for one in _mistakes(error)], source, file)
 

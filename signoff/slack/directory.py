@@ -10,6 +10,7 @@ from typing import Any
 from slack_sdk.web.async_client import AsyncWebClient
 
 from signoff.cases.eligibility import Account, Standing
+from signoff.playbook.values import storable
 from signoff.slack.client import SlackError, call, pages, unless_refused
 from signoff.store import directory as cache
 from signoff.store.clock import clock
@@ -77,6 +78,13 @@ class Directory:
         found = (await self._get(f"user:{user}", USUAL_AGE)).value
         account: Account | None = found["account"] if found else None
         return account
+
+    async def profile(self, user: str) -> dict[str, str]:
+        """Their email and name, as far as Slack tells them."""
+        found = None
+        with unless_refused():
+            found = (await self._get(f"user:{user}", USUAL_AGE)).value
+        return {key: found[key] for key in ("email", "name") if found and found.get(key)}
 
     async def outsiders(self, people: list[str]) -> list[str]:
         """The guests and externals among them. The workspace's own apps are neither."""
@@ -189,7 +197,11 @@ class Directory:
             email = user.get("profile", {}).get("email") or ""
             installed = await self.identity()
             own_app = bool(user.get("is_bot")) and _is_colleague(user, installed)
-            return {"account": classify(user, installed), "email": email.lower(), "own_app": own_app}
+            about = {
+                "email": email.lower(),
+                "name": storable(user.get("real_name") or user.get("name") or ""),
+            }
+            return {"account": classify(user, installed), "own_app": own_app, **about}
         if kind == "email":
             user = await self._user(slack.users_lookupByEmail(email=name))
             return [user["id"]] if user else []

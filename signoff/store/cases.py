@@ -11,7 +11,8 @@ from pydantic import BaseModel
 from signoff import metrics
 from signoff.cases.casefile import CaseFile, Changes, Today
 from signoff.cases.commands import Command
-from signoff.cases.records import Case, Note, Operation, Round, Values
+from signoff.cases.operations import Operation
+from signoff.cases.records import Case, Note, Round, Values
 from signoff.playbook import forms
 from signoff.playbook.load import Playbook
 from signoff.store.clock import clock

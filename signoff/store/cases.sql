@@ -75,7 +75,7 @@ with saved as (
         effect = excluded.effect, sends = excluded.sends, checks = excluded.checks, reply = excluded.reply,
         detail = excluded.detail, vouched_by = excluded.vouched_by, attempted_at = excluded.attempted_at,
         check_at = excluded.check_at, failed_connects = excluded.failed_connects, seen = excluded.seen,
-        answer = excluded.answer, settle_by = excluded.settle_by
+        answer = excluded.answer, settle_by = excluded.settle_by, reply_fields = excluded.reply_fields
 ), saved_commands as (
     insert into commands (id, case_id, seq, kind, actor, review_id, details, reply_to, received_at, outcome)
     select id, case_id, seq, kind, actor, review_id, details, reply_to, received_at, outcome

@@ -31,22 +31,44 @@ class Change:
     old: Playbook | None
     new: Playbook | None
 
+    @property
+    def name(self) -> str:
+        return next(one.name for one in (self.new, self.old) if one)
+
 
 class Deploy:
     def __init__(self, database: Database, library: Library) -> None:
         self._database, self._library, self._process = database, library, uuid.uuid4()
-        self._hashes = [one.hash for one in library.own.values()]
-        self._hashes += map(digest, library.files_at_start.items())
         self._waiting: list[Change] = []
 
     async def start(self) -> None:
         async with self._database.transaction() as connection:
             await self._lock(connection)
-            await self._make(connection, self._changes(), heed_stopped=False)
-            await self._note(connection, stopped=False)
-        for change in self._waiting:
-            name = change.old and change.old.name
-            log.warning("another process runs the version in force, so it stays for now", playbook=name)
+            await self._put_in_force(connection, self._changes())
+
+    async def take_up(self, own: dict[str, Playbook]) -> None:
+        """Only what has changed in its folders. Of the rest, another process may have a later version."""
+        before = self._library.own
+        changed = {name for name in {*own, *before} if own.get(name) is not before.get(name)}
+        self._library.take_up(own)
+        try:
+            async with self._database.transaction() as connection:
+                await self._lock(connection)
+                await self._note(connection, stopped=False)
+                changes = [change for change in self._changes() if change.name in changed]
+                waiting = [change for change in self._waiting if change.name not in changed]
+                await self._put_in_force(connection, [*changes, *self._still_wanted(waiting)])
+                for name in sorted(changed.intersection(own)):
+                    await _log(
+                        connection,
+                        own[name],
+                        "playbook_reloaded",
+                        hash=own[name].hash,
+                        sha256=own[name].code.hashes,
+                    )
+        except BaseException:
+            self._library.take_up(before)
+            raise
 
     async def keep_up(self) -> None:
         await self._note(self._database, stopped=False)
@@ -55,17 +77,27 @@ class Deploy:
             return
         async with self._database.transaction() as connection:
             await self._lock(connection)
-            # A version that came into force since this process started is the later word.
-            in_force = self._library.installed.values()
-            await self._make(connection, [c for c in self._waiting if c.old in in_force], heed_stopped=True)
+            await self._make(connection, self._still_wanted(self._waiting), heed_stopped=True)
 
     async def stop(self) -> None:
         await self._note(self._database, stopped=True)
 
+    def _still_wanted(self, waiting: list[Change]) -> list[Change]:
+        """A version that came into force since they were made is the later word."""
+        return [change for change in waiting if change.old in self._library.installed.values()]
+
+    async def _put_in_force(self, connection: Connection, changes: list[Change]) -> None:
+        await self._make(connection, changes, heed_stopped=False)
+        await self._note(connection, stopped=False)
+        for change in self._waiting:
+            log.warning(
+                "another process runs the version in force, so it stays for now", playbook=change.name
+            )
+
     async def _note(self, executor: Database | Connection, *, stopped: bool) -> None:
-        await sql.note_process(
-            executor, id=self._process, hashes=self._hashes, stopped=stopped, gone=GONE_AFTER
-        )
+        library = self._library
+        hashes = [*(one.hash for one in library.own.values()), *map(digest, library.loaded_tables.items())]
+        await sql.note_process(executor, id=self._process, hashes=hashes, stopped=stopped, gone=GONE_AFTER)
 
     async def _lock(self, connection: Connection) -> None:
         await sql.lock(connection)
@@ -99,7 +131,7 @@ class Deploy:
         """The hash of the playbook, or of its thresholds file, that the change would go back from."""
         if new is None:
             return old.hash
-        table = self._library.files_at_start[new.name]
+        table = self._library.loaded_tables[new.name]
         past = await sql.past(connection, playbook=new, thresholds=to_json(table))
         if new != old:
             return old.hash if past["had_version"] else None
@@ -122,13 +154,13 @@ class Deploy:
         sourced = thresholds.is_sourced(new.spec)
         await policies.set_source(connection, new.name, sourced=sourced)
         if not sourced:
-            await policies.import_thresholds(connection, new, self._library.files_at_start[new.name])
+            await policies.import_thresholds(connection, new, self._library.loaded_tables[new.name])
 
 
 def _review(playbook: Playbook) -> object:
     return playbook.spec.review.model_dump(include={"stages", "override", "escalate"})
 
 
-async def _log(connection: Connection, playbook: Playbook, kind: str, **data: str | None) -> None:
+async def _log(connection: Connection, playbook: Playbook, kind: str, **data: object) -> None:
     log.info(kind, playbook=playbook.name, version=playbook.hash[:12])
     await events.add(connection, kind, playbook=playbook.name, data=data)

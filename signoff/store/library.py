@@ -15,14 +15,23 @@ class Library:
     """`own` is what this process's folders hold. Postgres says what is in force, as of the last `refresh`."""
 
     def __init__(self, own: dict[str, Playbook]) -> None:
-        self.own = own
-        self.files_at_start = {name: thresholds.read_table(playbook) for name, playbook in own.items()}
+        self.own: dict[str, Playbook] = {}
+        # Each one's thresholds, as its folder had them when it was loaded.
+        self.loaded_tables: dict[str, Table] = {}
         self.installed: dict[str, Playbook] = {}
         # Also the removed ones that have open cases, and then all that there have been.
         self.in_use: dict[str, Playbook] = {}
         self.known: dict[str, Playbook] = {}
-        self._by_hash = {playbook.hash: playbook for playbook in own.values()}
         self._tables: dict[str, tuple[int, Table]] = {}
+        self.take_up(own)
+
+    def take_up(self, own: dict[str, Playbook]) -> None:
+        self.loaded_tables = {
+            name: self.loaded_tables[name] if one is self.own.get(name) else thresholds.read_table(one)
+            for name, one in own.items()
+        }
+        # Older versions are read again, and so get the new Python.
+        self.own, self._by_hash = own, {playbook.hash: playbook for playbook in own.values()}
 
     async def refresh(self, executor: Executor) -> None:
         states = [row async for row in sql.in_force(executor)]
@@ -43,7 +52,7 @@ class Library:
             stored = load.parse(name, row["source"], row["prompt"], Path("/removed-playbooks", name))
             # The YAML and the prompt are the version's own. Python tools are this process's.
             same = (one for one in self.own.values() if one.spec.prefix == stored.spec.prefix)
-            self._by_hash[hash] = replace(stored, folder=next(same, self.own.get(name, stored)).folder)
+            self._by_hash[hash] = replace(stored, code=next(same, self.own.get(name, stored)).code)
         return self._by_hash[hash]
 
     async def thresholds(self, executor: Executor, playbook: str, version: int) -> Table:

@@ -8,7 +8,8 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from signoff.cases.commands import Command
-from signoff.cases.records import Event, Evidence, Note, Operation, Round, Status
+from signoff.cases.operations import Operation
+from signoff.cases.records import Event, Evidence, Note, Round, Status
 from signoff.store.database import Executor, queries
 from signoff.store.incidents import Incident
 

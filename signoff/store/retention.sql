@@ -47,7 +47,7 @@ with erased_action (action) as (
         ))
     where case_id = any(:ids)
 ), erased_operations as (
-    update operations set detail = '', answer = '', action = (
+    update operations set detail = '', answer = '', reply_fields = null, action = (
         select e.action || jsonb_strip_nulls(jsonb_build_object('by_caller', operations.action -> 'by_caller'))
         from erased_action e
     )

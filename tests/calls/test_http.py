@@ -7,7 +7,7 @@ from aiohttp.test_utils import RawTestServer
 
 from signoff.calls.errors import CallError
 from signoff.cases.effects import Sent
-from signoff.playbook.schema import Call
+from signoff.playbook.calls import Call
 from tests.unit.playbook.samples import REFUND, changed, operation
 
 TOKEN = "payments-token-for-tests"

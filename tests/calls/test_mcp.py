@@ -5,8 +5,8 @@ import pytest
 
 from demo.process import free_port
 from signoff.calls.errors import CallError
+from signoff.playbook.calls import Call
 from signoff.playbook.load import PlaybookError, parse
-from signoff.playbook.schema import Call
 from tests.calls.servers import MCP_COMMAND
 from tests.shop import refund_playbook
 from tests.unit.playbook.samples import operation

@@ -11,7 +11,8 @@ import rfc8785
 
 from signoff.calls.errors import CallError
 from signoff.calls.run import Caller
-from signoff.playbook.schema import Action, Call
+from signoff.playbook.calls import Call
+from signoff.playbook.schema import Action
 from tests.unit.playbook.samples import REFUND, ROOT, changed, operation
 
 PLAYBOOK = changed(REFUND, folder=Path(__file__).parent)

@@ -5,7 +5,8 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from signoff.calls.errors import CallError
-from signoff.playbook.schema import Action, Call
+from signoff.playbook.calls import Call
+from signoff.playbook.schema import Action
 from tests.unit.playbook.samples import REFUND, operation
 
 ORDER = REFUND.spec.evidence["order"]

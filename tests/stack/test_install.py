@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,9 @@ def test_the_compose_file_sets_only_real_settings():
     services = YAML().load(ROOT / "compose.yml")["services"]
     known = {field.alias for field in Settings.model_fields.values()}
     assert {*services["bot"]["environment"], *services["worker"]["environment"]} <= known
+
+
+def test_the_image_is_built_from_every_package_of_the_wheel():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    packages = project["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
+    assert {f"!{package}" for package in packages} <= set((ROOT / ".dockerignore").read_text().split())

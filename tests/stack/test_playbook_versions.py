@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from bot.loops.playbooks import PlaybookReloader
 from bot.services.admin import exporting
 from signoff.store import deploys
 from signoff.store.export import Selection
@@ -14,6 +15,16 @@ from tests.shop import THRESHOLDS
 from tests.stack.admin_support import change, said
 from tests.stack.test_filing import file_in_slack, request
 from tests.world import ROOT, until
+
+
+@pytest.fixture(autouse=True)
+def folders_of_its_own(monkeypatch):
+    """The processes here share one folder. The test's own keeps what it started with, as in an image."""
+
+    async def nothing(_):
+        pass
+
+    monkeypatch.setattr(PlaybookReloader, "poll", nothing)
 
 
 def set_quorum(world, quorum):

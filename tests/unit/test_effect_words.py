@@ -3,7 +3,7 @@
 from typing import get_args
 
 from bot.services.effect_words import EFFECTS
-from signoff.cases.records import Effect
+from signoff.cases.operations import Effect
 
 
 def test_every_effect_has_words():

@@ -245,6 +245,9 @@ class _Describer:
                 did = "erased the case's content, because its time to be kept was over"
             case "operation_recovered":
                 did = f"reconciled the case after a restore, and took up operation {data['operation_id']}"
+            case "code_run":
+                files = [f"SHA-256 of {name}: {digest}" for name, digest in data["sha256"].items()]
+                return f"ran {data['function']}", files
             case "incident":
                 did = f"reported the case as {_spaced(data['verdict'])}"
             case _:

@@ -14,17 +14,18 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from bot.services.commands import TIMEOUT, start_workflow
 from bot.services.context import Signoff
-from signoff.calls.errors import CallError
+from signoff.calls.errors import CallError, UnknownValue
 from signoff.calls.run import Caller
 from signoff.cases import destination, effects, recovery, supplied
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import FINAL_STATUSES, Effect, Operation, OperationKind, Round
+from signoff.cases.operations import Effect, Operation, OperationKind
+from signoff.cases.records import FINAL_STATUSES, Round
 from signoff.playbook import plans
 from signoff.playbook.plans import PlannedAction
+from signoff.playbook.schema import FOLLOW_UPS
 from signoff.store import cases, events, incidents, restores
 from workflows.messages import workflow_id
 
-FOLLOW_UPS: tuple[OperationKind, ...] = ("on_denial", "on_expiry")
 AT_ONCE = 8
 LISTED_AT_ONCE = 500
 # A run that began later than this after its case may not be the first, and its history not the whole story.
@@ -207,9 +208,10 @@ def _candidates(file: CaseFile, rounds: list[Round], known: set[str], later_roun
     if case.status in FINAL_STATUSES:
         unsent = file.operation and file.operation.still_to_send
         return [Candidate(file.operation)] if file.operation and unsent else []
-    facts = supplied.facts(file) | {"request": case.request}
+    facts = supplied.facts(file) | file.given(None)
     if rounds:
-        facts = rounds[-1].proposal.findings.facts | {"draft": rounds[-1].proposal.draft} | facts
+        facts |= rounds[-1].proposal.findings.facts | {"draft": rounds[-1].proposal.draft}
+        facts |= supplied.facts(file) | {"request": case.request}
     latest = rounds[-1].proposal.action if rounds else plans.plan(spec, spec.action, facts)
     proposed = {round.number: round.proposal.action for round in rounds}
 
@@ -240,7 +242,7 @@ async def _search(caller: Caller, file: CaseFile, possible: list[Candidate]) -> 
         try:
             found = await caller.fetch(file.playbook, action.look_up, operation)
         except CallError as error:
-            if not (error.permanent and operation.action.unknown):
+            if not (isinstance(error, UnknownValue) or (error.permanent and operation.action.unknown)):
                 raise
             doubt = doubt or Finding(
                 possible[0], "unknown", "Its look-up needs values that the backup lacks."

@@ -6,6 +6,8 @@ from functools import partial
 from bot.services.context import Signoff
 from bot.slack.sender import assistant, notify, posting, render, surfaces
 from bot.slack.sender.render import Rendered
+from bot.slack.views import notices
+from bot.slack.views.blocks import Block
 from signoff.cases.messages import Kind
 from signoff.model.claude import Claude
 from signoff.store.outbox import Queued
@@ -34,7 +36,9 @@ def senders(claude: Claude | None) -> dict[Kind, Send]:
         Kind.FILE: posting.upload,
         Kind.HOME: surfaces.publish_home,
         Kind.INCIDENT: _posted(render.incident),
-        Kind.BAD_THRESHOLDS: _posted(render.bad_thresholds),
+        Kind.BAD_THRESHOLDS: _notice(notices.bad_thresholds),
+        Kind.BAD_PLAYBOOK: _notice(notices.bad_playbook),
+        Kind.EVENT_NOT_FILED: _notice(notices.event_not_filed),
         Kind.WEBHOOK_GIVEN_UP: _posted(render.as_stored),
     }
 
@@ -42,5 +46,14 @@ def senders(claude: Claude | None) -> dict[Kind, Send]:
 def _posted(rendering: Callable[[Signoff, Queued], Awaitable[Rendered]]) -> Send:
     async def send(signoff: Signoff, message: Queued) -> None:
         await posting.show(signoff, message, await rendering(signoff, message))
+
+    return send
+
+
+def _notice(layout: Callable[..., tuple[str, list[Block]]]) -> Send:
+    """For a message whose data is all that it shows."""
+
+    async def send(signoff: Signoff, message: Queued) -> None:
+        await posting.show(signoff, message, Rendered(*layout(**message.data)))
 
     return send

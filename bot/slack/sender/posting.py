@@ -6,8 +6,9 @@ from typing import Any
 from bot.services.context import Signoff
 from bot.slack.sender.render import Rendered
 from bot.slack.views import notices
-from bot.slack.views.blocks import escape, is_user
+from bot.slack.views.blocks import escape
 from signoff.cases.messages import Kind
+from signoff.playbook.scalars import is_user
 from signoff.slack.client import SlackError, call, pages
 from signoff.store import evidence, outbox
 from signoff.store.outbox import Queued

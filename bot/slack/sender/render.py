@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from bot.services import access, audience, queries, reviewers
 from bot.services.context import Signoff
 from bot.slack.views import answers, away, card, notices, requests
-from bot.slack.views.blocks import Block, is_user, says
+from bot.slack.views.blocks import Block, says
 from signoff.cases.casefile import CaseFile
 from signoff.cases.messages import Kind
-from signoff.cases.records import WITHOUT_EFFECT, Round
+from signoff.cases.operations import WITHOUT_EFFECT
+from signoff.cases.records import Round
 from signoff.command_checks import duplicate_of
+from signoff.playbook.scalars import is_user
 from signoff.store import cases, inbox, incidents
 from signoff.store.directory import Absence
 from signoff.store.outbox import Queued
@@ -57,10 +59,6 @@ async def private_answer(signoff: Signoff, message: Queued) -> Rendered:
 async def incident(signoff: Signoff, message: Queued) -> Rendered:
     found = await incidents.by_id(signoff.database, message.data["id"])
     return Rendered(*notices.incident(found), worth_posting=found.resolved_at is None)
-
-
-async def bad_thresholds(_: Signoff, message: Queued) -> Rendered:
-    return Rendered(*notices.bad_thresholds(**message.data))
 
 
 async def reminder(signoff: Signoff, message: Queued) -> Rendered:

@@ -23,7 +23,6 @@ from bot.slack.views.blocks import (
     divider,
     escape,
     header,
-    is_user,
     lines,
     listed,
     mention,
@@ -40,6 +39,7 @@ from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import destination_says
+from signoff.playbook.scalars import is_user
 from signoff.playbook.values import as_text
 from signoff.store.incidents import Incident
 

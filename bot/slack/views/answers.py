@@ -58,6 +58,7 @@ _REFUSED = {
     "moved_on": "{case} has moved on since that was opened, so nothing was changed. It is now {state}.",
     "question_changed": "A reviewer's question about {case} has come or gone since you began, "
     "so nothing was added. It is now {status}.",
+    "nobody_to_ask": "I can't tell who asked for {case}, so there is nobody to send your question to.",
     "needs_reason": "Your decision on {case} needs a reason, so it was not counted.",
     "cannot_approve": "{case} can't be approved as it stands. Its card says why.",
     "edit_needs_review": "Your edit of {case} changed more than you saw, so please decide on its new card.",

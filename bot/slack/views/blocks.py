@@ -6,18 +6,18 @@ Both `plain` and `escape` spell out invisible characters. That lengthens a text,
 """
 
 import json
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from signoff.cases.records import UNKNOWN_SENDER
 from signoff.playbook.invisible import cut, spelled_out
+from signoff.playbook.scalars import is_user
 
 Block = dict[str, Any]
 
 SECTION_LIMIT = 3000
 MODAL_BLOCK_LIMIT = 100
-_USER_ID = re.compile(r"[UW][A-Z0-9]+")
 
 
 def clip(text: str, limit: int) -> str:
@@ -42,13 +42,13 @@ def escape(text: str) -> str:
     return spelled_out(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def is_user(id: str) -> bool:
-    return bool(_USER_ID.fullmatch(id))
-
-
 def mention(actor: str) -> str:
     if is_user(actor):
         return f"<@{actor}>"
+    if actor.startswith(UNKNOWN_SENDER):
+        return "an unknown sender"
+    if actor.startswith("webhook:"):
+        return f"the {escape(actor.removeprefix('webhook:'))} webhook"
     if actor.startswith("api:"):
         return f"the token {escape(actor.removeprefix('api:'))}"
     return "the source system" if actor == "api" else escape(actor)

@@ -27,7 +27,18 @@ from bot.slack.views.blocks import (
 from bot.slack.views.markup import MRKDWN, Markup
 from signoff.cases import eligibility, supplied
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Case, Change, Note, Operation, Proposal, Recommendation, Round, Seats, Vote
+from signoff.cases.operations import Operation
+from signoff.cases.records import (
+    UNKNOWN_SENDER,
+    Case,
+    Change,
+    Note,
+    Proposal,
+    Recommendation,
+    Round,
+    Seats,
+    Vote,
+)
 from signoff.playbook import forms
 from signoff.playbook.invisible import spelled_out
 from signoff.playbook.plans import PlannedAction
@@ -82,6 +93,7 @@ def card(file: CaseFile, round: Round, ids: dict[str, str], twins: Sequence[Case
         return [*top, *outcome(file, round), *body, _provenance(proposal)]
     return [
         *top,
+        *_unknown_sender(case),
         *_twins(twins, case),
         *body,
         *waiting(round, ids),
@@ -138,6 +150,18 @@ def adviser(recommendation: Recommendation) -> str:
 
 def fits_on_card(action: PlannedAction) -> bool:
     return len(action_text(action)) <= ACTION_LIMIT
+
+
+def _unknown_sender(case: Case) -> list[Block]:
+    if not case.has_unknown_sender:
+        return []
+    name = one_line(case.requester.removeprefix(UNKNOWN_SENDER), 100)
+    why = (
+        f"The webhook names “{name}”, who is mapped to nobody in Slack"
+        if name
+        else "The webhook names nobody"
+    )
+    return [quotes(f"⚠️ Signoff couldn't tell who asked. {why}. If it was you, leave it to someone else.")]
 
 
 def _twins(twins: Sequence[Case], case: Case) -> list[Block]:
@@ -217,7 +241,8 @@ def obstacle(round: Round) -> str:
 
 def buttons(file: CaseFile, round: Round) -> Block:
     spec, id, proposal = file.spec, round.review_id, round.proposal
-    elements = [button("Deny", "deny", id, "danger"), button("Request info", "ask", id)]
+    elements = [button("Deny", "deny", id, "danger")]
+    elements += [] if file.case.has_unknown_sender else [button("Request info", "ask", id)]
     if eligibility.can_be_approved(round):
         needs_form = round.needs_override or not fits_on_card(proposal.action)
         style = None if round.needs_override else "primary"
@@ -310,7 +335,7 @@ def outcome(file: CaseFile, round: Round) -> list[Block]:
     if round.state == "cancelled":
         withdrawn = round.ended_because == "withdrawn"
         how = "*Withdrawn* by the requester" if withdrawn else "*Cancelled* by an admin"
-        return [says(f"🚫 {how}. {what_went_out(file)}")]
+        return [says(f"🚫 {how}. {what_went_out(file)}"), *_follow_up(file)]
     return [says(_void(round, last))]
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bot.slack.views.blocks import SECTION_LIMIT, Block, input_block, is_user, plain
+from bot.slack.views.blocks import SECTION_LIMIT, Block, input_block, plain
 from signoff.cases.records import Values
 from signoff.cases.redaction import Redactor
 from signoff.playbook import forms, invisible
+from signoff.playbook.errors import InputError
+from signoff.playbook.scalars import is_user
 from signoff.playbook.schema import Field, Spec
 
 MAX_REPEATED_IN_HINT = 300
@@ -34,7 +36,7 @@ def submitted(view: Block, scope: str = "") -> dict[str, Any]:
     return values
 
 
-def problems(scope: str, error: forms.InputError) -> dict[str, str]:
+def problems(scope: str, error: InputError) -> dict[str, str]:
     return {f"{scope}.{name}": problem for name, problem in error.problems.items()}
 
 

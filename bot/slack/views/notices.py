@@ -18,7 +18,8 @@ from bot.slack.views.blocks import (
 )
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import destination_says
-from signoff.cases.records import Operation, Round, Values
+from signoff.cases.operations import Operation
+from signoff.cases.records import Round, Values
 from signoff.slack.client import MAX_FILE_BYTES
 from signoff.store.inbox import Waiting
 from signoff.store.incidents import Incident
@@ -89,6 +90,17 @@ def bad_thresholds(playbook: str, problem: str, paused: bool) -> tuple[str, list
     return title, [says(f"⚠️ *{escape(title)}.* {then}"), quotes(problem)]
 
 
+def bad_playbook(problem: str) -> tuple[str, list[Block]]:
+    title = "A change to a playbook was not taken up"
+    return title, [says(f"⚠️ *{title}.* The version before it stays in force."), quotes(problem)]
+
+
+def event_not_filed(playbook: str, trigger: str, problem: str) -> tuple[str, list[Block]]:
+    title = f"An event from {trigger} could not be filed in {playbook}"
+    then = "Mend the playbook, and have the sender deliver it again. I tell you of one an hour."
+    return title, [says(f"⚠️ *{escape(title)}.* {then}"), quotes(problem)]
+
+
 def webhook_given_up(number: str, outcome: str, connection: str, problem: str) -> tuple[str, list[Block]]:
     title = f"A webhook about {number} was given up"
     what = f"For about a day, {escape(connection)} has not taken the outcome “{outcome}”."
@@ -118,7 +130,8 @@ def outcome(file: CaseFile, told: Values, reader: str) -> tuple[str, list[Block]
         return f"{number} expired", [says(f"{text} {card.what_went_out(file)}".strip())]
     how = "withdrawn" if told["because"] == "withdrawn" else "cancelled"
     sent = card.what_went_out(file)
-    return f"{number} was {how}", [says(f"🚫 *{number} was {how}* by {mention(told['by'])}. {sent}")]
+    by = f" by {mention(told['by'])}" if "by" in told else ""
+    return f"{number} was {how}", [says(f"🚫 *{number} was {how}*{by}. {sent}".strip())]
 
 
 def pending(file: CaseFile, operation: Operation) -> tuple[str, list[Block]]:

@@ -6,7 +6,7 @@ import pytest
 
 from signoff.cases import destination, effects
 from signoff.cases.effects import Sent
-from signoff.cases.records import Reply, Seen
+from signoff.cases.operations import Reply, Seen
 from signoff.playbook.schema import Action
 from tests.unit.playbook.samples import operation
 

@@ -18,7 +18,8 @@ from signoff.cases import eligibility, proposals, settle
 from signoff.cases.commands import DECISIONS, Command
 from signoff.cases.eligibility import Standing
 from signoff.cases.handlers import Checked, needs_check
-from signoff.cases.records import Effect, Evidence, Reply, ReplyTo, Seen
+from signoff.cases.operations import Effect, Reply, Seen
+from signoff.cases.records import Evidence, ReplyTo
 from signoff.playbook import load
 from tests.shop import refund_playbook
 from tests.unit.cases.acting import CHANCE, FATES, WELL, Acting, reached

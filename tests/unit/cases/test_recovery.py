@@ -3,7 +3,7 @@
 import pytest
 
 from signoff.cases import recovery
-from signoff.cases.records import Operation
+from signoff.cases.operations import Operation
 from tests.unit.cases.building import BY_CALLER, DAY, FOLLOW_UP, case_in, gather, send, wait
 
 OPEN = ["gathering", "in_review", "questioned", "approved", "unsent", "failed"]

@@ -5,7 +5,7 @@ from uuid import UUID
 
 import pytest
 
-from signoff.cases.records import Operation
+from signoff.cases.operations import Operation
 from signoff.playbook.load import load_folder, parse
 from signoff.playbook.plans import PlannedAction
 

@@ -146,7 +146,11 @@ def test_the_published_schema_is_current_and_fits_the_playbooks():
         "signoff playbook schema > docs/playbook.schema.json"
     )
     validator = jsonschema.Draft202012Validator(json.loads(published))
-    for path in [*ROOT.glob("playbooks/*/playbook.yml"), REFUND.folder / "playbook.yml"]:
+    for path in [
+        *ROOT.glob("playbooks/*/playbook.yml"),
+        *ROOT.glob("recipes/*/playbook.yml"),
+        REFUND.folder / "playbook.yml",
+    ]:
         document = YAML(typ="safe").load(path)
         validator.validate(document | {"model": "none"})
         assert not validator.is_valid(document | {"titel": "Misspelt"})

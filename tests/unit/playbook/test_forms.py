@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from signoff.playbook.forms import InputError, case_key, clean, show
+from signoff.playbook.errors import InputError
+from signoff.playbook.forms import case_key, clean, show
 from signoff.playbook.schema import Field
 from tests.unit.playbook.samples import LOAN, REFUND
 

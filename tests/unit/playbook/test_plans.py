@@ -41,7 +41,7 @@ def test_templates(template, expected):
 
 def test_arguments_and_needs():
     call = LOAN.spec.evidence["debt_to_income"]
-    assert plans.needs(call) == {"credit_check", "income_verification"}
+    assert plans.needs(LOAN.spec, "debt_to_income") == {"credit_check", "income_verification"}
     assert plans.arguments(call, {"request": {"amount": 5}}) == {
         "amount": 5,
         "monthly_debt": None,
@@ -50,11 +50,10 @@ def test_arguments_and_needs():
 
 
 def test_a_path_has_needs_and_values_too():
-    call = changed(SUPPORT, ("${request.ticket_id}/articles", "${ticket.id}/articles")).spec.evidence[
-        "knowledge_base"
-    ]
-    assert plans.needs(call) == {"ticket"}
-    assert plans.path_values(call, {"ticket": {"id": 7}}) == {"request.tenant": None, "ticket.id": 7}
+    spec = changed(SUPPORT, ("${request.ticket_id}/articles", "${ticket.id}/articles")).spec
+    call = spec.evidence["knowledge_base"]
+    assert plans.needs(spec, "knowledge_base") == {"ticket"}
+    assert plans.inputs(call, {"ticket": {"id": 7}}) == {"request.tenant": None, "ticket.id": 7}
     assert call.source == "helpdesk GET /tenants/…/tickets/…/articles"
 
 

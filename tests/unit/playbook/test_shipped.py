@@ -2,7 +2,8 @@ import csv
 
 import pytest
 
-from signoff.calls.run import Caller, read_evidence
+from signoff.calls.evidence import read_evidence
+from signoff.calls.run import Caller
 from signoff.dry_run import try_request
 from signoff.playbook import plans, policy
 from tests.unit.playbook.samples import LOAN, SUPPORT, outside_data
@@ -12,7 +13,7 @@ HEADER = (LOAN.folder / "applicants.csv").read_text().splitlines()[0]
 
 async def loan_facts(applicant_id, amount="25,000", purpose="debt_consolidation"):
     values = {"applicant_id": applicant_id, "amount": amount, "purpose": purpose}
-    return (await try_request(LOAN, values, "U123")).round.proposal.findings.facts
+    return (await try_request(LOAN, values, {"id": "U123"})).round.proposal.findings.facts
 
 
 @pytest.fixture
@@ -45,16 +46,15 @@ async def test_debt_to_income_of_a_thousand_real_applications(monkeypatch):
     assert len(rows) == 1000
     async with Caller() as caller:
         for row in rows:
-            readings = await read_evidence(caller, LOAN, row | {"amount": float(row["amount"])})
+            readings = await read_evidence(caller, LOAN, {"request": row | {"amount": float(row["amount"])}})
             expected = float(row["expected_dti"]) if row["expected_dti"] else None
             assert readings["debt_to_income"].result["ratio"] == expected, row
 
 
 async def test_an_unknown_applicant_is_a_permanent_error():
     async with Caller() as caller:
-        error = (await read_evidence(caller, LOAN, {"applicant_id": "nobody", "amount": 1}))[
-            "credit_check"
-        ].error
+        readings = await read_evidence(caller, LOAN, {"request": {"applicant_id": "nobody", "amount": 1}})
+    error = readings["credit_check"].error
     assert (str(error), error.permanent) == ("The credit bureau has no applicant 'nobody'.", True)
 
 

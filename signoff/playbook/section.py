@@ -1,0 +1,22 @@
+"""The base of every mapping in a playbook's YAML."""
+
+from typing import Any
+
+import pydantic
+from pydantic import model_validator
+from pydantic_core import PydanticCustomError
+
+
+class Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_its_keys(cls, data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        if isinstance(data, dict) and (unknown := [key for key in data if key not in known]):
+            raise PydanticCustomError("unknown_keys", "Unknown keys.", {"unknown": unknown, "known": known})
+        return data
+
+    def given(self, *keys: str) -> list[str]:
+        return [key for key in keys if getattr(self, key) not in (None, False)]

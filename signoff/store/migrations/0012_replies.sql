@@ -1,0 +1,1 @@
+alter table operations add reply_fields json;
