@@ -9,6 +9,7 @@ from dataclasses import asdict
 from benchmarks import machine, report
 from benchmarks.figures import Json, Result
 from benchmarks.measures import (
+    calls,
     export,
     mcp,
     memory_growth,
@@ -28,6 +29,7 @@ MEASURES: dict[str, Callable[[Sizes], Awaitable[Result]]] = {
     "query_growth": query_growth.measure,
     "memory_growth": memory_growth.measure,
     "mcp": mcp.measure,
+    "calls": calls.measure,
     "demo_start": timings.demo_start,
     "help": timings.help,
     "backtest": timings.backtest,

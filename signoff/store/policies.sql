@@ -125,7 +125,7 @@ update rounds set policy_checked = :revision where review_id = any(:review_ids) 
 -- name: resumed_cases
 -- An admin's pause holds actions only, so a case that waited for its thresholds goes on through one.
 select c.id from playbook_states s
-cross join unnest(case when s.paused or restored() then '{gathering}' else '{gathering,acting,denied,expired}' end::text[]) resumed
+cross join unnest(case when s.paused or restored() then '{gathering}' else '{gathering,acting,denied,expired,cancelled}' end::text[]) resumed
 cross join lateral (
     select id from cases held
     where held.held and held.playbook = s.playbook and held.status = resumed

@@ -7,6 +7,7 @@ from pathlib import Path
 from demo.process import free_port
 from tests.world import until
 
+TOKEN = "payments-token-for-tests"
 MCP_COMMAND = [sys.executable, str(Path(__file__).with_name("mcp_server.py"))]
 
 

@@ -1,37 +1,16 @@
 import asyncio
-from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import RawTestServer
 
 from signoff.calls.errors import CallError
 from signoff.cases.effects import Sent
 from signoff.playbook.calls import Call
+from tests.calls.servers import TOKEN
 from tests.unit.playbook.samples import REFUND, changed, operation
 
-TOKEN = "payments-token-for-tests"
 ACTION = REFUND.spec.action
 ARGUMENTS = {"order_id": "A-1", "amount": 12.5, "expected_revision": 3}
-
-
-@pytest.fixture
-async def payments(monkeypatch):
-    """A server that records requests. Its `answer` is a response, or a handler."""
-    state = SimpleNamespace(requests=[], answer=None)
-
-    async def handle(request):
-        state.requests.append(
-            SimpleNamespace(path=request.raw_path, headers=request.headers, body=await request.text())
-        )
-        if callable(state.answer):
-            return await state.answer(request)
-        return web.json_response({}) if state.answer is None else state.answer
-
-    async with RawTestServer(handle, host="127.0.0.1") as state.server:
-        monkeypatch.setenv("PAYMENTS_URL", str(state.server.make_url("/v1/")))
-        monkeypatch.setenv("PAYMENTS_TOKEN", TOKEN)
-        yield state
 
 
 async def read(caller, id="1", **query):

@@ -112,6 +112,24 @@ async def test_any_exception_of_an_action_is_unknown(caller):
     assert (sent.reply, sent.detail) == ("silence", "op-1 is too much.")
 
 
+@pytest.mark.parametrize(
+    ("how", "reply"), [("Refused", "refused"), ("Conflict", "conflict"), ("TryAgain", "unreachable")]
+)
+async def test_an_action_can_say_that_it_had_no_effect(caller, how, reply):
+    action = Action(label="Book", run=Call(python="tools.turn_down"))
+    sent = await caller.send(PLAYBOOK, action, operation({"how": how}))
+    assert (sent.reply, sent.detail) == (reply, "The account is frozen.")
+
+
+async def test_select_and_refused_when_read_a_functions_result(caller):
+    call = Call(python="tools.give", select="${size(result)}")
+    assert await caller.read(PLAYBOOK, call, {"value": ["x" * 100] * 2000}, {}) == 2000
+    run = Call.model_validate(
+        {"python": "tools.give", "with": {"value": {"ok": False}}, "refused_when": "${!reply.ok}"}
+    )
+    assert (await caller.send(PLAYBOOK, Action(label="Book", run=run), operation({}))).reply == "refused"
+
+
 async def test_a_function_that_is_gone_is_not_sent(caller):
     action = Action(label="Book", run=Call(python="tools.gone"))
     assert (await caller.send(PLAYBOOK, action, operation({}))).reply == "unsendable"

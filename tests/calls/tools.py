@@ -4,6 +4,8 @@ import logging
 import os
 import threading
 
+from signoff import actions
+
 
 def give(value):
     return value
@@ -42,3 +44,7 @@ def echo(variable):
 
 async def complain(variable):
     raise RuntimeError({"refused": os.environ[variable]})
+
+
+def turn_down(action, operation_id):
+    raise getattr(actions, action["how"])("The account is frozen.")

@@ -270,3 +270,18 @@ async def test_the_audit_keeps_the_reply_redacted_and_bounded(world):
     assert "shop answered 403: [redacted] may not refund." in audit
     [stored] = await world.rows("select detail from operations")
     assert len(stored["detail"]) <= 1000 and "own-secret" not in stored["detail"] + audit
+
+
+async def test_a_refusal_sent_as_200_fails_the_action_at_once(world):
+    world.playbook["action"]["run"]["refused_when"] = "${reply == {}}"
+    case = await approved(world, "lie")
+    await case.reaches(status="failed")
+    assert (await effects(world), world.shop.requests) == (["attempted", "refused"], ["POST"])
+
+
+async def test_the_reply_is_kept_for_later_look_ups(world):
+    case = await pending(world, delivered_when="${found.status == 'succeeded' && reply.status == 'pending'}")
+    await world.restart()
+    world.shop.finish_pending()
+    await case.skip(A_MINUTE)
+    await case.reaches(status="approved", health="healthy")

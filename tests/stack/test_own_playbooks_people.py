@@ -75,3 +75,25 @@ async def test_a_new_beneficiary_is_barred_and_the_old_one_stays_so(world):
 
     assert (await case.outcomes(4))[2:] == [("UREVIEWER1", "own_request"), ("UREVIEWER2", "own_request")]
     assert world.shop.posts == 0
+
+
+async def test_expressions_know_the_requester_and_the_case(world):
+    await world.slack.user(id="UNEW", name="Kim <!here>", email="Kim@Example.com")
+    world.playbook["evidence"]["order"]["get"] = "/orders/${requester.email}"
+    world.playbook["action"]["with"] |= {
+        "who": "${requester.id} ${requester.name}",
+        "case": "${case.number}",
+        "year": "${timestamp(case.filed_at).getFullYear()}",
+    }
+    await world.start()
+    case = await world.in_review(requester="UNEW")
+    await case.approve()
+    await case.reaches(status="approved")
+
+    [refund], [row] = world.shop.refunds, await world.rows("select created_at from cases")
+    assert list(world.shop.reads) == ["kim@example.com"]
+    assert (refund["who"], refund["case"], refund["year"]) == (
+        "UNEW Kim <!here>",
+        case.number,
+        row["created_at"].year,
+    )

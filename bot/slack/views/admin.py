@@ -203,7 +203,8 @@ def _entry_line(entry: Entry) -> str:
 
 def _who(name: str, markup: Markup) -> str:
     own = {"signoff": "Signoff", "playbook": "Signoff", "api": "The source system"}
-    return own.get(name) or (markup.person(name) if is_user(name) else markup.text(one_line(name, 80)))
+    is_named = is_user(name) or name.startswith("webhook:")
+    return own.get(name) or (markup.person(name) if is_named else markup.text(one_line(name, 80)))
 
 
 def _facts(facts: dict[str, str], markup: Markup) -> str:
