@@ -61,7 +61,7 @@ A cent more than is left can't be approved:
   request: *request
   answers:
     charge: {body: {<<: *charge, amount_refunded: 3002}}
-  expect: {rules: {Amount: decline}, can_approve: false}
+  expect: {rules: {Refundable: decline}, can_approve: false}
 
 A disputed charge can't be refunded:
   request: *request

@@ -34,11 +34,14 @@ thresholds:
   values: {usual: 500}
 
 rules:
-  Amount:
+  Refundable:
+    value: ${request.amount}
+    format: money
+    decline_above: ${charge.refundable}
+  Usual amount:
     value: ${request.amount}
     format: money
     refer_above: ${threshold.usual}
-    decline_above: ${charge.refundable}
   Currency:                          # Stripe reads the amount in the charge's currency, not the form's.
     value: ${charge.currency}
     decline_unless_in: [usd]
@@ -55,7 +58,7 @@ review:
     - reviewers: ["@finance"]
 
 action:
-  label: Refund ${request.amount} USD of ${request.charge}
+  label: Refund ${request.amount} of ${request.charge}
   with:
     charge: ${charge.id}             # From the evidence, so a charge that wasn't read can't be refunded.
     amount: ${request.amount}

@@ -106,7 +106,7 @@ async def ask_in_slack(world, charge, amount):
 
 
 @pytest.mark.parametrize("command", ["check", "test"])
-def test_the_recipe_passes_its_own(command):
+def test_the_recipe_passes_check_and_its_examples(command):
     result = CliRunner().invoke(app, ["playbook", command, str(ROOT / "recipes/stripe-refund")])
     assert result.exit_code == 0, result.output
 
@@ -161,10 +161,10 @@ async def test_what_must_not_be_refunded_cannot_be_approved(world, stripe):
         "Disputed": await stripe.charge(source="tok_createDispute"),
         "Currency": await stripe.charge(currency="eur"),
         "Captured": await stripe.charge(capture="false"),
-        "Amount": await stripe.charge(),
+        "Refundable": await stripe.charge(),
         None: "ch_unknown",
     }
-    await stripe.refund(charges["Amount"], 5000 - 1998)
+    await stripe.refund(charges["Refundable"], 5000 - 1998)
 
     for rule, charge in charges.items():
         case = await world.in_review("stripe", charge=charge, amount=19.99)
@@ -175,10 +175,10 @@ async def test_what_must_not_be_refunded_cannot_be_approved(world, stripe):
         assert "Deny" in shown and "Approve" not in shown
 
 
-async def test_two_partial_refunds_are_two_cases_and_can_empty_the_charge(world, stripe):
+async def test_two_partial_refunds_are_two_cases_and_a_repeat_is_not_a_third(world, stripe):
     charge = await stripe.charge()
 
-    for amount in ("19.99", "30.01"):
+    for amount in ("19.99", "$19.99", "30.01"):
         await ask_in_slack(world, charge, amount)
     cases = [world.case("STRIPE-1"), world.case("STRIPE-2")]
     for case in cases:
@@ -188,6 +188,7 @@ async def test_two_partial_refunds_are_two_cases_and_can_empty_the_charge(world,
         await verified(case)
 
     assert await stripe.refunded(charge) == [1999, 3001]
+    assert len(await world.rows("select from cases")) == 2
 
 
 async def test_stripe_refuses_what_was_refunded_elsewhere_during_the_review(world, stripe):
