@@ -8,7 +8,7 @@ from bot.services.errors import Forbidden, NoSuchCase, OwnCase
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import Standing, identities_of
 from signoff.cases.messages import Kind, Message
-from signoff.cases.records import Values
+from signoff.cases.records import WEBHOOK, Values
 from signoff.store import events
 
 Role = Literal["requester", "beneficiary", "reviewer", "onlooker", "admin", "auditor", "program"]
@@ -17,8 +17,6 @@ Role = Literal["requester", "beneficiary", "reviewer", "onlooker", "admin", "aud
 SIGNOFF = "signoff"
 # Alone it is SIGNOFF_API_TOKEN. Any other token is "api:" and its name.
 PROGRAM = "api"
-# With a colon and a trigger's name, the vendor whose webhook filed a case.
-WEBHOOK = "webhook"
 # Followed by a name. Whoever runs the CLI has the database's password, and is an admin by that.
 OPERATOR = "cli:"
 

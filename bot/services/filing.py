@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 from psycopg.errors import UniqueViolation
 
 from bot.services import identity
-from bot.services.access import WEBHOOK, is_program
+from bot.services.access import is_program
 from bot.services.commands import deliver, new_command
 from bot.services.context import Signoff
 from bot.services.errors import Forbidden, InputError, KeyConflict
@@ -16,7 +16,7 @@ from signoff.cases.casefile import CaseFile, Today
 from signoff.cases.commands import Command, Details, Request
 from signoff.cases.messages import Kind
 from signoff.cases.proposals import digest
-from signoff.cases.records import UNKNOWN_SENDER, Case, Values
+from signoff.cases.records import UNKNOWN_SENDER, WEBHOOK, Case, Values
 from signoff.playbook import forms
 from signoff.playbook.errors import nearest
 from signoff.playbook.load import Playbook
@@ -94,8 +94,9 @@ async def _check_and_file(signoff: Signoff, filing: Filing) -> Filed:
 
 async def may_request(signoff: Signoff, playbook: Playbook, person: str) -> bool:
     """Raises SlackError when Slack can't say who is on the playbook's list."""
-    named = playbook.spec.requesters
-    return named is None or person in await signoff.directory.people(named)
+    spec = playbook.spec
+    # Otherwise anyone could file a vendor's event by hand, withdraw it, and so have the vendor told no.
+    return person in await signoff.directory.people(spec.requesters) if spec.requesters else not spec.triggers
 
 
 async def offered_to(signoff: Signoff, person: str) -> dict[str, Playbook]:
@@ -111,15 +112,18 @@ async def offered_to(signoff: Signoff, person: str) -> dict[str, Playbook]:
 
 async def _requester(signoff: Signoff, filing: Filing, playbook: Playbook) -> str:
     spec = playbook.spec
-    if filing.actor.startswith(WEBHOOK) and filing.requester.startswith(UNKNOWN_SENDER):
-        if spec.requesters or (spec.beneficiary and not filing.input.get(spec.beneficiary)):
-            raise InputError(
-                {"requester": "The playbook must know who asks, and the sender is nobody in Slack."}
-            )
+    if filing.actor.startswith(WEBHOOK):
+        if (
+            filing.requester.startswith(UNKNOWN_SENDER)
+            and spec.beneficiary
+            and not filing.input.get(spec.beneficiary)
+        ):
+            raise InputError({"requester": "It is for its sender, who is nobody in Slack."})
         return filing.requester
     try:
         requester = await identity.identify(signoff, "requester", filing.requester)
-        if not await may_request(signoff, playbook, requester):
+        by_a_token = is_program(filing.actor) and not spec.requesters
+        if not (by_a_token or await may_request(signoff, playbook, requester)):
             problem = f"The playbook {playbook.name} takes no requests from this person."
             raise InputError({"requester": problem})
     except InputError:

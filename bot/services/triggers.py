@@ -8,7 +8,7 @@ from bot.services.context import Signoff
 from bot.services.errors import InputError, KeyConflict
 from bot.services.filing import Filed, Filing, file_request
 from signoff.cases.messages import Kind
-from signoff.cases.records import UNKNOWN_SENDER
+from signoff.cases.records import UNKNOWN_SENDER, WEBHOOK
 from signoff.playbook.load import Playbook
 from signoff.playbook.triggers import Triggered
 from signoff.playbook.values import Json
@@ -29,7 +29,7 @@ async def file_event(signoff: Signoff, playbook: Playbook, trigger: str, event: 
 
 
 async def _file(signoff: Signoff, playbook: Playbook, trigger: str, triggered: Triggered) -> Filed:
-    actor = f"{access.WEBHOOK}:{trigger}"
+    actor = f"{WEBHOOK}:{trigger}"
     key = f"{actor}:{triggered.key}"
     # A redelivery is the case that it first opened, even if the playbook or its people have changed since.
     if (case := await signoff.cases.by_callers_key(playbook.name, key)) is None:

@@ -134,7 +134,7 @@ async def submit_information(form: Interaction) -> Ack:
     file = await queries.case_for(form.signoff, form.user, "facts", UUID(form.metadata["case_id"]))
     # Against what the form showed, so that it doesn't undo a reviewer's edit made since.
     shown = await queries.request_at(form.signoff, file, form.metadata["revision"])
-    asked = fields.shown_again(file.spec, shown)
+    asked = fields.correctable(file, shown)
     try:
         request = forms.clean(asked, fields.submitted(form.view, "request"))
     except InputError as error:

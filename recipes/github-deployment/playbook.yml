@@ -66,7 +66,7 @@ evidence:
       url: ${result.html_url}
 
 rules:
-  # GitHub approves a run, whatever it deploys, and a person can type any commit into the form.
+  # GitHub approves a run, whatever it deploys, and a request that is filed through the API can name any commit.
   Commit:
     value: "${request.commit == workflow.commit ? 'matches the run' : 'differs from the run'}"
     decline_unless_in: [matches the run]

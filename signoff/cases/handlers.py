@@ -138,7 +138,8 @@ def _edit(file: CaseFile, round: Round, vote: Vote, command: Command[Edit], chec
 def _add_facts(file: CaseFile, command: Command[Facts], checked: Checked) -> str | None:
     case, round = file.case, file.round
     request = revised_request(file, command)
-    if request is None:
+    # What a vendor has signed is not its sender's to correct.
+    if request is None or (case.is_triggered and command.actor == case.requester and request != case.request):
         return "invalid"
     if checked.duplicates_a_case:
         return "duplicate"

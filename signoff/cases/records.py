@@ -27,6 +27,8 @@ Status = Literal[
 ]
 FinalStatus = Literal["approved", "denied", "expired", "cancelled"]
 FINAL_STATUSES: tuple[FinalStatus, ...] = get_args(FinalStatus)
+# With a colon and a trigger's name, it is the actor who files a vendor's event, and starts the case's key.
+WEBHOOK = "webhook"
 # Starts the requester of a case whose webhook named nobody in Slack. The sender's own name follows.
 UNKNOWN_SENDER = "sender:"
 PolicyResult = Literal["approve", "refer", "decline"]
@@ -283,6 +285,10 @@ class Case(BaseModel):
     def followers(self) -> list[str]:
         """Those who may ask where the case stands, and hear how it ends."""
         return list(dict.fromkeys(filter(None, [self.requester, self.beneficiary])))
+
+    @property
+    def is_triggered(self) -> bool:
+        return self.key.startswith(f"{WEBHOOK}:")
 
     @property
     def has_unknown_sender(self) -> bool:

@@ -121,7 +121,13 @@ def read_examples(playbook: Playbook) -> dict[str, Example] | list[PlaybookError
 
 def name_of(location: Location) -> str:
     """What examples call a call. Only one of an example's actions runs, so they share `run` and `look_up`."""
-    return str(location[-1])
+    is_taken = location[0] in ("evidence", "tools") and location[-1] in (
+        "run",
+        "look_up",
+        "thresholds",
+        "undo",
+    )
+    return ".".join(map(str, location)) if is_taken else str(location[-1])
 
 
 def _check(spec: Spec, name: str, example: Example) -> Iterator[Mistake]:

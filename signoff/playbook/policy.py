@@ -94,8 +94,12 @@ def _entries(limit: Json) -> list[Json]:
 
 
 def _nearest_limits(limits: dict[str, Json]) -> list[str]:
-    """What it takes to pass: a decline bound says nothing more than the refer bound on its side."""
-    implied = {f"decline_{side}" for side in ("below", "above") if f"refer_{side}" in limits}
+    """What it takes to pass: of two bounds on one side, only the tighter."""
+    implied = set()
+    for side, looser in (("below", min), ("above", max)):
+        keys = [f"decline_{side}", f"refer_{side}"]
+        if all(is_number(limits.get(key)) for key in keys):
+            implied.add(looser(keys, key=limits.__getitem__))
     return [key for key in limits if key not in implied]
 
 

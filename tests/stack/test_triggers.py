@@ -8,7 +8,12 @@ from datetime import UTC, datetime
 import pytest
 from standardwebhooks import Webhook
 
-from tests.stack.admin_support import change, said
+from bot.services.commands import new_command, submit
+from bot.services.errors import Forbidden
+from bot.services.filing import Filing, file_request, offered_to
+from signoff.cases.commands import Facts
+from signoff.cases.records import ReplyTo
+from tests.stack.admin_support import change, form, said
 from tests.world import buttons, words
 
 SECRET = "whsec_c2VjcmV0LWZvci10aGUtdGVzdHM="
@@ -98,8 +103,33 @@ async def test_the_card_says_when_it_cant_tell_who_asked(hooked, login):
     assert case.number in await said(world, "UADMIN", "list all")
 
 
+@pytest.mark.parametrize("listed", [False, True])
+async def test_only_those_whom_the_playbook_lists_file_an_event_by_hand(hooked, listed):
+    hooked.playbook |= {"requesters": ["UREQUESTER"]} if listed else {}
+    world = await hooked.start()
+    offered = [list(await offered_to(world.signoff, person)) for person in ("UREQUESTER", "UBYSTANDER")]
+    assert offered == [["refund"] if listed else [], []]
+    with pytest.raises(Forbidden):
+        await file_request(
+            world.signoff, Filing("1", "UBYSTANDER", "refund", "UBYSTANDER", {"order_id": "A", "amount": 5})
+        )
+    assert (await deliver(world, event(login="stranger")))[0] == 201
+
+
+async def test_a_sender_cant_change_what_the_vendor_signed(hooked):
+    world = await hooked.start()
+    case = world.case((await deliver(world, event()))[1])
+    await world.click("UREVIEWER1", await case.receipt("UREVIEWER1"), "Add information")
+    assert "Order" not in words(await form(world, "UREVIEWER1"))
+    [row] = await world.rows("select id from cases")
+    changed = Facts(changes={"order_id": "B2"})
+    await submit(world.signoff, new_command("1", row["id"], "facts", "UREVIEWER1", changed, ReplyTo()))
+    await case.answered("UREVIEWER1", "facts", "invalid")
+
+
 async def test_admins_hear_of_an_event_that_cant_be_filed(hooked):
-    hooked.playbook["requesters"] = ["UREVIEWER1"]
+    hooked.playbook["form"]["person"] = {"type": "person", "required": False}
+    hooked.playbook["beneficiary"] = "person"
     world = await hooked.start()
     for unfit in (event(amount="lots"), event(id=None), event(login="stranger")):
         assert await deliver(world, unfit) == (400, None)
@@ -128,7 +158,9 @@ async def test_a_step_follows_a_cancellation(world, when):
         await case.reaches(status="failed")
         await change(world, f"cancel {case.number}")
     else:
-        assert (await world.api("POST", f"/v1/cases/{case.number}/cancel", {"key": "k", "reason": "Not needed"}))[0] in (200, 202)
+        assert (
+            await world.api("POST", f"/v1/cases/{case.number}/cancel", {"key": "k", "reason": "Not needed"})
+        )[0] in (200, 202)
     if when == "paused":
         await case.held()
         await change(world, "resume refund")

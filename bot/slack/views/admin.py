@@ -39,6 +39,7 @@ from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import destination_says
+from signoff.cases.records import WEBHOOK
 from signoff.playbook.scalars import is_user
 from signoff.playbook.values import as_text
 from signoff.store.incidents import Incident
@@ -203,7 +204,7 @@ def _entry_line(entry: Entry) -> str:
 
 def _who(name: str, markup: Markup) -> str:
     own = {"signoff": "Signoff", "playbook": "Signoff", "api": "The source system"}
-    is_named = is_user(name) or name.startswith("webhook:")
+    is_named = is_user(name) or name.startswith(f"{WEBHOOK}:")
     return own.get(name) or (markup.person(name) if is_named else markup.text(one_line(name, 80)))
 
 

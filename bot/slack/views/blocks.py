@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from signoff.cases.records import UNKNOWN_SENDER
+from signoff.cases.records import UNKNOWN_SENDER, WEBHOOK
 from signoff.playbook.invisible import cut, spelled_out
 from signoff.playbook.scalars import is_user
 
@@ -47,8 +47,8 @@ def mention(actor: str) -> str:
         return f"<@{actor}>"
     if actor.startswith(UNKNOWN_SENDER):
         return "an unknown sender"
-    if actor.startswith("webhook:"):
-        return f"the {escape(actor.removeprefix('webhook:'))} webhook"
+    if actor.startswith(f"{WEBHOOK}:"):
+        return f"the {escape(actor.partition(':')[2])} webhook"
     if actor.startswith("api:"):
         return f"the token {escape(actor.removeprefix('api:'))}"
     return "the source system" if actor == "api" else escape(actor)

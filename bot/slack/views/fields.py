@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bot.slack.views.blocks import SECTION_LIMIT, Block, input_block, plain
+from signoff.cases.casefile import CaseFile
 from signoff.cases.records import Values
 from signoff.cases.redaction import Redactor
 from signoff.playbook import forms, invisible
@@ -22,6 +23,10 @@ def shown_again(spec: Spec, request: Values) -> dict[str, Field]:
     """The fields that a modal may show filled in: those that hold nothing that is kept from Slack."""
     redacted = Redactor(spec, "slack", {"request": request}).request(request)
     return {name: field for name, field in spec.form.items() if redacted.get(name) == request.get(name)}
+
+
+def correctable(file: CaseFile, request: Values) -> dict[str, Field]:
+    return {} if file.case.is_triggered else shown_again(file.spec, request)
 
 
 def submitted(view: Block, scope: str = "") -> dict[str, Any]:

@@ -188,7 +188,7 @@ def information_modal(file: CaseFile) -> Block:
         title, blocks = "Add to", [text_area("message", "What should reviewers know?", hint, optional=True)]
     return modal(
         f"{title} {case.number}",
-        [*blocks, *fields.inputs("request", fields.shown_again(file.spec, case.request), case.request)],
+        [*blocks, *fields.inputs("request", fields.correctable(file, case.request), case.request)],
         "information",
         "Send",
         case_id=str(case.id),

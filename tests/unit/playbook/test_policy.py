@@ -104,3 +104,12 @@ def test_no_rules_is_no_approval():
 def test_the_shown_value_agrees_with_the_result(ratio):
     found = rule("Debt to income", ratio=ratio)
     assert (float(found.shown_value.removesuffix("%")) <= 45) == (found.result == "approve")
+
+
+@pytest.mark.parametrize(("refundable", "shown"), [(50, "at most $50"), (900, "at most $500")])
+def test_a_rule_that_is_met_shows_its_tighter_limit(refundable, shown):
+    spec = changed(
+        REFUND, ("    decline_above: ${order", "    refer_above: 500\n    decline_above: ${order")
+    ).spec
+    rules = policy.evaluate(spec, {"request": {"amount": 20}, "order": {"refundable": refundable}}).rules
+    assert [rule.shown_limit for rule in rules if rule.name == "Amount"] == [shown]
