@@ -1,10 +1,11 @@
 """The step that runs an operation: recheck, send, look up, verify."""
 
 from activities.step import BackOff, StepRun
-from signoff.cases import effects, settle
+from activities.undo import access_before, leased
+from signoff.cases import effects, grants, settle
 from signoff.cases.casefile import CaseFile
-from signoff.cases.effects import LookedUp, Sent
-from signoff.cases.operations import Operation
+from signoff.cases.grants import Access
+from signoff.cases.operations import LookedUp, Operation, Sent
 from signoff.store import cases
 from signoff.store.clock import clock
 from workflows.messages import Position
@@ -13,6 +14,14 @@ LOOK_AGAIN_SECONDS = 10
 
 
 async def act(run: StepRun, file: CaseFile) -> Position:
+    operation = effects.operation_for(file, file.live_round) if file.live_round else file.operation
+    if operation is None or operation.action.undo is None:
+        return await _act(run, file)
+    async with leased(run, grants.subject_of(file.spec, operation)):
+        return await _act(run, file)
+
+
+async def _act(run: StepRun, file: CaseFile) -> Position:
     operation = file.operation
     if operation and operation.unresolved:
         return await _reconcile(run, file, operation)
@@ -29,14 +38,20 @@ async def act(run: StepRun, file: CaseFile) -> Position:
 
 async def _first_attempt(run: StepRun, file: CaseFile) -> Position:
     round, directory = file.live_round, run.resources.directory
-    standings = (
-        [await directory.standing(vote.user, round.reviewers) for vote in round.approvals] if round else []
-    )
+    before = Access(False)
+    if round and round.proposal.action.undo and not file.today.holds_actions:
+        before, _ = await access_before(run, file, effects.operation_for(file, round))
+    votes = round.approvals if round and not round.by_policy else []
+    standings = [await directory.standing(vote.user, round.reviewers) for vote in votes if round]
+    looked_at = round and round.review_id, file.today.holds_actions
 
     def begin(current: CaseFile) -> Operation | None:
         settle.settle(current)
+        if (current.live_round and current.live_round.review_id, current.today.holds_actions) != looked_at:
+            return None
         oldest = clock() - effects.MAX_STANDING_AGE
-        return effects.begin(current, {one.user: one for one in standings if one.checked_at >= oldest})
+        fresh = {one.user: one for one in standings if one.checked_at >= oldest}
+        return effects.begin(current, fresh, before)
 
     file, operation = await run.commit(file, begin)
     # Only the attempt whose own commit passed the point of no return gets here with an operation.

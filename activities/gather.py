@@ -6,15 +6,18 @@ from collections.abc import Awaitable, Iterable
 from datetime import timedelta
 
 from activities.step import BackOff, Budget, StepRun
+from activities.undo import access_before
 from signoff.calls.evidence import start_evidence, try_read
-from signoff.cases import lifecycle, proposals, supplied
+from signoff.cases import automatic, lifecycle, proposals, supplied
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Evidence, Note, Values
+from signoff.cases.operations import Operation
+from signoff.cases.records import Evidence, Note, Obstacle, Values
 from signoff.playbook import plans
 from signoff.playbook.calls import Call
 from signoff.playbook.scalars import is_user
 from signoff.slack.client import SlackError, download
 from signoff.store import cases, evidence
+from signoff.store.automatic import spend_budget, was_objected_to
 from signoff.store.evidence import StoredFile
 from workflows.messages import Position
 
@@ -30,7 +33,12 @@ async def gather(run: StepRun, file: CaseFile) -> Position:
     wanted = "requester" in file.context_used and is_user(person)
     requester = await run.resources.directory.profile(person) if wanted else None
     found = await _collect(run, file, requester)
-    return await run.finish(file, lambda locked: _conclude(run, locked, found, requester, notes))
+    beyond = (
+        await _look_beyond(run, file, found, requester)
+        if file.spec.undo or file.spec.review.auto_approve
+        else {}
+    )
+    return await run.finish(file, lambda locked: _conclude(run, locked, found, requester, notes, beyond))
 
 
 async def notes_of(run: StepRun, file: CaseFile) -> list[Note]:
@@ -48,16 +56,56 @@ async def _collect(run: StepRun, file: CaseFile, requester: Values | None) -> li
     return [*gathered, *[await evidence.add(run.resources.database, one) for one in supplied.evidence(file)]]
 
 
+async def _look_beyond(
+    run: StepRun, file: CaseFile, found: list[Evidence], requester: Values | None
+) -> Values:
+    """The findings that rest on other cases and on the destination, and not on the evidence."""
+    findings, round = proposals.find(file, found, requester), file.live_round
+    if file.today.unconfirmed or (round and proposals.same_findings(round.proposal.findings, findings)):
+        return {}
+    proposal, beyond = proposals.propose(file, findings, [], None), Values()
+    if proposal.action.undo and not proposal.action.unknown:
+        case_id = file.case.id
+        operation = Operation(
+            id=f"{case_id}-0", case_id=case_id, review_id=None, kind="action", action=proposal.action
+        )
+        access, others = await access_before(run, file, operation)
+        beyond = {"had_before": bool(access.is_there), "granted_until": others[0].ends_at if others else None}
+    if automatic.applies(file, findings.facts):
+        beyond["not_automatic"] = automatic.obstacle(file, proposal) or await _stored_obstacle(run, file)
+    return beyond
+
+
+async def _stored_obstacle(run: StepRun, file: CaseFile) -> Obstacle | None:
+    if await was_objected_to(run.resources.database, file):
+        return "for_people"
+    if await run.resources.cases.twins(file):
+        return "repeat"
+    return None if await spend_budget(run.resources.database, file) else "budget"
+
+
 def _conclude(
-    run: StepRun, file: CaseFile, found: list[Evidence], requester: Values | None, notes: list[Note]
+    run: StepRun,
+    file: CaseFile,
+    found: list[Evidence],
+    requester: Values | None,
+    notes: list[Note],
+    beyond: Values,
 ) -> None:
-    findings, previous = proposals.find(file, found, requester), file.round
+    findings, previous = proposals.find(file, found, requester).model_copy(update=beyond), file.round
     if (round := file.live_round) and proposals.keep_or_void(file, round, findings):
         return
     if proposals.hold_for_thresholds(file):
         return
     file.log("evidence_gathered", evidence_ids=findings.evidence_ids, policy_result=findings.policy.result)
     recommendation = supplied.recommendation(file, findings.facts)
+    file.case.for_people |= findings.not_automatic == "for_people"
+    # The policy may have changed since the budget was spent, so all is asked again.
+    if "not_automatic" in beyond and not findings.not_automatic and automatic.applies(file, findings.facts):
+        proposal = proposals.propose(file, findings, notes, recommendation)
+        if automatic.obstacle(file, proposal) is None:
+            automatic.approve(file, proposal)
+            return
     if recommendation is None and previous and proposals.same_findings(previous.proposal.findings, findings):
         recommendation = previous.proposal.recommendation
     if recommendation or run.resources.claude is None or file.spec.model is None:

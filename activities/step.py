@@ -119,7 +119,7 @@ class StepRun:
             raise BackOff(delay)
 
     def _watch_at(self, file: CaseFile) -> datetime | None:
-        operation = file.operation
+        operation = file.latest_operation
         if operation and operation.effect in ("unknown", *WITHOUT_EFFECT):
             return clock()
         return None if file.case.closed_at else clock() + self.resources.watch_after

@@ -16,6 +16,7 @@ from activities.advance import advance
 from activities.gather import gather
 from activities.recommend import recommend, use_tools
 from activities.step import BackOff, Resources, StepRun
+from activities.undo import undo
 from signoff import metrics
 from signoff.cases import settle
 from signoff.cases.casefile import CaseFile
@@ -27,7 +28,7 @@ from workflows.steps import HEARTBEAT_TIMEOUT
 log = structlog.get_logger()
 
 StepFunction = Callable[[StepRun, CaseFile], Awaitable[Position]]
-STEPS: list[StepFunction] = [gather, recommend, use_tools, advance, act]
+STEPS: list[StepFunction] = [gather, recommend, use_tools, advance, act, undo]
 DRAIN_TIME = timedelta(seconds=20)
 
 

@@ -21,8 +21,8 @@ from signoff.calls.errors import NotSent
 from signoff.model.claude import Claude, ModelError
 from signoff.playbook.errors import PlaybookError
 from signoff.playbook.load import Playbook, load_all
+from signoff.playbook.review import Review
 from signoff.playbook.scalars import as_reviewer
-from signoff.playbook.schema import Review
 from signoff.slack.client import SlackError, call
 from signoff.slack.directory import classify, own_channels
 from signoff.store import restores
@@ -240,10 +240,10 @@ def _members_needed(settings: Settings, playbooks: list[Playbook]) -> dict[str, 
     for spec in (playbook.spec for playbook in playbooks):
         review = spec.review
         names += review.override + (review.escalate.to if review.escalate else []) + (spec.requesters or [])
-        for stage in review.stages:
-            names += stage.reviewers
-            if len(stage.reviewers) == 1:
-                needed[stage.reviewers[0]] = max(stage.quorum, needed.get(stage.reviewers[0], 1))
+        for group in (group for stage in review.stages for group in stage.groups):
+            names += group.reviewers
+            if len(group.reviewers) == 1:
+                needed[group.reviewers[0]] = max(group.quorum, needed.get(group.reviewers[0], 1))
     return {name: needed.get(name, 1) for name in names if "${" not in name and as_reviewer(name)}
 
 

@@ -19,7 +19,7 @@ from activities.worker import build_worker
 from bot.api.app import build_api
 from bot.api.hooks import build_hooks
 from bot.connect import connect, database_for
-from bot.loops import schedule
+from bot.loops import schedule, summaries
 from bot.loops.deliveries import relay_commands, send_webhooks
 from bot.loops.rechecks import Rechecks
 from bot.loops.retention import erase_old_content
@@ -96,6 +96,7 @@ async def _loops(signoff: Signoff) -> AsyncIterator[None]:
         (5, partial(count_closed_cases, signoff)),
         (1, partial(send_webhooks, signoff)),
         (60, partial(erase_old_content, signoff)),
+        (summaries.EVERY_SECONDS, summaries.Summaries(signoff).run),
         (1, watcher.look_at_due_cases),
         (min(10, signoff.settings.stuck_after.total_seconds()), watcher.patrol),
     ]

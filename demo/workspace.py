@@ -20,6 +20,7 @@ _STAFF = ["USENIOR", "UADMIN", "UREVIEWER2", "UREVIEWER1"]
 class Stage(BaseModel):
     reviewers: list[str] = []
     quorum: int = 1
+    all_of: list["Stage"] = []
 
 
 class Escalation(BaseModel):
@@ -39,7 +40,9 @@ class Review(BaseModel):
         return "C" + re.sub(r"[^A-Z0-9]", "", self.channel.upper())
 
     def named(self) -> list[str]:
-        entries = [entry for stage in self.stages for entry in stage.reviewers]
+        entries = [
+            entry for stage in self.stages for one in stage.all_of or [stage] for entry in one.reviewers
+        ]
         entries += self.override + (self.escalate.to if self.escalate else [])
         return [entry.strip().lower() for entry in entries if "${" not in entry]
 
@@ -97,12 +100,16 @@ def _groups(reviews: list[Review]) -> dict[str, list[str]]:
     groups = {}
     for entry in sorted({entry for review in reviews for entry in review.named() if entry.startswith("@")}):
         uses = [
-            (position, stage.quorum)
+            (position, place, group.quorum)
             for review in reviews
             for position, stage in enumerate(review.stages)
-            if entry in map(str.lower, stage.reviewers)
+            for place, group in enumerate(stage.all_of or [stage])
+            if entry in map(str.lower, group.reviewers)
         ]
-        users = _FIRST_REVIEWERS if any(position == 0 for position, _ in uses) else ["USENIOR"]
-        size = max([len(users), *(quorum for _, quorum in uses)])
+        # Groups that are awaited together get different people, since each person fills one place.
+        place = max((place for _, place, _ in uses), default=0)
+        is_first = any(position == 0 for position, _, _ in uses) and not place
+        users = _FIRST_REVIEWERS if is_first else [_STAFF[place % len(_STAFF)]]
+        size = max([len(users), *(quorum for _, _, quorum in uses)])
         groups[entry.removeprefix("@")] = list(dict.fromkeys(users + _STAFF))[:size]
     return groups

@@ -28,6 +28,7 @@ class Backoff:
 
 # Looking up an action's effect, and connecting to its destination.
 DESTINATION = Backoff(first=1, factor=1.5, longest=30 * 60)
+UNDO = Backoff(first=1, factor=2, longest=5 * 60)
 # Tools, files and the model. The call's budget ends these.
 CALL = Backoff(first=1, factor=2)
 SLACK_MESSAGE = Backoff(first=2, factor=2, longest=60)

@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 
 from signoff.calls.evidence import read_evidence, read_thresholds
 from signoff.calls.run import Caller
-from signoff.cases import proposals
+from signoff.cases import automatic, proposals
 from signoff.cases.casefile import CaseFile, Today
-from signoff.cases.records import Case, Evidence, Round, Values
+from signoff.cases.records import Case, Evidence, Values
+from signoff.cases.rounds import Round
 from signoff.playbook import forms, policy, thresholds
 from signoff.playbook.errors import InputError
 from signoff.playbook.files import RequestRow
@@ -39,6 +40,8 @@ class Tested:
     missing: dict[str, str] = field(default_factory=dict)
     error: str | None = None
     policy_row: str = ""
+    # For each table, whether policy would approve it by itself.
+    automatic: list[bool] = field(default_factory=list)
 
 
 async def try_request(playbook: Playbook, values: Values, requester: Values) -> DryRun:
@@ -56,7 +59,7 @@ def new_case(playbook: Playbook, table: Table, values: Values, requester: str) -
         number=f"{spec.prefix}-0",
         playbook=playbook.name,
         playbook_hash=playbook.hash,
-        key=forms.case_key(spec, request),
+        key=forms.case_key(spec, request, requester),
         keyed_by_caller=False,
         requester=requester,
         barred=[requester],
@@ -86,13 +89,20 @@ async def first_round(caller: Caller, file: CaseFile, requester: Values) -> DryR
         )
         for name, (result, error) in readings.items()
     ]
-    proposals.open_round(file, proposals.find(file, evidence, requester), [], None, None)
+    findings = proposals.find(file, evidence, requester)
+    if automatic.applies(file, findings.facts):
+        proposal = proposals.propose(file, findings, [], None)
+        findings.not_automatic = automatic.obstacle(file, proposal)
+        if findings.not_automatic is None:
+            automatic.approve(file, proposal)
+    if file.round is None:
+        proposals.open_round(file, findings, [], None, None)
     assert file.round is not None
     return DryRun(file, file.round, evidence)
 
 
 async def backtest(
-    playbook: Playbook, rows: Iterable[RequestRow], new_table: Table | None
+    playbook: Playbook, rows: Iterable[RequestRow], new_table: Table | None, condition: str | None = None
 ) -> AsyncIterator[Tested]:
     """In the rows' order, under today's thresholds and then the new ones. Raises PlaybookError."""
     async with Caller() as caller:
@@ -104,14 +114,22 @@ async def backtest(
                 request = row.request()
             except InputError as error:
                 return Tested(row, error=str(error))
-            given = {"request": request}
+            given = {"requester": {"email": row.requester} if row.requester else None, "request": request}
+            given = {
+                name: value for name, value in given.items() if value and name not in playbook.spec.evidence
+            }
             readings = await read_evidence(caller, playbook, given)
             found = {name: reading.result for name, reading in readings.items()}
-            facts = (proposals.facts_of(given, found, applied(request)) for applied in choosers)
+            facts = [proposals.facts_of(given, found, applied(request)) for applied in choosers]
             missing = {name: str(error) for name, (_, error) in readings.items() if error}
             results = [policy.evaluate(playbook.spec, one) for one in facts]
             label = thresholds.row_label(playbook.spec, tables[0], request)
-            return Tested(row, request, results, missing, policy_row=label)
+            taken = [
+                automatic.would_take(condition, one, result, missing=bool(missing))
+                for one, result in zip(facts, results, strict=True)
+                if condition
+            ]
+            return Tested(row, request, results, missing, policy_row=label, automatic=taken)
 
         running: deque[asyncio.Task[Tested]] = deque()
         for row in rows:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-Step = Literal["gather", "recommend", "use_tools", "advance", "act", "wait", "closed"]
+Step = Literal["gather", "recommend", "use_tools", "advance", "act", "undo", "wait", "closed"]
 
 
 @dataclass(frozen=True)

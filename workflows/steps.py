@@ -15,6 +15,7 @@ TIMEOUTS: dict[Step, timedelta] = {
     "use_tools": timedelta(minutes=5),
     "advance": timedelta(minutes=2),
     "act": timedelta(minutes=10),
+    "undo": timedelta(minutes=10),
 }
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 LOCAL_TIMEOUT = timedelta(seconds=5)

@@ -104,7 +104,7 @@ class Reading(Input):
 
 class Listing(Input):
     playbook: Key | None = None
-    status: Literal["all", "open", "closed", Status] = "all"
+    status: Literal["all", "open", "closed", "live", Status] = "all"
     requester: Person | None = None
     after: Key | None = Field(None, description="The `next` of the page before.")
     limit: int = Field(50, ge=1, le=200)

@@ -119,6 +119,12 @@ async def cancel_case(call: Call, body: Cancellation) -> Answer:
     return _receipt(await programs.send(call.signoff, call.program, file, "withdraw", body.key, details))
 
 
+async def end_grant(call: Call, body: Cancellation) -> Answer:
+    """Take the case's timed access away now."""
+    file, details = await call.case(), Details(reason=body.reason)
+    return _receipt(await programs.send(call.signoff, call.program, file, "end", body.key, details))
+
+
 async def report_effect(call: Call, body: Report) -> Answer:
     """Say how a released action went."""
     details = Finding(operation_id=body.operation_id, happened=body.succeeded, reason=body.detail)
@@ -155,5 +161,6 @@ ROUTES = [
     Route("GET", "/cases/{id}/outcome", wait_for_outcome, Polling, Outcome),
     Route("POST", "/cases/{id}/facts", add_facts, NewFacts, Receipt, _COMMAND),
     Route("POST", "/cases/{id}/cancel", cancel_case, Cancellation, Receipt, _COMMAND),
+    Route("POST", "/cases/{id}/end", end_grant, Cancellation, Receipt, _COMMAND),
     Route("POST", "/cases/{id}/effect", report_effect, Report, Receipt, _COMMAND),
 ]

@@ -1,16 +1,17 @@
 """The bodies of responses."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
 from bot.services.access import Program
 from bot.services.health import Health, Verdict
+from signoff.cases import outcomes
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import Command
-from signoff.cases.operations import Effect
+from signoff.cases.operations import Effect, GrantState
 from signoff.cases.outcomes import UUID_MEANING
 from signoff.cases.records import Evidence, PolicyResult, Recommendation, Status
 from signoff.playbook.policy import Policy
@@ -41,6 +42,13 @@ class Action(BaseModel):
     vouched_by: str | None
 
 
+class TimedGrant(BaseModel):
+    holder: str
+    state: GrantState
+    ends_at: datetime
+    undo: Effect | None = Field(description="What is known of the undo, once it has begun.")
+
+
 class Grounds(BaseModel):
     """What the latest round rests on, without the fields that the playbook keeps from Slack."""
 
@@ -62,8 +70,10 @@ class CaseView(BaseModel):
     next_step: str
     round: int
     policy_result: PolicyResult | None
+    decided_by: Literal["people", "policy"] | None
     decisions: list[Decision]
     action: Action | None
+    grant: TimedGrant | None
     created_at: datetime
     closed_at: datetime | None
     evidence: Grounds | None = Field(None, description="When asked for, once a round has opened.")
@@ -116,7 +126,11 @@ def case_view(file: CaseFile, health: Health, decisions: list[Command], reader: 
         round=case.round,
         policy_result=case.policy_result,
         decisions=[_decision(command, reader) for command in decisions if command.outcome],
+        decided_by=outcomes.decided_by(file),
         action=action,
+        grant=TimedGrant(**dict(file.grant), undo=file.undo.effect if file.undo else None)
+        if file.grant
+        else None,
         created_at=case.created_at,
         closed_at=case.closed_at,
     )

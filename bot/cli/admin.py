@@ -30,7 +30,7 @@ Name = Annotated[str, Argument(help="What cards and the log call the token, such
 @app.command("list", rich_help_panel="Reports")
 def list_cases(
     playbook: Annotated[str | None, Option(help="Only this playbook's.")] = None,
-    status: Annotated[str, Option(help="open, closed, all, or one such as awaiting_review.")] = "open",
+    status: Annotated[str, Option(help="open, closed, all, live, or one such as awaiting_review.")] = "open",
     requester: Annotated[str | None, Option(help="Filed by this Slack user id or email.")] = None,
     reviewer: Annotated[str | None, Option(help="Waiting for this person or @group.")] = None,
     older: Annotated[str | None, Option(help="Filed longer ago than this, such as 2d.")] = None,
@@ -99,13 +99,27 @@ def audit(case: Case, json: Json = False) -> None:
 def stats(
     playbook: Annotated[str | None, Argument(help="Only this playbook's.")] = None,
     days: Annotated[int, Option(help="Count the cases closed in this many days.")] = 30,
+    when: Annotated[
+        str | None,
+        Option(
+            "--when",
+            "--auto-approve",
+            metavar="CONDITION",
+            help="Say what this condition would have approved.",
+        ),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Show decision times, expiries, overrides, agreement, tokens and retries."""
     from bot.cli import operator
-    from bot.services.admin import stats
+    from bot.services.admin import stats, trials
 
-    operator.show(operator.run(partial(stats.stats, playbook=playbook, days=days)), json)
+    if when is None:
+        operator.show(operator.run(partial(stats.stats, playbook=playbook, days=days)), json)
+    else:
+        operator.show(
+            operator.run(partial(trials.of_condition, name=playbook, condition=when, days=days)), json
+        )
 
 
 @app.command(rich_help_panel="Changes")
@@ -114,6 +128,14 @@ def cancel(case: Case, reason: Reason = None, yes: Yes = False, json: Json = Fal
     from bot.cli import operator
 
     operator.change_case("cancel", case, operator.Consent(reason, yes, json), [])
+
+
+@app.command(rich_help_panel="Changes")
+def end(case: Case, reason: Reason = None, yes: Yes = False, json: Json = False) -> None:
+    """Take a case's timed access away now."""
+    from bot.cli import operator
+
+    operator.change_case("end", case, operator.Consent(reason, yes, json), [])
 
 
 @app.command(rich_help_panel="Changes")
@@ -128,6 +150,9 @@ def retry(case: Case, reason: Reason = None, yes: Yes = False, json: Json = Fals
 def reassign(
     case: Case,
     people: Annotated[list[str], Argument(help="Slack user ids or emails.")],
+    replacing: Annotated[
+        str | None, Option("--from", help="Of groups that are awaited together, the one with this reviewer.")
+    ] = None,
     reason: Reason = None,
     yes: Yes = False,
     json: Json = False,
@@ -135,7 +160,7 @@ def reassign(
     """Give a case's current stage to other people. Needs SLACK_BOT_TOKEN."""
     from bot.cli import operator
 
-    operator.change_case("reassign", case, operator.Consent(reason, yes, json), people)
+    operator.change_case("reassign", case, operator.Consent(reason, yes, json), people, replacing=replacing)
 
 
 @app.command(rich_help_panel="Changes")

@@ -28,30 +28,42 @@ def backtest(
     policy: Annotated[
         Path | None, typer.Option(metavar="NEW.csv", help="Thresholds to compare with.")
     ] = None,
+    when: Annotated[
+        str | None,
+        typer.Option(
+            "--when", "--auto-approve", metavar="CONDITION", help="Try this in place of auto_approve's."
+        ),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list, in the file's order.")] = False,
 ) -> None:
     """Show each request's policy result, and what new thresholds would flip. Needs no running service."""
     import uvloop
 
     from signoff import dry_run
+    from signoff.playbook.checks import check_condition
     from signoff.playbook.errors import PlaybookError
+    from signoff.playbook.expressions import as_condition
     from signoff.playbook.files import read_requests
     from signoff.playbook.thresholds import read_csv
 
     loaded = load_named(playbook)
     if policy and loaded.spec.thresholds is None:
         fail(f"The playbook {loaded.name} has no thresholds to compare.")
+    rule = loaded.spec.review.auto_approve
+    condition = as_condition(when) if when else rule.when if rule else None
+    if condition and (mistake := next(check_condition(loaded.spec, condition), None)):
+        fail(f"{mistake.problem} {mistake.remedy}")
     if file.exists() and not file.is_file():
         fail(f"{file} is not a regular file. The requests are read twice, so save them to one.")
     try:
         new_table = read_csv(loaded.spec, policy) if policy else None
         # A first pass, so that a broken file stops before any tool is called.
         total = sum(1 for _ in read_requests(loaded.spec, file))
-        tested = dry_run.backtest(loaded, read_requests(loaded.spec, file), new_table)
+        tested = dry_run.backtest(loaded, read_requests(loaded.spec, file), new_table, condition)
         counts = uvloop.run(_print_all(tested, total, file, as_json))
     except PlaybookError as error:
         fail(error)
-    typer.echo(_summary(counts, total, compared=policy is not None), err=as_json)
+    typer.echo(_summary(counts, total, compared=policy is not None, automatic=bool(condition)), err=as_json)
     if counts["invalid"]:
         raise typer.Exit(1)
 
@@ -98,6 +110,7 @@ def _item(tested: "Tested") -> Item:
         "missing": tested.missing,
         "policy_row": tested.policy_row,
     }
+    item |= dict(zip(("automatic", "new_automatic"), tested.automatic, strict=False))
     for policy in new:
         item |= {
             "new_policy_result": policy.result,
@@ -121,6 +134,7 @@ def _line(item: Item) -> str:
         result, reasons = f"{result} -> {item['new_policy_result']}", item["new_reasons"]
     why = [f"{name} is missing: {error}" for name, error in item["missing"].items()] or reasons
     request = ", ".join(map(str, item["input"].values()))
+    why += ["approved by policy"] if item.get("new_automatic", item.get("automatic")) else []
     row = [item["policy_row"]] if _by_default_row(item) else []
     return " | ".join([f"{item['row']:>6}  {result:7}", request, *why, *row]).replace("\n", " ")
 
@@ -132,13 +146,17 @@ def _by_default_row(item: Item) -> bool:
 def _tallies(item: Item) -> list[str]:
     tallies = [item["policy_result"] or "invalid", *(["missing"] if item.get("missing") else [])]
     tallies += ["default"] if _by_default_row(item) else []
+    tallies += [key for key in ("automatic", "new_automatic") if item.get(key)]
     if item.get("flipped"):
         tallies.append(f"{item['policy_result']} -> {item['new_policy_result']}")
     return tallies
 
 
-def _summary(counts: Counter[str], total: int, *, compared: bool) -> str:
+def _summary(counts: Counter[str], total: int, *, compared: bool, automatic: bool) -> str:
     lines = [f"Requests: {total:,} ({', '.join(f'{counts[result]:,} {result}' for result in RESULTS)})"]
+    if automatic:
+        new = f", and {counts['new_automatic']:,} under the new policy" if compared else ""
+        lines.append(f"Policy would approve by itself, before any budget: {counts['automatic']:,}{new}")
     if compared:
         flips = {flip: count for flip, count in sorted(counts.items()) if "->" in flip}
         lines.append(f"Flipped by the new policy: {sum(flips.values()):,}")

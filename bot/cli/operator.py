@@ -112,18 +112,23 @@ class Consent:
 
 
 def change_case(
-    kind: case_commands.Kind, case: str, consent: Consent, people: list[str], happened: bool = False
+    kind: case_commands.Kind,
+    case: str,
+    consent: Consent,
+    people: list[str],
+    happened: bool = False,
+    replacing: str | None = None,
 ) -> None:
     async def propose(signoff: Signoff, actor: str) -> tuple[CaseFile, case_commands.CaseChange, str | None]:
         number = await case_number(signoff, case)
-        return await case_commands.propose(signoff, actor, kind, number, people, happened)
+        return await case_commands.propose(signoff, actor, kind, number, people, happened, replacing)
 
     file, change, refusal = run(propose)
     number = file.case.number
     if refusal:
         fail(_answer(file, kind, refusal))
     whom = f" to {', '.join(change.reviewers)}" if change.reviewers else ""
-    said = destination_says(file.operation) if file.operation else ""
+    said = destination_says(file.latest_operation) if file.latest_operation else ""
     shown = [f"{number} is {answers.state(file, PLAIN)}.", said, change.consequence]
     output.say("\n".join(filter(None, shown)), err=True)
     reason, id = consent.ask(f"{kind.capitalize()} {number}{whom}?"), uuid.uuid4().hex

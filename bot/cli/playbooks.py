@@ -180,6 +180,7 @@ def _card_lines(run: "DryRun") -> list[str]:
     """What the card adds to the evidence and the rules."""
     from bot.slack.views import card
     from bot.slack.views.blocks import one_line
+    from bot.slack.views.deciders import stage_lines
     from bot.slack.views.markup import PLAIN
     from signoff.cases.eligibility import can_be_approved
     from signoff.playbook.forms import beneficiary
@@ -193,8 +194,10 @@ def _card_lines(run: "DryRun") -> list[str]:
         "Approve will",
         card.action_text(proposal.action),
         "" if can_be_approved(round) else f"⛔ This can't be approved: {card.obstacle(round)}.",
-        *card.stage_lines(round, {name: name for name in round.reviewers}, PLAIN),
-        " ".join(f"[{button['text']['text']}]" for button in card.buttons(run.file, round)["elements"]),
+        *stage_lines(round, {name: name for name in round.reviewers}, PLAIN),
+        "Policy approves this by itself, within its budget, and there is no card."
+        if round.by_policy
+        else " ".join(f"[{button['text']['text']}]" for button in card.buttons(run.file, round)["elements"]),
         proposal.findings.policy_name,
     ]
     return [line for entry in entries if entry for line in entry.split("\n")]

@@ -26,8 +26,8 @@ Stamps = dict[Path, dict[Path, tuple[int, int]]]
 class PlaybookReloader:
     def __init__(self, signoff: Signoff, deploy: Deploy) -> None:
         self._signoff, self._deploy = signoff, deploy
-        self._last_seen: Stamps | str = {}
-        self._handled: Stamps | str = {}
+        self._last_seen: Stamps = {}
+        self._handled: Stamps = {}
 
     async def poll(self) -> None:
         stamps = await asyncio.to_thread(self._stamps)
@@ -36,9 +36,7 @@ class PlaybookReloader:
         if not settled or stamps == self._handled:
             return
         own = self._signoff.library.own
-        loaded, problems = (
-            (own, [stamps]) if isinstance(stamps, str) else await asyncio.to_thread(_load, stamps, own)
-        )
+        loaded, problems = await asyncio.to_thread(_load, stamps, own)
         if loaded.keys() != own.keys() or any(loaded[name] is not own[name] for name in own):
             await self._deploy.take_up(loaded)
         for problem in problems:
@@ -48,12 +46,16 @@ class PlaybookReloader:
             await outbox.add(self._signoff.database, messages)
         self._handled = stamps
 
-    def _stamps(self) -> Stamps | str:
-        """Or why the folders can't be listed."""
+    def _folders(self, path: Path) -> list[Path]:
+        """If there are none, as in the middle of a deploy, those that it had. They then count as broken."""
         try:
-            folders = [one.resolve() for path in self._signoff.settings.playbooks for one in folders_in(path)]
-        except PlaybookError as error:
-            return str(error)
+            return [folder.resolve() for folder in folders_in(path)]
+        except PlaybookError:
+            had = (one.folder for one in self._signoff.library.own.values())
+            return [folder for folder in had if folder.is_relative_to(path.resolve())] or [path.resolve()]
+
+    def _stamps(self) -> Stamps:
+        folders = [folder for path in self._signoff.settings.playbooks for folder in self._folders(path)]
         stamps: Stamps = {folder: {} for folder in folders}
         deeper = {one.folder: _files(one) for one in self._signoff.library.own.values()}
         for folder in folders:
@@ -73,6 +75,9 @@ def _load(stamps: Stamps, own: dict[str, Playbook]) -> tuple[dict[str, Playbook]
         except PlaybookError as error:
             loaded += [old] if old else []
             problems.append(str(error))
+    # What a broken path had can't be told from what was removed.
+    gone = [one for name, one in own.items() if name not in {one.name for one in loaded}]
+    loaded += gone if any(not stamps[folder] and folder.name not in own for folder in stamps) else []
     try:
         return by_name(loaded), problems
     except PlaybookError as error:

@@ -31,6 +31,8 @@ POLLER_SILENCE = timedelta(seconds=90)
 LIST_LAG = timedelta(minutes=1)
 # One fault gives many cases these, so admins hear of one such case at a time.
 SHARED_CAUSES = ("card_not_posted", "no_progress")
+# Access that should have ended is not left to one message.
+TELL_AGAIN_AFTER = {"undo": timedelta(hours=1)}
 NO_WORKER = Incident(
     subject="workers",
     verdict="stuck",
@@ -103,18 +105,26 @@ class Watcher:
         signoff = self._signoff
         known = await incidents.check_open(signoff.database, subject)
         unchanged = (known and known.cause) == (incident and incident.cause)
-        if unchanged and (known is None or known.told_at):
+        again = (
+            known
+            and known.told_at
+            and known.cause in TELL_AGAIN_AFTER
+            and known.told_at + TELL_AGAIN_AFTER[known.cause] <= clock()
+        )
+        if unchanged and (known is None or known.told_at) and not again:
             return
         admins = await access.admins(signoff)
         async with signoff.database.transaction() as connection:
             if known and not unchanged:
                 await incidents.resolve(connection, known)
-                await outbox.redraw(connection, [f"incident:{known.id}:{admin}" for admin in admins])
+                await outbox.redraw(connection, [_key("incident", known, admin) for admin in admins])
             if incident is None:
                 return
             stored = known if known and unchanged else await _open(connection, incident)
-            if await incidents.claim_telling(connection, stored, shared=stored.cause in SHARED_CAUSES):
-                await outbox.add(connection, [_alert(stored, admin, barred) for admin in admins])
+            if told := await incidents.claim_telling(
+                connection, stored, shared=stored.cause in SHARED_CAUSES
+            ):
+                await outbox.add(connection, [_alert(told, admin, barred) for admin in admins])
 
 
 async def _open(connection: Connection, incident: Incident) -> Incident:
@@ -133,14 +143,24 @@ async def worker_polls(client: Client, task_queue: str) -> bool:
     return any(poller.last_access_time.ToDatetime(UTC) > clock() - POLLER_SILENCE for poller in queue.pollers)
 
 
+def _key(kind: str, incident: Incident, admin: str) -> str:
+    """That of the latest telling."""
+    told = (
+        f":{incident.told_at.timestamp()}" if incident.told_at and incident.cause in TELL_AGAIN_AFTER else ""
+    )
+    return f"{kind}:{incident.id}:{admin}{told}"
+
+
 def _alert(incident: Incident, admin: str, barred: Sequence[str]) -> Message:
     id = incident.id
     if admin not in barred:
-        return Message(key=f"incident:{id}:{admin}", kind=Kind.INCIDENT, recipient=admin, data={"id": id})
+        return Message(
+            key=_key("incident", incident, admin), kind=Kind.INCIDENT, recipient=admin, data={"id": id}
+        )
     # An incident can quote the action and the destination, which a requester may not see.
     data = {"command": "retry", "outcome": "own_incident", "channel": None, "thread_ts": None}
     return Message(
-        key=f"own_incident:{id}:{admin}",
+        key=_key("own_incident", incident, admin),
         kind=Kind.PRIVATE_ANSWER,
         recipient=admin,
         case_id=incident.case_id,

@@ -27,6 +27,8 @@ ALLOWED: dict[str, set[Role]] = {
     "withdraw": {"requester", "program"},
     "report": {"program"},
     "nudge": {"requester"},
+    "end": {"requester", "beneficiary", "reviewer", "admin", "program"},
+    "more_time": {"requester", "beneficiary"},
     "cancel": {"admin"},
     "reassign": {"admin"},
     "retry": {"admin"},

@@ -23,7 +23,7 @@ from signoff.cases.commands import DECISIONS, Command, CommandKind, Details
 from signoff.cases.records import ReplyTo
 from signoff.command_checks import standing_for
 from signoff.slack.client import SlackError
-from signoff.store import cases, events
+from signoff.store import cases, events, grants
 from signoff.store.clock import clock
 from workflows.case import CaseWorkflow
 from workflows.messages import CommandSignal, Start, workflow_id
@@ -32,7 +32,7 @@ from workflows.messages import CommandSignal, Start, workflow_id
 PRECHECK_SECONDS = 1.5
 TIMEOUT = timedelta(seconds=10)
 # Only an admin's command brings back a workflow that was stopped from outside.
-RESTARTING = ("retry", "cancel", "resolve")
+RESTARTING = ("retry", "cancel", "resolve", "end")
 
 
 def command_id(*parts: object) -> str:
@@ -69,6 +69,23 @@ async def submit(signoff: Signoff, command: Command, refusal: str | None = None)
         spec = (await signoff.cases.read(command.case_id)).spec
         changes = await identity.with_ids(signoff, spec, changes)
         command.details = command.details.model_copy(update={"changes": changes})
+    if command.kind == "end":
+        await _end_the_others(signoff, command)
+    return await _record(signoff, command, refusal)
+
+
+async def _end_the_others(signoff: Signoff, command: Command) -> None:
+    """While another grant of the same thing runs, the access would stay."""
+    grant = (await signoff.cases.read(command.case_id)).grant
+    if grant and grant.is_open and not await cases.command(signoff.database, command.id):
+        for other in await grants.others(signoff.database, grant.subject, grant.case_id):
+            id = command_id(command.id, other.case_id)
+            await _record(
+                signoff, new_command(id, other.case_id, "end", command.actor, command.details), None
+            )
+
+
+async def _record(signoff: Signoff, command: Command, refusal: str | None) -> Command:
     try:
         async with signoff.database.transaction() as connection:
             file = await signoff.cases.lock(connection, command.case_id)

@@ -96,11 +96,34 @@ _BY_CALLER: dict[Effect, Words] = {
         audit="was told that the action succeeded, but the destination didn't show it",
     ),
 }
+_STILL_THERE = (
+    "The access may still be there. {action} has not ended it, and is tried again. {destination_says}"
+)
+_OVERDUE = "⚠️ Its time is over, but it could not be ended yet. I keep trying, and admins are told."
+_OF_AN_UNDO: dict[Effect, Words] = {
+    "attempted": Words("⏳ It is being ended.", "began to end the access", _STILL_THERE),
+    "pending": Words(
+        "⏳ It is being ended.", "had the undo accepted, and the access is not gone yet", _STILL_THERE
+    ),
+    "unsent": Words(_OVERDUE, "could not reach the destination to end the access", _STILL_THERE),
+    "unknown": Words(_OVERDUE, "got no clear reply to the undo", _STILL_THERE),
+    "refused": Words(_OVERDUE, "had the undo refused", _STILL_THERE),
+    "verified": Words(
+        "🔒 It has ended, and the destination no longer shows it.", "verified that the access is gone"
+    ),
+    "vouched": Words(
+        "🔒 {who} vouches that it has ended. That is unverified.",
+        "vouched that the access is gone",
+        _UNCONFIRMED,
+    ),
+}
 
 
 def words_for(operation: Operation, earlier: Effect | None = None) -> Words:
     """For the operation's effect now, or for one that it had earlier."""
     effect = earlier or operation.effect
+    if operation.kind == "undo":
+        return _OF_AN_UNDO[effect]
     if operation.action.by_caller and effect in _BY_CALLER:
         return _BY_CALLER[effect]
     return _NEVER_SENT if effect == "refused" and not operation.sends else EFFECTS[effect]

@@ -139,7 +139,7 @@ async def _file(
 ) -> Filed:
     spec, now = playbook.spec, clock()
     filers = [requester, *([filing.filed_by] if filing.filed_by else [])]
-    request_key, beneficiary = forms.case_key(spec, request), forms.beneficiary(spec, request)
+    request_key, beneficiary = forms.case_key(spec, request, requester), forms.beneficiary(spec, request)
     case = Case(
         id=uuid4(),
         number="",
@@ -152,6 +152,7 @@ async def _file(
         beneficiary=beneficiary,
         barred=list(dict.fromkeys(filter(None, [*filers, beneficiary]))),
         request=request,
+        timed=spec.undo is not None,
         created_at=now,
         deadline=now + spec.review.deadline,
         progress_at=now,

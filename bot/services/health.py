@@ -5,9 +5,11 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from bot.services.effect_words import words_for
+from signoff.cases import grants
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import destination_says
 from signoff.cases.operations import WITHOUT_EFFECT, Operation
+from signoff.cases.rounds import Round
 
 Verdict = Literal[
     "working", "waiting", "stuck", "uncertain", "false_success", "unverified", "healthy", "failed"
@@ -42,6 +44,8 @@ def health(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health
     case = file.case
     if case.closed_at:
         return _of_effect(file) or _of_closed(file)
+    if overdue := _of_overdue_grant(file, stuck_after):
+        return overdue
     if file.today.restored:
         evidence = "The database was restored, and the case may have moved on since its backup."
         return Health("waiting", "restored", evidence, "Run `signoff reconcile` on the server.")
@@ -58,6 +62,22 @@ def health(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health
     if case.step == "wait" and not file.pending:
         return _of_wait(file, observed, stuck_after)
     return _of_work(file, observed, stuck_after)
+
+
+def _of_overdue_grant(file: CaseFile, stuck_after: timedelta) -> Health | None:
+    grant, undo = file.grant, file.undo
+    if grant is None or grants.due_at(file) is None or grant.state == "covered":
+        return None
+    is_late = file.now > grant.ends_at + stuck_after
+    step = "Fix the cause, or take the access away by hand. Signoff keeps trying."
+    if grant.state == "ending" and undo and (is_late or undo.effect == "refused"):
+        return Health("failed", "undo", f"It was to end at {_time(grant.ends_at)}. {_evidence(undo)}", step)
+    if grant.state == "ending" and undo:
+        return Health("working", "ending", _evidence(undo), good_until=grant.ends_at + stuck_after)
+    if is_late and grant.check_at and file.now > grant.check_at + stuck_after:
+        evidence = f"It was to end at {_time(grant.ends_at)}, and no worker has begun to undo it."
+        return Health("stuck", "undo", evidence, "Check that a worker is running, and retry the case.")
+    return None
 
 
 def _of_effect(file: CaseFile) -> Health | None:
@@ -99,7 +119,7 @@ def _remedy(file: CaseFile, operation: Operation) -> tuple[str, str]:
 
 
 def _of_closed(file: CaseFile) -> Health:
-    case, operation = file.case, file.operation
+    case, operation = file.case, file.undo if file.undo and file.undo.effect == "vouched" else file.operation
     effect = operation.effect if operation else None
     if operation and effect in ("unverified", "vouched"):
         return Health(
@@ -114,7 +134,7 @@ def _of_closed(file: CaseFile) -> Health:
 
 
 def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health:
-    case, round = file.case, file.round
+    case = file.case
     good_until = case.wake_at + stuck_after if case.wake_at else None
     if good_until and file.now > good_until:
         evidence = f"A timer was due at {_time(case.wake_at)} and has not been handled."
@@ -132,6 +152,15 @@ def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Heal
         return Health("working", "back_off", _evidence(operation, operation.check_at), good_until=good_until)
     if operation and operation.awaits_report:
         return Health("waiting", "report", _evidence(operation, case.wake_at), good_until=good_until)
+    if (grant := file.grant) and grant.is_open and case.status == "approved":
+        ends = f"with {grant.covered_by}" if grant.state == "covered" else f"at {_time(grant.ends_at)}"
+        verdict: Verdict = "healthy" if operation and operation.effect == "verified" else "unverified"
+        return Health(verdict, "live", f"The access is live, and ends {ends}.", good_until=good_until)
+    return _of_review(file, observed, good_until)
+
+
+def _of_review(file: CaseFile, observed: Observed, good_until: datetime | None) -> Health:
+    case, round = file.case, file.round
     if round is None or round.state not in ("open", "questioned"):
         return Health(
             "working", "timer", f"The next step is due at {_time(case.wake_at)}.", good_until=good_until
@@ -142,12 +171,16 @@ def _of_wait(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Heal
         step = f"Make sure that {channel} is private, unshared and not archived, and invite Signoff to it."
         return Health("stuck", "card_not_posted", evidence, step)
     if round.state == "open" and observed.enough_reviewers is False:
-        evidence = f"Too few people may decide it. It waits for {', '.join(round.awaiting) or 'nobody'}."
+        evidence = f"Too few people may decide it. It waits for {_groups(round)}."
         return Health("stuck", "no_reviewer", evidence, "Add a reviewer to the group, or reassign the case.")
-    owner = ", ".join(round.awaiting) if round.state == "open" else "the requester"
+    owner = _groups(round) if round.state == "open" else "the requester"
     return Health(
         "waiting", "review", f"It waits for {owner} until {_time(round.expires_at)}.", good_until=good_until
     )
+
+
+def _groups(round: Round) -> str:
+    return " and ".join(", ".join(round.stages[group].awaited) or "nobody" for group in round.lacking)
 
 
 def _of_work(file: CaseFile, observed: Observed, stuck_after: timedelta) -> Health:

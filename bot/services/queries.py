@@ -14,8 +14,9 @@ from bot.services.errors import NoSuchCase
 from bot.services.health import Health, Observed, health
 from signoff.cases import seating
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Evidence, Note, Round, Values, case_id_of
+from signoff.cases.records import Evidence, Note, Values, case_id_of
 from signoff.cases.redaction import Redactor, revisions
+from signoff.cases.rounds import Round
 from signoff.command_checks import roster_of
 from signoff.slack.client import SlackError
 from signoff.store import cases, evidence, incidents

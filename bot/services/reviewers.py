@@ -3,7 +3,7 @@
 import contextlib
 
 from bot.services.context import Signoff
-from signoff.cases.records import Round
+from signoff.cases.rounds import Round
 from signoff.slack.client import SlackError
 from signoff.store import inbox
 

@@ -10,6 +10,7 @@ from bot.services.filing import Filed, Filing, file_request
 from signoff.cases.messages import Kind
 from signoff.cases.records import UNKNOWN_SENDER, WEBHOOK
 from signoff.playbook.load import Playbook
+from signoff.playbook.privacy import overlapping
 from signoff.playbook.triggers import Triggered
 from signoff.playbook.values import Json
 from signoff.store import outbox
@@ -22,7 +23,12 @@ async def file_event(signoff: Signoff, playbook: Playbook, trigger: str, event: 
         triggered = playbook.spec.triggers[trigger].read(event)
         return await _file(signoff, playbook, trigger, triggered) if triggered else None
     except InputError as error:
-        data = {"playbook": playbook.name, "trigger": trigger, "problem": str(error)}
+        private = playbook.spec.keep_from.slack
+        told = {
+            name: "Its value doesn't fit." if overlapping(private, {f"request.{name}"}) else problem
+            for name, problem in error.problems.items()
+        }
+        data = {"playbook": playbook.name, "trigger": trigger, "problem": str(InputError(told))}
         topic = f"{playbook.name}:{trigger}:{clock():%Y%m%d%H}"
         await outbox.add(signoff.database, await access.to_admins(signoff, Kind.EVENT_NOT_FILED, topic, data))
         raise

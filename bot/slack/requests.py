@@ -62,7 +62,7 @@ async def new_request(click: Interaction) -> Ack:
 async def choose_playbook(click: Interaction) -> None:
     """The button may also name the reply in which Claude filled in the form."""
     name, _, consultation = click.action["value"].partition("/")
-    playbook = await _chosen(click, name)
+    playbook = await chosen(click, name)
     asked = await chat_calls.find(click.signoff.database, consultation, click.user) if consultation else None
     reply = asked and asked.reply
     await click.show(requests.form(playbook, form_values(playbook.spec, reply) if reply else {}))
@@ -71,7 +71,7 @@ async def choose_playbook(click: Interaction) -> None:
 async def choose_kind(click: Interaction) -> Ack:
     signoff = click.signoff
     name, _, said_id = click.action["value"].partition("/")
-    playbook, text = await _chosen(click, name), (await messages.recall(signoff, click.user, said_id)).text
+    playbook, text = await chosen(click, name), (await messages.recall(signoff, click.user, said_id)).text
     if not _can_fill_in(signoff, playbook, intents.read(text, [playbook])):
         await _open_empty(click, playbook)
         return None
@@ -79,7 +79,7 @@ async def choose_kind(click: Interaction) -> Ack:
     return await click.tell(chat.FILLING_IN)
 
 
-async def _chosen(click: Interaction, name: str) -> Playbook:
+async def chosen(click: Interaction, name: str) -> Playbook:
     """Refused now, and not once the form is filled in."""
     await require_colleague(click.signoff, click.user)
     if playbook := (await offered_to(click.signoff, click.user)).get(name):

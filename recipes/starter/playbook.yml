@@ -10,7 +10,7 @@ form:
 thresholds:
   values: {usual: 500, most: 5000}
 
-rules:                               # The worst result wins, and a person always decides.
+rules:                               # The worst result wins, and a person decides.
   Amount:
     value: ${request.amount}
     refer_above: ${threshold.usual}

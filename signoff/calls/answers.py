@@ -61,6 +61,13 @@ async def select(call: Call, result: Json, scope: Facts) -> Json:
     return selected
 
 
+def only(value: Json, paths: list[list[str]]) -> Json:
+    if [] in paths or not isinstance(value, dict):
+        return value
+    inner = {name: [path[1:] for path in paths if path[0] == name] for name in value}
+    return {name: only(value[name], rest) for name, rest in inner.items() if rest}
+
+
 def parsed(response: Response) -> Json:
     try:
         return json.loads(response.body)
@@ -101,15 +108,14 @@ def _next_request(pages: Pages, request: Request, response: Response, scope: Fac
     goes_on = evaluate(pages.while_, scope)
     if goes_on is False:
         return None
-    if goes_on is not True or (cursor := evaluate(pages.next, scope)) is None:
+    if goes_on is not True or not (cursor := evaluate(pages.next, scope)):
         raise NotPlain("`pages` can't tell from it whether there is a next page, or where")
-    return request.continued(cursor)
+    return request.continued(cursor) if isinstance(cursor, dict) else replace(request, link=as_text(cursor))
 
 
 def _joined(so_far: Json, page: Json) -> Json:
     if isinstance(so_far, dict) and isinstance(page, dict):
         return so_far | {name: _joined(so_far.get(name), value) for name, value in page.items()}
-    # A list that each page repeats is about the answer, and not its items.
-    if isinstance(so_far, list) and so_far != page:
+    if isinstance(so_far, list):
         return [*so_far, *(page or [])]
     return so_far if page is None else page

@@ -91,7 +91,7 @@ class Server:
             return URL(
                 (str(self.url).rstrip("/") if request.path else str(self.url)) + request.target, encoded=True
             )
-        link = URL(request.link, encoded=True)
+        link = self.url.join(URL(request.link, encoded=True))
         # The credentials go with it.
         if (link.scheme, link.host, link.port) != (self.url.scheme, self.url.host, self.url.port):
             raise CallError(f"{self.name} has its next page on another server.")

@@ -57,17 +57,24 @@ def for_read(call: Call, query: Mapping[str, Json], scope: Facts) -> Request:
 
 
 def for_action(call: Call, operation: Operation) -> Request:
-    request = for_read(call, {}, operation.scope)
+    request = for_read(call, {}, operation.scope_with_reply)
     headers = {"Signoff-Operation-Id": operation.id, "Signoff-Approvers": ",".join(operation.approvers)}
     if operation.on_behalf_of:
         headers["Signoff-On-Behalf-Of"] = ",".join(operation.on_behalf_of)
     if call.idempotency_header:
-        headers[call.idempotency_header] = operation.id
+        # A key that is used again would replay an undo's failure.
+        is_undo = operation.kind == "undo"
+        headers[call.idempotency_header] = f"{operation.id}-{operation.sends}" if is_undo else operation.id
     body = request.body if call.given("body", "form") else operation.action.arguments
     return replace(request, headers={**request.headers, **headers}, body=body)
 
 
 def known(template: Json, scope: Facts) -> Json:
+    """A null that is written in a body is meant. One that an expression gives is unknown."""
+    if isinstance(template, dict):
+        return {name: known(part, scope) for name, part in template.items()}
+    if isinstance(template, list):
+        return [known(part, scope) for part in template]
     value = evaluate(template, scope)
     if value is None and template is not None:
         raise UnknownValue(f"Not called, because {' and '.join(unknown_in(template, scope))} is unknown.")

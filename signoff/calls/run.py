@@ -14,8 +14,9 @@ from signoff.calls.errors import CallError, MorePages, NotFound, NotSent, Unknow
 from signoff.calls.http import Response
 from signoff.calls.services import RealServices, Services
 from signoff.cases import destination
-from signoff.cases.effects import LookedUp, Sent, is_final
-from signoff.cases.operations import Operation, Reply
+from signoff.cases.effects import is_final
+from signoff.cases.grants import Access
+from signoff.cases.operations import LookedUp, Operation, Reply, Sent
 from signoff.playbook import plans
 from signoff.playbook.calls import Call
 from signoff.playbook.expressions import Facts, evaluate
@@ -56,10 +57,10 @@ class Caller:
 
     async def read(self, playbook: Playbook, call: Call, arguments: Mapping[str, Json], scope: Facts) -> Json:
         """Runs evidence or a tool. `scope` is what its templates see. Raises CallError."""
-        answer = await self._read(playbook, call, arguments, scope)
-        if answer.has_more and call.pages:
+        whole, kept = await self._read(playbook, call, arguments, scope)
+        if whole.has_more and call.pages:
             raise _too_many_pages(call)
-        return answer.value
+        return kept
 
     async def send(self, playbook: Playbook, action: Action, operation: Operation) -> Sent:
         """Runs an action once. A failure is a kind of reply, and is not raised."""
@@ -88,7 +89,7 @@ class Caller:
         if call is None:
             return LookedUp("no_look_up")
         try:
-            found = await self.fetch(playbook, call, operation)
+            found = await self.fetch(playbook, action, operation)
         except MorePages as error:
             return LookedUp("something_else", str(error))
         except CallError as error:
@@ -102,43 +103,60 @@ class Caller:
         answer = "" if found is None else self._quoting(playbook, "It answered", as_text(found))
         return LookedUp(destination.read_answer(action, operation, found), answer)
 
-    async def fetch(self, playbook: Playbook, look_up: Call, operation: Operation) -> Json | None:
-        """The look-up's own answer, or None for a 404 or no row. Raises CallError."""
-        scope = operation.scope_with_reply
+    async def access(self, playbook: Playbook, operation: Operation) -> Access:
+        """Whether what a grant's action gives is there now."""
+        action = playbook.spec.action
+        assert action.look_up, "A playbook with an undo has one"
         try:
-            answer = await self._read(playbook, look_up, _step_arguments(look_up, operation), scope)
+            found = await self.fetch(playbook, action, operation)
+        except CallError as error:
+            return Access(None, _failure(playbook, action.look_up, error))
+        answer = "" if found is None else self._quoting(playbook, "It answered", as_text(found))
+        return Access(destination.shows_access(action, operation, found), answer)
+
+    async def fetch(self, playbook: Playbook, action: Action, operation: Operation) -> Json | None:
+        """The look-up's own answer, or None for a 404 or no row. Raises CallError."""
+        look_up, scope = action.look_up, operation.scope_with_reply
+        assert look_up is not None
+        try:
+            whole, found = await self._read(playbook, look_up, _step_arguments(look_up, operation), scope)
         except NotFound:
             return None
-        # What was found stays found, whatever the other pages hold. Nothing else can be said of a part.
-        found = look_up.select is not None and isinstance(answer.value, list) and answer.value
-        if answer.has_more and look_up.pages and not found:
-            raise _too_many_pages(look_up)
-        if answer.has_more and destination.is_hollow(answer.value):
-            raise MorePages(f"{look_up.source} has more pages, and the look_up has no `pages` to read them.")
-        return answer.value
+        if look_up.select is not None and destination.complains(whole.value) and not action.delivered_when:
+            raise CallError(f"{look_up.source} answered with an error.")
+        if whole.has_more and not plans.is_a_match(look_up, found, in_a_part=True):
+            if look_up.pages:
+                raise _too_many_pages(look_up)
+            if look_up.select is not None or destination.is_hollow(found):
+                raise MorePages(
+                    f"{look_up.source} has more pages, and the look_up has no `pages` to read them."
+                )
+        return found
 
     async def _read(
         self, playbook: Playbook, call: Call, arguments: Mapping[str, Json], scope: Facts
-    ) -> Answer:
+    ) -> tuple[Answer, Json]:
+        """The answer as it came, and what may be kept of it."""
         redact = self._redactor(playbook)
         async with _guarded(call, redact):
             given = arguments if call.python else _known(arguments)
             if call.http:
-                send, request = (
-                    partial(self._services.http, playbook, call),
-                    requests.for_read(call, given, scope),
+                request = requests.for_read(call, given, scope)
+                answer = await answers.read_pages(
+                    partial(self._services.http, playbook, call), call, request, scope
                 )
-                answer = await answers.read_pages(send, call, request, scope)
             else:
                 returned = await self._services.invoke(playbook, call, given)
                 if call.given("select", "refused_when"):
                     returned = plain(returned, limit=answers.size_limit(call))
                     answers.heed_refusal(call, returned, scope)
                 answer = Answer(returned)
-            return Answer(plain(await answers.select(call, answer.value, scope), redact), answer.has_more)
+            return answer, plain(await answers.select(call, answer.value, scope), redact)
 
     async def _write(self, playbook: Playbook, action: Action, call: Call, operation: Operation) -> Sent:
-        limit = MAX_BYTES_TO_SELECT_FROM if call.refused_when or plans.reply_fields(action) else 0
+        limit = (
+            MAX_BYTES_TO_SELECT_FROM if call.refused_when or plans.reply_fields(playbook.spec, action) else 0
+        )
         response = await self._services.http(playbook, call, requests.for_action(call, operation), limit)
         words = response.text[:MAX_BYTES].strip()
         detail = self._quoting(playbook, f"{call.http} answered {response.status}", words)
@@ -169,12 +187,10 @@ class Caller:
         """Unless `refused_when` holds. Of the reply, only what the playbook goes on to use is kept."""
         if action.run and evaluate(action.run.refused_when, operation.scope | {"reply": reply}) is True:
             return Sent("refused", detail)
-        names, kept = plans.reply_fields(action), None
-        if isinstance(reply, dict) and "" not in names:
-            reply = {name: value for name, value in reply.items() if name in names}
+        paths, kept = plans.reply_fields(playbook.spec, action), None
         with suppress(NotPlain):
-            kept = plain(reply, self._redactor(playbook)) if names else None
-        return Sent("accepted", detail, {} if names and kept is None else kept)
+            kept = plain(answers.only(reply, paths), self._redactor(playbook)) if paths else None
+        return Sent("accepted", detail, {} if paths and kept is None else kept)
 
     def _quoting(self, playbook: Playbook, lead: str, words: str) -> str:
         """A destination's own words go to Slack, and could quote a field that is kept from there."""

@@ -6,12 +6,13 @@ from typing import Any
 
 from signoff.cases.commands import DECISIONS, Command
 from signoff.cases.messages import ANSWER, TIDYING, Kind, Message, Webhook
-from signoff.cases.operations import Operation
-from signoff.cases.records import UNKNOWN_SENDER, Case, Event, Note, Round, Values
+from signoff.cases.operations import Grant, Operation
+from signoff.cases.records import UNKNOWN_SENDER, Case, Event, Note, Values
+from signoff.cases.rounds import POLICY, Round, Vote
 from signoff.playbook import scopes
 from signoff.playbook.load import Playbook
 from signoff.playbook.scalars import is_user
-from signoff.playbook.schema import Spec
+from signoff.playbook.schema import Action, Spec
 from signoff.playbook.thresholds import Table
 
 
@@ -56,6 +57,8 @@ class CaseFile:
     round: Round | None = None
     operation: Operation | None = None
     pending: list[Command] = field(default_factory=list)
+    grant: Grant | None = None
+    undo: Operation | None = None
     changes: Changes = field(default_factory=Changes)
     version: str = ""
 
@@ -73,9 +76,15 @@ class CaseFile:
         return round if self.case.status in ("awaiting_review", "acting") and not acted_on else None
 
     @property
+    def latest_operation(self) -> Operation | None:
+        """The undo while that is under way. An admin's finding is about this one."""
+        return self.undo if self.grant and self.grant.state == "ending" else self.operation
+
+    @property
     def context_used(self) -> frozenset[str]:
         """Only what is used becomes a fact, since each fact binds a round."""
-        stages = [[stage.reviewers, stage.when] for stage in self.today.spec.review.stages]
+        groups = (one for stage in self.today.spec.review.stages for one in (stage, *stage.all_of))
+        stages = [[one.reviewers, one.when] for one in groups]
         return scopes.context_used(self.playbook) | scopes.context_in(self.spec, stages)
 
     def given(self, requester: Values | None = None) -> Values:
@@ -93,11 +102,16 @@ class CaseFile:
             Event(case_id=case.id, playbook=case.playbook, at=self.now, kind=kind, actor=actor, data=data)
         )
 
+    def log_code(self, operation: Operation, action: Action) -> None:
+        if action.run and action.run.python:
+            hashes = self.playbook.code.hashes
+            self.log("code_run", operation_id=operation.id, function=action.run.python, sha256=hashes)
+
     def queue(
         self, kind: Kind, recipient: str, topic: str, review_id: str | None = None, **data: Any
     ) -> None:
         """Queues a Slack message, once for each kind, recipient and topic."""
-        if recipient.startswith(UNKNOWN_SENDER):
+        if recipient == POLICY or recipient.startswith(UNKNOWN_SENDER):
             return
         self.changes.messages.append(
             Message(
@@ -126,6 +140,12 @@ class CaseFile:
         self.changes.rounds[round.review_id] = round
         if priority is not None:
             self.redraw(round.review_id, priority)
+
+    def count(self, round: Round, vote: Vote, **grounds: Any) -> None:
+        round.votes.append(vote)
+        self.touch(round)
+        logged = vote.model_dump(mode="json", exclude={"user", "at", "kind", "reason", "message", "also"})
+        self.log("vote", vote.user, review_id=round.review_id, **logged, **grounds)
 
     def receive(self, command: Command) -> None:
         self.case.last_seq += 1

@@ -15,7 +15,7 @@ from signoff.playbook.schema import Part
 
 CommandKind = Literal[
     "start", "approve", "deny", "ask", "edit", "claim", "facts", "nudge", "withdraw",
-    "cancel", "reassign", "retry", "resolve", "report", "recheck",
+    "cancel", "reassign", "retry", "resolve", "report", "recheck", "end",
 ]  # fmt: skip
 DECISIONS = ("approve", "deny", "ask", "edit")
 
@@ -60,6 +60,8 @@ class AdminChange(Details):
 
 class Reassignment(AdminChange):
     reviewers: list[str] = []
+    # The index of the group that they replace. It is needed when several are awaited.
+    group: int | None = None
 
 
 class Finding(AdminChange):
@@ -85,6 +87,7 @@ DETAILS: dict[CommandKind, type[Details]] = {
     "resolve": Finding,
     "report": Finding,
     "recheck": Details,
+    "end": Details,
 }
 D = TypeVar("D", bound=Details, default=Details, covariant=True)
 

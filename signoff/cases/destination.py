@@ -55,6 +55,8 @@ _TABLE: dict[Seen, tuple[Rule, ...]] = {
 }
 # fmt: on
 
+# What a look-up shows of an action that has not taken effect yet.
+NOT_YET: tuple[Seen, ...] = ("not_found", "something_else", "in_progress")
 _COMPLAINTS = ("error", "errors")
 _SHOWS: dict[Seen, str] = {
     "delivered": "shows it as done",
@@ -90,7 +92,7 @@ def read_answer(action: Action, operation: Operation, found: Json) -> Seen:
     """`found` is what the look-up gave, with None for a 404 or no row."""
     if (look_up := action.look_up) is None:
         return "no_look_up"
-    if not found or _shows_no_results(action, found) or (look_up.select and is_hollow(found)):
+    if not found or _shows_no_results(action, found):
         return "not_found"
     scope = operation.scope_with_reply | {"found": found}
     about_it = _is_about(look_up, operation, found)
@@ -103,6 +105,18 @@ def read_answer(action: Action, operation: Operation, found: Json) -> Seen:
     return "in_progress" if about_it else "something_else"
 
 
+def shows_access(action: Action, operation: Operation, found: Json) -> bool | None:
+    """Whether what a grant's action gives is there. An answer that the condition doesn't fit can't tell."""
+    seen = read_answer(action, operation, found)
+    if seen in ("delivered", "not_found", "failed"):
+        return seen == "delivered"
+    return (
+        False
+        if evaluate(action.delivered_when, operation.scope_with_reply | {"found": found}) is False
+        else None
+    )
+
+
 def _shows_no_results(action: Action, found: Json) -> bool:
     """`delivered_when` isn't asked about an empty list, of which `all(...)` is true."""
     read = [name for name in references(action.delivered_when) if roots({name}) == {"found"}]
@@ -112,31 +126,37 @@ def _shows_no_results(action: Action, found: Json) -> bool:
 
 def _failure_is_new(operation: Operation) -> bool:
     """One that showed from the first look-up on may be that of an earlier payment."""
-    return operation.reply == "accepted" and operation.seen in ("not_found", "something_else", "in_progress")
+    return operation.reply == "accepted" and operation.seen in NOT_YET
 
 
 def _without_a_condition(look_up: Call, found: Json, about_it: bool) -> Seen:
     # Some services send their errors with status 200, and MCP tools put "no such thing" into prose.
-    is_error = isinstance(found, dict) and any(found.get(key) for key in _COMPLAINTS)
-    if is_error or (look_up.mcp and isinstance(found, str)):
+    if complains(found) or (look_up.mcp and isinstance(found, str)):
         return "inconclusive"
-    if look_up.http and not plans.select_decides(look_up):
-        return "delivered" if about_it else "inconclusive"
-    if is_hollow(found):
+    if is_hollow(found) and (look_up.select is not None or not look_up.http):
         return "not_found"
+    if plans.is_a_match(look_up, found):
+        return "delivered"
+    if look_up.http or look_up.select is not None:
+        return "delivered" if about_it else "inconclusive"
     # Python, SQL and MCP are written to give nothing unless the action is there.
     return "inconclusive" if _is_empty_page(found) else "delivered"
 
 
 def _is_about(look_up: Call, operation: Operation, found: Json) -> bool:
     own = {"operation_id", *(["reply"] if operation.reply_fields else [])}
-    if plans.fetches_by(look_up, own) or own & roots(references(look_up.select)):
+    picked_by_it = plans.is_a_match(look_up, found) and own & roots(references(look_up.select))
+    if picked_by_it or plans.fetches_by(look_up, own):
         return not (is_hollow(found) or _is_empty_page(found))
     # A search often repeats what was searched for, so only its results count.
     searched = "operation_id" in references(look_up.sent)
     text = as_text((_results(found) or found) if searched else found)
     # The id of round 1 is the start of that of round 10.
     return bool(re.search(rf"{re.escape(operation.id)}(?!\d)", text))
+
+
+def complains(answer: Json) -> bool:
+    return isinstance(answer, dict) and any(answer.get(key) for key in _COMPLAINTS)
 
 
 def is_hollow(value: Json) -> bool:

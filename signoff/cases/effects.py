@@ -1,19 +1,18 @@
 """The life of an operation, from the point of no return to what is known of its effect."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import timedelta
 
 from signoff import backoff
-from signoff.cases import destination, eligibility, lifecycle, outcomes, proposals, waits
+from signoff.cases import destination, eligibility, grants, lifecycle, outcomes, proposals, waits
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import Standing
+from signoff.cases.grants import Access
 from signoff.cases.messages import NEWS, Kind
-from signoff.cases.operations import Effect, Operation, OperationKind, Reply, Seen
-from signoff.cases.records import Round
+from signoff.cases.operations import Effect, LookedUp, Operation, OperationKind, Seen, Sent
+from signoff.cases.rounds import Round
 from signoff.playbook import plans
 from signoff.playbook.schema import Action
-from signoff.playbook.values import Json
 
 MAX_STANDING_AGE = timedelta(seconds=60)
 # This many look-ups take 13 seconds, which allows for a destination whose reads lag its writes.
@@ -21,19 +20,6 @@ A_FEW_LOOKS = 6
 # This many tries take six and a half minutes.
 MAX_FAILED_CONNECTS = 14
 TIME_TO_REOPEN = timedelta(days=7)
-
-
-@dataclass(frozen=True)
-class Sent:
-    reply: Reply
-    detail: str
-    fields: Json = None
-
-
-@dataclass(frozen=True)
-class LookedUp:
-    seen: Seen
-    answer: str = ""
 
 
 def action_of(file: CaseFile, operation: Operation) -> Action:
@@ -60,8 +46,11 @@ def follow_up(file: CaseFile, kind: OperationKind) -> None:
         record(file, operation, "refused")
 
 
-def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
-    """The point of no return. The caller has applied what is due, and saves only if nothing changed."""
+def begin(file: CaseFile, standings: dict[str, Standing], before: Access | None = None) -> Operation | None:
+    """The point of no return. The caller has applied what is due, and saves only if nothing changed.
+
+    For a grant, `before` is whether its holder has the access by other means.
+    """
     case, operation, round = file.case, file.operation, file.live_round
     if case.step != "act" or file.pending:
         return None
@@ -81,16 +70,18 @@ def begin(file: CaseFile, standings: dict[str, Standing]) -> Operation | None:
     if operation is None:
         return None
     operation.attempted_at, operation.sends = file.now, 1
+    if before and before.is_there is None:
+        why = (
+            f"Not sent, because the look-up can't tell whether they have the access already. {before.answer}"
+        )
+        observe(file, operation, Sent("unreachable", why), None)
+        return None
+    grants.start(file, operation, had_before=bool(before and before.is_there))
     record(file, operation, "attempted")
-    _log_code(file, operation)
+    file.log_code(operation, action_of(file, operation))
     if operation.action.by_caller:
         _release(file, operation)
     return operation
-
-
-def _log_code(file: CaseFile, operation: Operation) -> None:
-    if (run := action_of(file, operation).run) and run.python:
-        file.log("code_run", operation_id=operation.id, function=run.python, sha256=file.playbook.code.hashes)
 
 
 def _release(file: CaseFile, operation: Operation) -> None:
@@ -126,11 +117,10 @@ def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Stand
     case, action = file.case, round.proposal.action
     if round.state != "approved" or round.stage is not None:
         raise RuntimeError("An action was due for a round that lacks its approvals")
-    if any(vote.user not in standings for vote in round.approvals):
+    votes = [] if round.by_policy else round.approvals
+    if any(vote.user not in standings for vote in votes):
         return None
-    if not all(
-        eligibility.still_entitled(file, round, vote, standings[vote.user]) for vote in round.approvals
-    ):
+    if not all(eligibility.still_entitled(file, round, vote, standings[vote.user]) for vote in votes):
         lifecycle.gather_again(file, "access_lost")
         return None
     facts = round.proposal.findings.facts | {
@@ -141,11 +131,14 @@ def _approved_operation(file: CaseFile, round: Round, standings: dict[str, Stand
     if any(vote.digest != current for vote in round.approvals):
         lifecycle.gather_again(file, "digest_changed")
         return None
+    return operation_for(file, round)
+
+
+def operation_for(file: CaseFile, round: Round) -> Operation:
     if file.operation and file.operation.review_id == round.review_id:
         return file.operation
-    operation = Operation(
-        id=f"{case.id}-{round.number}", case_id=case.id, review_id=None, kind="action", action=action
-    )
+    id, action = f"{file.case.id}-{round.number}", round.proposal.action
+    operation = Operation(id=id, case_id=file.case.id, review_id=None, kind="action", action=action)
     note_approval(operation, round)
     return operation
 
@@ -168,6 +161,7 @@ def _will_resend(file: CaseFile, operation: Operation, after: timedelta) -> bool
         operation.effect == "attempted"
         and operation.reply is None
         and action_of(file, operation).deduplicates
+        and (file.grant is None or file.grant.state not in ("covered", "ending", "ended"))
         and _time_for_an_attempt(file, operation, after)
     )
 
@@ -182,7 +176,7 @@ def note_resend(file: CaseFile, operation: Operation) -> None:
     operation.sends += 1
     _keep(file, operation)
     file.log("action_resent", operation_id=operation.id, sends=operation.sends)
-    _log_code(file, operation)
+    file.log_code(operation, action_of(file, operation))
 
 
 def is_final(operation: Operation, sent: Sent) -> bool:
@@ -201,7 +195,7 @@ def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: 
         if sent.reply in ("accepted", "conflict", "refused"):
             # The destination's time to settle counts from its reply, however many sends that took.
             operation.reply, operation.checks, operation.settle_by = sent.reply, 0, None
-    looked_up = looked_up or LookedUp("unreadable")
+    looked_up, was_absent = looked_up or LookedUp("unreadable"), operation.seen in destination.NOT_YET
     _note_answer(operation, looked_up)
     operation.checks += 1
     operation.settle_by = operation.settle_by or file.now + action_of(file, operation).settles_within
@@ -217,7 +211,8 @@ def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: 
         operation.check_at = min(operation.check_at, operation.settle_by)
     _keep(file, operation)
     if effect != operation.effect:
-        record(file, operation, effect, operation.vouched_by if effect == "vouched" else None)
+        actor = operation.vouched_by if effect == "vouched" else None
+        record(file, operation, effect, actor, appeared=was_absent and effect == "verified")
 
 
 def _take_final_reply(file: CaseFile, operation: Operation, sent: Sent) -> None:
@@ -280,13 +275,17 @@ def _keep(file: CaseFile, operation: Operation) -> None:
     file.changes.operations[operation.id] = operation
 
 
-def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | None = None) -> None:
+def record(
+    file: CaseFile, operation: Operation, effect: Effect, actor: str | None = None, *, appeared: bool = False
+) -> None:
     """Records the effect, and moves the case on when the effect is settled."""
     operation.effect = effect
     _keep(file, operation)
     file.log("effect", actor, operation_id=operation.id, effect=effect)
     if effect == "attempted":
         return
+    if operation.action.undo:
+        grants.follow(file, operation, appeared=appeared)
     if subject := operation.review_id or (file.round and file.round.review_id):
         file.redraw(subject, NEWS)
     if operation.unresolved and operation.kind == "action":
@@ -298,10 +297,12 @@ def record(file: CaseFile, operation: Operation, effect: Effect, actor: str | No
     if operation.kind != "action":
         lifecycle.move(file, "close")
     elif effect == "conflict":
+        file.case.for_people = True  # Or policy could approve it again and again.
         lifecycle.gather_again(file, "conflict", fresh_evidence=True)
     elif effect in ("verified", "unverified", "vouched"):
         lifecycle.conclude(file, "approved")
-        lifecycle.move(file, "close")
+        if not (file.grant and file.grant.is_open):
+            lifecycle.move(file, "close")
     else:
         _fail(file, operation)
 

@@ -9,9 +9,11 @@ from typing import Literal, NamedTuple
 from signoff.cases import seating
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import DECISIONS, AdminChange, Command, Decision, Details, Facts
-from signoff.cases.records import FINAL_STATUSES, Round, Status, Vote
+from signoff.cases.records import FINAL_STATUSES, Status
+from signoff.cases.rounds import Round, Vote
 from signoff.cases.seating import Roster
 from signoff.playbook.invisible import spelled_out
+from signoff.playbook.plans import PlannedAction
 
 Account = Literal["member", "guest", "external", "deactivated", "unchecked"]
 
@@ -19,7 +21,15 @@ Account = Literal["member", "guest", "external", "deactivated", "unchecked"]
 MAX_ACTION_CHARACTERS = 40_000
 
 # Refusals that newer data from Slack could overturn.
-ABOUT_STANDING = ("not_reviewer", "not_your_turn", "needs_override", "guest", "external", "deactivated")
+ABOUT_STANDING = (
+    "not_reviewer",
+    "not_your_turn",
+    "group_complete",
+    "needs_override",
+    "guest",
+    "external",
+    "deactivated",
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Standing:
 class Seat(NamedTuple):
     identity: Standing
     entitled_by: str
-    stage: int
+    group: int
 
 
 def refuse_by_state(file: CaseFile, command: Command) -> str | None:
@@ -50,11 +60,12 @@ def refuse_by_state(file: CaseFile, command: Command) -> str | None:
 def state_of(file: CaseFile) -> str:
     """Stands for all that an admin's dialog shows of a case."""
     case, round, operation = file.case, file.round, file.operation
-    state = (
+    state: tuple[object, ...] = (
         (case.status, case.round),
         round and (round.stage, round.awaiting),
         operation and (operation.id, operation.effect, operation.seen),
     )
+    state += (file.grant.state,) if file.grant else ()
     return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
 
@@ -86,13 +97,13 @@ def _refuse_by_case(file: CaseFile, command: Command) -> str | None:
         return _refuse_by_round(file, command)
     if isinstance(command.details, Facts) and (command.details.operation_id or "").startswith(str(case.id)):
         return "echo"
-    if case.closed_at:
+    if command.kind == "end":
+        return None if file.grant and file.grant.is_open else "nothing_to_end"
+    if command.kind in ("start", "recheck", "resolve", "report", "retry") and not case.closed_at:
+        return None
+    if case.closed_at or case.status in FINAL_STATUSES:
         went_out = case.status == "approved" and command.kind in ("withdraw", "cancel")
         return "too_late" if went_out else "closed"
-    if command.kind in ("start", "recheck", "resolve", "report", "retry"):
-        return None
-    if case.status in FINAL_STATUSES:
-        return "closed"
     if operation and operation.unresolved:
         return "too_late"
     return "too_late" if case.status == "failed" and command.kind != "cancel" else None
@@ -126,29 +137,40 @@ def vote_for(file: CaseFile, round: Round, command: Command, standing: Standing)
         return "cannot_approve"
     if command.kind == "approve" and _meant_an_earlier_stage(round, identities, command.details):
         return "stage_passed"
+    votes = [_vote(file, round, command, standing, seat) for seat in seats]
     if command.kind == "approve" and (roster := standing.roster):
-        seats = [
-            seat
-            for seat in seats
-            if not seating.strands_a_place(round, roster, seat.stage, (standing.user, seat.identity.user))
-        ]
-        if not seats:
+        votes = [vote for vote in votes if not seating.strands_a_place(round, roster, vote)]
+        if not votes:
             return "needed_later"
-    details = command.details
-    if (overriding or command.kind in ("deny", "ask")) and not details.reason.strip():
-        return "needs_reason"
-    identity, entitled_by, stage = seats[0]
+        if not overriding:
+            # Their own place first, and then where the fewest others could take it.
+            votes.sort(
+                key=lambda vote: (
+                    bool(vote.on_behalf_of),
+                    not round.lacks(vote.stage),
+                    len(roster.of_group(round, vote.stage)) - round.lacks(vote.stage),
+                )
+            )
+    needs_reason = overriding or command.kind in ("deny", "ask")
+    return "needs_reason" if needs_reason and not command.details.reason.strip() else votes[0]
+
+
+def _vote(file: CaseFile, round: Round, command: Command, standing: Standing, seat: Seat) -> Vote:
+    identity, entitled_by, group = seat
+    overriding = command.kind == "approve" and round.needs_override
+    others = [one for one in round.groups_of(round.stage_of(group)) if one != group]
     return Vote(
         decision_id=command.id,
         kind=command.kind,
         user=standing.user,
         on_behalf_of=identity.user if identity is not standing else None,
         entitled_by=entitled_by,
-        stage=stage,
+        stage=group,
+        also={one: name for one in others for name in round.stages[one].awaited if name in identity.holds},
         overrides=overriding,
         digest=round.digest,
         at=file.now,
-        reason=details.reason,
+        reason=command.details.reason,
         message=command.message,
     )
 
@@ -156,14 +178,17 @@ def vote_for(file: CaseFile, round: Round, command: Command, standing: Standing)
 def _meant_an_earlier_stage(round: Round, identities: list[Standing], details: Details) -> bool:
     """Someone who had no place at the stage shown can only have meant their own, on a card that lags."""
     shown = details.shown_stage if isinstance(details, Decision) else None
-    passed = round.stages[shown : round.stage][:1] if shown is not None else []
-    return any(identity.holds.intersection(seats.awaited) for seats in passed for identity in identities)
+    passed = round.groups_of(shown) if shown is not None and shown < (round.stage or 0) else []
+    return any(one.holds.intersection(round.stages[group].awaited) for group in passed for one in identities)
 
 
 def can_be_approved(round: Round) -> bool:
-    action = round.proposal.action
+    return is_approvable(round.proposal.action) and bool(round.override or not round.declined)
+
+
+def is_approvable(action: PlannedAction) -> bool:
     shown_in_full = sum(len(spelled_out(value)) for value in action.shown.values()) <= MAX_ACTION_CHARACTERS
-    return shown_in_full and not action.unknown and bool(round.override or not round.declined)
+    return shown_in_full and not action.unknown
 
 
 def still_entitled(file: CaseFile, round: Round, vote: Vote, standing: Standing) -> bool:
@@ -185,26 +210,27 @@ def identities_of(file: CaseFile, standing: Standing, exclude: Collection[str] =
     ]
 
 
-def is_named_later(round: Round, standing: Standing) -> bool:
-    """Whether the person, or a colleague whom they stand in for, is named at a later stage."""
+def is_named_twice(round: Round, standing: Standing) -> bool:
+    """Whether the person, or a colleague whom they stand in for, could be needed in another group."""
     held = {name for one in (standing, *standing.stands_in_for) for name in one.holds}
-    return any(held.intersection(seats.awaited) for seats in round.stages[(round.stage or 0) + 1 :])
+    named = [
+        group for group in seating.unfinished_groups(round) if held.intersection(round.stages[group].awaited)
+    ]
+    return bool(named[1:]) or any(round.stage_of(group) != round.stage for group in named)
 
 
 def _seats(round: Round, identities: list[Standing], overriding: bool) -> list[Seat]:
     """Each place that the person could fill now, their own first."""
-    current = round.stage
-    if current is None:
-        return []
-    admitted = [] if overriding else round.stages[current].awaited
+    groups = [] if overriding else seating.open_groups(round)
+    admitted = [(name, group) for group in groups for name in round.stages[group].awaited]
     if round.needs_override:
-        admitted = [*admitted, *round.override]
+        admitted += [(name, group) for name in round.override for group in round.lacking[:1]]
     return [
-        Seat(identity, reviewer, stage)
+        Seat(identity, reviewer, place)
         for identity in identities
-        for reviewer in admitted
+        for reviewer, group in admitted
         if reviewer in identity.holds
-        for stage in (_own_stages(round, identity) if overriding else [current])
+        for place in (_own_stages(round, identity) if overriding else [group])
     ]
 
 
@@ -220,4 +246,9 @@ def _why_no_seat(round: Round, standing: Standing, identities: list[Standing], o
     held = {reviewer for identity in identities for reviewer in identity.holds}
     if not any(held.intersection(seats.awaited) for seats in round.stages):
         return "not_reviewer"
-    return "needs_override" if overriding else "not_your_turn"
+    if overriding:
+        return "needs_override"
+    in_this_stage = any(
+        held.intersection(round.stages[group].awaited) for group in round.groups_of(round.stage)
+    )
+    return "group_complete" if in_this_stage else "not_your_turn"

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from signoff.cases import effects, eligibility, lifecycle, outcomes, seating, supplied, waits
+from signoff.cases import effects, eligibility, grants, lifecycle, outcomes, seating, supplied, waits
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import DECISIONS, Claim, Command, CommandKind, Edit, Facts, Finding, Reassignment
 from signoff.cases.eligibility import Standing
 from signoff.cases.messages import Kind
-from signoff.cases.records import Note, PendingEdit, Round, Values, Vote
+from signoff.cases.records import Note, PendingEdit, Values
+from signoff.cases.rounds import Round, Vote
 from signoff.cases.seating import Roster
 from signoff.playbook import forms, plans
 from signoff.playbook.errors import InputError
@@ -61,22 +62,29 @@ def _by_a_reviewer(handle: Callable[[CaseFile, Round, Vote, Command[Any], Checke
 
 
 def _count(file: CaseFile, round: Round, vote: Vote) -> None:
-    round.votes.append(vote)
-    file.touch(round)
-    logged = vote.model_dump(mode="json", exclude={"user", "at", "kind", "reason", "message"})
-    file.log("vote", vote.user, review_id=round.review_id, **logged)
+    file.case.for_people |= vote.kind != "approve"
+    file.count(round, vote)
 
 
 def _approve(file: CaseFile, round: Round, vote: Vote, *_: object) -> None:
     stage = round.stage
+    for moved in seating.make_room(round, vote.stage):
+        file.log(
+            "reseated",
+            moved.user,
+            review_id=round.review_id,
+            entitled_by=moved.entitled_by,
+            stage=moved.stage,
+        )
     _count(file, round, vote)
     if round.stage is None:
         round.state, round.awaiting = "approved", []
         lifecycle.move(file, "approve")
     elif round.stage != stage:
         waits.await_stage(file, round)
-    elif round.claimed_by == vote.user:
-        round.claimed_by = None
+    else:
+        round.awaiting = seating.awaited(round)
+        round.claimed_by = None if round.claimed_by == vote.user else round.claimed_by
 
 
 def _deny(file: CaseFile, round: Round, vote: Vote, *_: object) -> None:
@@ -170,7 +178,7 @@ def _revise(
     case.beneficiary = forms.beneficiary(file.spec, request)
     if case.beneficiary and case.beneficiary not in case.barred:
         case.barred = [*case.barred, case.beneficiary]
-    if case.request_key != (key := forms.case_key(file.today.spec, request)):
+    if case.request_key != (key := forms.case_key(file.today.spec, request, case.requester)):
         # What a reviewer or a program changed is still the request that was filed, and may be sent again.
         case.filed_key = None if author == case.requester else case.filed_key or case.request_key
         case.request_key, case.key = key, case.key if case.keyed_by_caller else key
@@ -209,22 +217,28 @@ def _nudge(file: CaseFile, command: Command, _: Checked) -> str | None:
     return None
 
 
-def reassigned(round: Round, reviewers: list[str]) -> Round:
-    """A copy in which they have the current stage."""
+def reassigned(round: Round, details: Reassignment) -> Round | None:
+    """A copy in which they have the group. None if it is not clear which of those awaited that is."""
+    groups = [group for group in round.lacking if details.group in (None, group)]
+    if len(groups) != 1:
+        return None
     round = round.model_copy(deep=True)
-    seats = round.stages[round.stage or 0]
+    seats = round.stages[groups[0]]
     seats.replaced = list(dict.fromkeys([*seats.replaced, *seats.reassigned_to, *seats.escalated_to]))
-    seats.reassigned_to, seats.escalated_to = reviewers, []
+    seats.reassigned_to, seats.escalated_to = details.reviewers, []
+    # Whoever was replaced in the group can no longer be moved into it.
+    for vote in round.votes:
+        vote.also.pop(groups[0], None)
     return round
 
 
 def _reassign(file: CaseFile, command: Command[Reassignment], checked: Checked) -> str | None:
-    reviewers = command.details.reviewers
     if file.round is None or file.round.state != "open":
         return "not_in_review"
-    if set(reviewers).intersection(file.case.barred):
+    if set(command.details.reviewers).intersection(file.case.barred):
         return "own_request"
-    round = reassigned(file.round, reviewers)
+    if (round := reassigned(file.round, command.details)) is None:
+        return "which_group"
     if checked.roster and seating.is_dead_end(round, checked.roster):
         return "dead_end"
     file.round = round
@@ -239,9 +253,12 @@ def _retry(file: CaseFile, *_: object) -> str | None:
     Delivering the command has already restarted the workflow, if that was stopped.
     """
     case, round, operation = file.case, file.live_round, file.operation
-    if operation and operation.effect == "unknown":
+    if file.grant and file.grant.state == "ending":
+        file.grant.check_at = file.now
+    elif operation and operation.effect == "unknown":
         return "needs_resolving"
-    if operation and case.status == "failed":
+    elif operation and case.status == "failed":
+        case.for_people = True
         case.deadline = file.now + file.spec.review.deadline
         lifecycle.gather_again(file, "reopened", fresh_evidence=True)
         file.redraw_receipt()
@@ -257,7 +274,12 @@ def _incomplete(round: Round) -> bool:
 
 
 def _resolve(file: CaseFile, command: Command[Finding], _: Checked) -> str | None:
-    operation, details = file.operation, command.details
+    operation, details, grant = file.operation, command.details, file.grant
+    if grant and grant.state == "ending" and file.undo and details.operation_id == file.undo.id:
+        grant.check_at = file.now
+        if details.happened:
+            grants.finish(file, grant, "vouched", command.actor)
+        return None
     if operation is None or operation.effect != "unknown" or details.operation_id != operation.id:
         return "not_uncertain"
     operation.vouched_by = command.actor
@@ -271,6 +293,11 @@ def _report(file: CaseFile, command: Command[Finding], _: Checked) -> str | None
         return "not_released"
     effects.take_report(file, operation, command.actor, details.happened, details.reason)
     return None
+
+
+def _end(file: CaseFile, command: Command, _: Checked) -> None:
+    assert file.grant, "`eligibility` refuses it otherwise"
+    grants.end_early(file, file.grant, command.actor)
 
 
 def _nothing(*_: object) -> None:
@@ -293,4 +320,5 @@ _HANDLERS: dict[CommandKind, Handler] = {
     "resolve": _resolve,
     "report": _report,
     "recheck": _nothing,
+    "end": _end,
 }

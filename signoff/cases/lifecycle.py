@@ -10,6 +10,9 @@ Until its action may have taken effect, a case can also end as cancelled or expi
 
 `status` is what people are told. `step` is the activity that the workflow runs next: on "wait" it sleeps
 until a command or a timer, and on "closed" it ends. A `held` case waits for its playbook to go on.
+
+An approved case with a grant stays open until that has ended. The grant's own step, `undo`, comes before any
+other when it is due: see grants.py.
 """
 
 from typing import Any, Literal, NamedTuple
@@ -17,7 +20,8 @@ from typing import Any, Literal, NamedTuple
 from signoff.cases import outcomes
 from signoff.cases.casefile import CaseFile
 from signoff.cases.messages import ANSWER, TIDYING, Kind
-from signoff.cases.records import FINAL_STATUSES, FinalStatus, RoundState, Status
+from signoff.cases.records import FINAL_STATUSES, FinalStatus, Status
+from signoff.cases.rounds import RoundState
 from workflows.messages import Step
 
 GATHERING: tuple[Status, ...] = ("gathering",)

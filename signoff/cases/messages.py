@@ -20,12 +20,15 @@ class Kind(StrEnum):
     PENDING = "pending"
     OUTCOME = "outcome"
     FAILURE = "failure"
+    GRANT_ENDING = "grant_ending"
+    GRANT_ENDED = "grant_ended"
     # For reviewers. The first two are turned into the others, for whoever is awaited by then.
     NOTIFY_REVIEWERS = "summon"
     REMIND_AWAITED = "remind"
     CARD = "card"
     MENTION = "summons"
     REMINDER = "reminder"
+    AUTOMATIC_SUMMARY = "automatic"
     ABSENCE_BEGAN = "absence_began"
     ABSENCE_ENDED = "absence_ended"
     # For whoever asked

@@ -1,5 +1,6 @@
 """What is stored about an operation: one action, or follow-up, on its way to a destination."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 from uuid import UUID
@@ -41,7 +42,21 @@ Seen = Literal[
     "unreadable",
     "no_look_up",
 ]
-OperationKind = Literal["action", FollowUp]
+OperationKind = Literal["action", "undo", FollowUp]
+UNDO_SUFFIX = "-undo"
+
+
+@dataclass(frozen=True)
+class Sent:
+    reply: Reply
+    detail: str
+    fields: Json = None
+
+
+@dataclass(frozen=True)
+class LookedUp:
+    seen: Seen
+    answer: str = ""
 
 
 class Operation(BaseModel):
@@ -71,8 +86,8 @@ class Operation(BaseModel):
 
     @property
     def scope(self) -> dict[str, Json]:
-        """All that may go into a send."""
-        return {"action": dict(self.action.arguments), "operation_id": self.id}
+        """All that may go into a send. An undo sees what its action did."""
+        return {"action": dict(self.action.arguments), "operation_id": self.id.removesuffix(UNDO_SUFFIX)}
 
     @property
     def scope_with_reply(self) -> dict[str, Json]:
@@ -90,3 +105,35 @@ class Operation(BaseModel):
     @property
     def awaits_report(self) -> bool:
         return self.action.by_caller and self.effect == "attempted" and self.vouched_by is None
+
+
+GrantState = Literal[
+    "starting",  # its action has been sent, and is not settled
+    "live",
+    "covered",  # its own time is over, and it ends with a later grant of the same thing
+    "ending",  # its undo has begun
+    "ended",
+    "kept",  # the holder had the access before, so nothing is undone
+    "void",  # its action took no effect
+]
+
+
+class Grant(BaseModel):
+    """An action that is undone after a time. Grants of the same thing have the same `subject`."""
+
+    case_id: UUID
+    number: str
+    subject: str
+    holder: str
+    approvers: list[str]
+    state: GrantState
+    ends_at: datetime
+    warn_at: datetime | None = None
+    # When the step `undo` runs next.
+    check_at: datetime | None = None
+    ended_by: str | None = None
+    covered_by: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("starting", "live", "covered", "ending")

@@ -42,6 +42,7 @@ class Outcome(BaseModel):
     playbook: str
     outcome: Result = Field(description='Only "approved" is permission to act, and only it has a release.')
     round: int
+    decided_by: Literal["people", "policy"] | None
     release: Release | None
     question: str | None = Field(description="What a reviewer asks. Answer it with new facts.")
     message: str | None = Field(description="What the reviewer who denied it tells the requester.")
@@ -56,6 +57,12 @@ def outcome(file: CaseFile) -> Outcome:
     if any(command.kind == replies_to for command in file.pending) or (told.release and file.today.restored):
         return told.model_copy(update={"outcome": "pending", "release": None, "question": None})
     return told
+
+
+def decided_by(file: CaseFile) -> Literal["people", "policy"] | None:
+    if file.round is None or file.round.state not in ("approved", "denied"):
+        return None
+    return "policy" if file.round.by_policy else "people"
 
 
 def announce(file: CaseFile) -> None:
@@ -96,6 +103,7 @@ def _outcome(file: CaseFile) -> Outcome:
         playbook=case.playbook,
         outcome=result,
         round=case.round,
+        decided_by=decided_by(file),
         release=release,
         question=last.reason if last and result == "question" else None,
         message=last.message or None if last and result == "denied" else None,

@@ -17,12 +17,11 @@ from signoff.cases.records import (
     Note,
     Proposal,
     Recommendation,
-    Round,
-    Seats,
     Values,
     review_id,
 )
 from signoff.cases.redaction import Redactor, revisions
+from signoff.cases.rounds import Round, Seats
 from signoff.playbook import forms, plans, policy, thresholds
 from signoff.playbook.schema import Spec
 from signoff.playbook.values import as_text
@@ -119,9 +118,21 @@ def open_round(
 ) -> None:
     if hold_for_thresholds(file):
         return
-    case, previous = file.case, file.round
-    proposal = _propose(file, findings, notes, recommendation)
+    previous, proposal = file.round, propose(file, findings, notes, recommendation)
     proposal.rules_only_because = rules_only_because
+    round = new_round(file, proposal)
+    file.queue(Kind.CARD, file.today.spec.review.channel, round.review_id, round.review_id)
+    waits.start(file, round, previous)
+    _carry_edit(file, previous, round)
+
+
+def new_round(file: CaseFile, proposal: Proposal) -> Round:
+    case, previous, findings, recommendation = (
+        file.case,
+        file.round,
+        proposal.findings,
+        proposal.recommendation,
+    )
     case.round += 1
     bound_to = round_digest(findings.revision, findings.facts, proposal.action.arguments)
     round = file.round = Round(
@@ -150,9 +161,7 @@ def open_round(
         policy_version=findings.policy_version,
         recommendation=recommendation.verdict if recommendation else None,
     )
-    file.queue(Kind.CARD, file.today.spec.review.channel, round.review_id, round.review_id)
-    waits.start(file, round, previous)
-    _carry_edit(file, previous, round)
+    return round
 
 
 def _with_added_reviewers(stages: list[Seats], previous: Round | None) -> list[Seats]:
@@ -164,7 +173,7 @@ def _with_added_reviewers(stages: list[Seats], previous: Round | None) -> list[S
     return stages
 
 
-def _propose(
+def propose(
     file: CaseFile, findings: Findings, notes: list[Note], recommendation: Recommendation | None
 ) -> Proposal:
     spec = file.spec

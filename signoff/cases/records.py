@@ -32,6 +32,7 @@ WEBHOOK = "webhook"
 # Starts the requester of a case whose webhook named nobody in Slack. The sender's own name follows.
 UNKNOWN_SENDER = "sender:"
 PolicyResult = Literal["approve", "refer", "decline"]
+Obstacle = Literal["rule", "unknown", "unknown_sender", "for_people", "repeat", "budget"]
 
 
 class Evidence(BaseModel):
@@ -78,6 +79,11 @@ class Findings(BaseModel):
     policy: Policy
     policy_version: int
     policy_row: str = ""
+    # Why people decide although the condition of `auto_approve` holds.
+    not_automatic: Obstacle | None = None
+    # For a grant: they have the access already, by other means or until another grant ends.
+    had_before: bool = False
+    granted_until: datetime | None = None
 
     @property
     def policy_name(self) -> str:
@@ -133,104 +139,6 @@ class Proposal(BaseModel):
     notes: list[Note] = []
 
 
-class Seats(BaseModel):
-    """One stage of one round. Reviewers are "@group", a user id or an email."""
-
-    reviewers: list[str]
-    quorum: int
-    escalated_to: list[str] = []
-    reassigned_to: list[str] = []
-    replaced: list[str] = []
-
-    @property
-    def awaited(self) -> list[str]:
-        return list(dict.fromkeys([*(self.reassigned_to or self.reviewers), *self.escalated_to]))
-
-    @property
-    def entitled(self) -> list[str]:
-        """Also those whom a reassignment replaced: their earlier votes stand."""
-        return list(dict.fromkeys([*self.reviewers, *self.awaited, *self.replaced]))
-
-
-class Vote(BaseModel):
-    decision_id: str
-    kind: str
-    user: str
-    on_behalf_of: str | None = None
-    entitled_by: str
-    stage: int
-    overrides: bool = False
-    digest: str
-    at: datetime
-    reason: str = ""
-    message: str = ""
-
-
-RoundState = Literal["open", "questioned", "approved", "denied", "void", "expired", "cancelled"]
-
-
-class Round(BaseModel):
-    review_id: str
-    case_id: UUID
-    playbook: str
-    number: int
-    state: RoundState = "open"
-    proposal: Proposal
-    digest: str
-    stages: list[Seats]
-    override: list[str]
-    votes: list[Vote] = []
-    awaiting: list[str] = []
-    # The barred, and those who have voted. It is stored so that queries need no rule of their own.
-    without_a_say: list[str] = []
-    claimed_by: str | None = None
-    evidence_ids: list[str]
-    evidence_expires_at: datetime | None
-    # The `Today.revision` that it was last held against.
-    policy_checked: int
-    opened_at: datetime
-    expires_at: datetime
-    remind_at: datetime | None = None
-    escalate_at: datetime | None = None
-    ended_because: str | None = None
-
-    @property
-    def approvals(self) -> list[Vote]:
-        return [vote for vote in self.votes if vote.kind == "approve"]
-
-    @property
-    def stage(self) -> int | None:
-        """The first stage that lacks its quorum."""
-        for index, seats in enumerate(self.stages):
-            if sum(vote.stage == index for vote in self.approvals) < seats.quorum:
-                return index
-        return None
-
-    @property
-    def declined(self) -> bool:
-        return self.proposal.findings.policy.result == "decline"
-
-    @property
-    def needs_override(self) -> bool:
-        return self.declined and not any(vote.overrides for vote in self.votes)
-
-    @property
-    def voters(self) -> set[str]:
-        """Everyone who has had their say, in person or through a stand-in."""
-        return {person for vote in self.votes for person in (vote.user, vote.on_behalf_of) if person}
-
-    @property
-    def readers(self) -> list[str]:
-        """Its reviewers, without those whom a reassignment took off it."""
-        awaited = (reviewer for seats in self.stages for reviewer in seats.awaited)
-        return list(dict.fromkeys([*awaited, *(self.override if self.declined else [])]))
-
-    @property
-    def reviewers(self) -> list[str]:
-        entitled = (reviewer for seats in self.stages for reviewer in seats.entitled)
-        return list(dict.fromkeys([*entitled, *(self.override if self.declined else [])]))
-
-
 class PendingEdit(BaseModel):
     """A reviewer's edit, with the action that they expected it to give."""
 
@@ -270,6 +178,10 @@ class Case(BaseModel):
     policy_result: PolicyResult | None = None
     operation_id: str | None = None
     held: bool = False
+    # A person has questioned, denied, edited or reopened it, or its like before. So policy can't approve it.
+    for_people: bool = False
+    # Its action is a grant that ends. Asking for the same again doubles nothing.
+    timed: bool = False
     last_seq: int = 0
     created_at: datetime
     deadline: datetime
@@ -296,8 +208,10 @@ class Case(BaseModel):
 
     @property
     def stands(self) -> bool:
-        """It was carried out, or may yet be."""
-        return self.status == "approved" or not (self.closed_at or self.status in FINAL_STATUSES)
+        """It was carried out for good, or may yet be carried out."""
+        if self.status == "approved":
+            return not self.timed
+        return not (self.closed_at or self.status in FINAL_STATUSES)
 
 
 class OpenView(BaseModel):

@@ -1,9 +1,8 @@
-"""Whether there are people enough for the approvals that a round still needs. Each person gives one."""
+"""Who fills which of a round's places, and whether there are people enough. Each person fills one."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
-from signoff.cases.records import Round
+from signoff.cases.rounds import Round, Vote
 
 # Someone's vote, and the vote of the colleague whom they stand in for.
 USED_BY_ONE_VOTE = 2
@@ -16,43 +15,70 @@ class Roster:
     people: dict[str, list[str]]
     stand_ins: dict[str, str]
 
+    def of_group(self, round: Round, group: int) -> set[str]:
+        named = round.stages[group].awaited
+        return {person for name in named for person in self.people.get(name, [])} - round.voters
 
-def open_places(round: Round) -> list[int]:
-    """The stage of each approval that is still needed."""
-    places = [index for index, seats in enumerate(round.stages) for _ in range(seats.quorum)]
-    for vote in round.approvals:
-        if vote.stage in places:
-            places.remove(vote.stage)
-    return places
+
+def open_groups(round: Round) -> dict[int, list[tuple[Vote, int]]]:
+    """The groups that can take an approval now, each with the moves that would make room for it.
+
+    A full group can, if one who filled it is also in a group that is open.
+    """
+    found: dict[int, list[tuple[Vote, int]]] = {group: [] for group in round.lacking}
+    for group in (queue := list(found)):
+        for vote in round.approvals:
+            if group in vote.also and vote.stage not in found:
+                found[vote.stage] = [(vote, group), *found[group]]
+                queue.append(vote.stage)
+    return found
+
+
+def awaited(round: Round) -> list[str]:
+    return list(dict.fromkeys(name for group in open_groups(round) for name in round.stages[group].awaited))
+
+
+def make_room(round: Round, group: int) -> list[Vote]:
+    """Moves earlier approvals to other groups of theirs, if the group is full. Gives those that moved."""
+    moves = open_groups(round).get(group, [])
+    for vote, other in moves:
+        vote.also = vote.also | {vote.stage: vote.entitled_by}
+        vote.stage, vote.entitled_by = other, vote.also.pop(other)
+    return [vote for vote, _ in moves]
+
+
+def unfinished_groups(round: Round) -> list[int]:
+    """All of the current stage, and of those after it."""
+    stage = round.stage
+    return [] if stage is None else list(range(round.groups_of(stage)[0], len(round.stages)))
 
 
 def is_dead_end(round: Round, roster: Roster) -> bool:
     """Whether the current stage can't be completed, or only by people whom a later one needs."""
-    places = open_places(round)
-    later = [stage for stage in places if stage != round.stage]
-    return _is_worse(_unfilled(round, roster, places), _unfilled(round, roster, later))
+    groups = unfinished_groups(round)
+    later = [group for group in groups if round.stage_of(group) != round.stage]
+    return _is_worse(_unfilled(round, roster, groups), _unfilled(round, roster, later))
 
 
-def strands_a_place(round: Round, roster: Roster, stage: int, voters: Collection[str]) -> bool:
-    """Whether an approval at this stage would use up someone whom another place needs."""
-    places = open_places(round)
-    before = _unfilled(round, roster, places)
-    if stage in places:
-        places.remove(stage)
-    return _is_worse(_unfilled(round, roster, places, voters), before)
+def strands_a_place(round: Round, roster: Roster, vote: Vote) -> bool:
+    """Whether the approval would use up someone whom another place needs."""
+    groups, after = unfinished_groups(round), round.model_copy(update={"votes": [*round.votes, vote]})
+    return _is_worse(_unfilled(after, roster, groups), _unfilled(round, roster, groups))
 
 
 def _is_worse(unfilled: tuple[int, int], than: tuple[int, int]) -> bool:
     return unfilled[0] > than[0] or unfilled[1] > than[1]
 
 
-def _unfilled(round: Round, roster: Roster, places: list[int], used: Collection[str] = ()) -> tuple[int, int]:
+def _unfilled(round: Round, roster: Roster, groups: list[int]) -> tuple[int, int]:
     """How many places stay empty once everyone is back, and how many while stand-ins act for the absent."""
     pools = [
-        {person for name in round.stages[stage].awaited for person in roster.people.get(name, [])} - {*used}
-        for stage in places
+        roster.of_group(round, group)
+        | {vote.user for vote in round.approvals if group in (vote.stage, *vote.also)}
+        for group in groups
+        for _ in range(round.stages[group].quorum)
     ]
-    acting = {person: stand_in for person, stand_in in roster.stand_ins.items() if stand_in not in used}
+    acting = {away: other for away, other in roster.stand_ins.items() if not {away, other} & round.voters}
     return _unmatched(pools), _unmatched([{acting.get(person, person) for person in pool} for pool in pools])
 
 

@@ -1,6 +1,6 @@
 """Brings a case up to date: its commands in order, then its timers. Every step ends with this."""
 
-from signoff.cases import eligibility, handlers, timers
+from signoff.cases import eligibility, grants, handlers, timers
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import DECISIONS
 from signoff.cases.handlers import Checked
@@ -32,6 +32,8 @@ def position(file: CaseFile) -> Position:
     case = file.case
     if file.pending and not _waits_for_refresh(file):
         return Position("advance")
+    if grants.is_due(file):
+        return Position("undo")
     return Position(case.step, case.last_seq, timers.wake_at(file) if case.step == "wait" else None)
 
 

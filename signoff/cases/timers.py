@@ -2,10 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from signoff.cases import effects, lifecycle, proposals, waits
+from signoff.cases import automatic, effects, grants, lifecycle, proposals, waits
 from signoff.cases.casefile import CaseFile
 from signoff.cases.messages import TIDYING, Kind
-from signoff.cases.records import FINAL_STATUSES, Round
+from signoff.cases.records import FINAL_STATUSES
+from signoff.cases.rounds import Round
 
 WAIT_FOR_RECONCILING = timedelta(minutes=1)
 
@@ -17,6 +18,7 @@ def tick(file: CaseFile, at: datetime) -> None:
         return
     if case.held:
         _resume(file)
+    grants.warn(file, at)
     if operation and _due(operation.check_at, at) and case.step == "wait":
         lifecycle.move(file, "act")
     if case.status in FINAL_STATUSES or (operation and operation.unresolved):
@@ -37,7 +39,7 @@ def tick(file: CaseFile, at: datetime) -> None:
 
 def wake_at(file: CaseFile) -> datetime | None:
     case, round, operation = file.case, file.round, file.operation
-    times = [operation.check_at if operation else None]
+    times = [operation.check_at if operation else None, grants.wake_at(file)]
     if case.status == "failed":
         times.append(_ends_at(file))
     elif case.status not in FINAL_STATUSES and not (operation and operation.unresolved):
@@ -80,7 +82,7 @@ def _deadline(file: CaseFile) -> datetime:
 
 
 def _tick_round(file: CaseFile, round: Round, at: datetime) -> None:
-    if not _follow_policy(file, round):
+    if not _follow_policy(file, round) or (round.by_policy and not automatic.is_in_force(file)):
         lifecycle.gather_again(file, "policy_changed")
         return
     if not _follow_reviewers(file, round):
@@ -107,7 +109,7 @@ def _follow_policy(file: CaseFile, round: Round) -> bool:
 def _follow_reviewers(file: CaseFile, round: Round) -> bool:
     """Takes today's names. Other stages or quorums make it a different review, so that gives False."""
     today = proposals.seats_today(file, round.proposal.findings.facts)
-    if [seats.quorum for seats in today] != [seats.quorum for seats in round.stages]:
+    if [(one.quorum, one.together) for one in today] != [(one.quorum, one.together) for one in round.stages]:
         return False
     review = file.today.spec.review
     escalate_to = list(review.escalate.to) if review.escalate else []
@@ -119,6 +121,8 @@ def _follow_reviewers(file: CaseFile, round: Round) -> bool:
     ]
     if (stages, list(review.override)) != (round.stages, round.override):
         round.stages, round.override = stages, list(review.override)
+        for vote in round.votes:
+            vote.also = {group: name for group, name in vote.also.items() if name in stages[group].awaited}
         file.touch(round, TIDYING)
         waits.notify_reviewers(file, round, "reviewers_changed")
     return True
@@ -127,9 +131,9 @@ def _follow_reviewers(file: CaseFile, round: Round) -> bool:
 def _escalate(file: CaseFile, round: Round) -> None:
     round.escalate_at = None
     file.touch(round, TIDYING)
-    escalate, stage = file.today.spec.review.escalate, round.stage
-    if escalate and stage is not None:
-        round.stages[stage].escalated_to = list(escalate.to)
+    if escalate := file.today.spec.review.escalate:
+        for group in round.lacking:
+            round.stages[group].escalated_to = list(escalate.to)
         waits.notify_reviewers(file, round, "escalated")
 
 

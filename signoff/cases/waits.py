@@ -2,9 +2,10 @@
 
 from datetime import datetime, timedelta
 
+from signoff.cases import seating
 from signoff.cases.casefile import CaseFile
 from signoff.cases.messages import Kind
-from signoff.cases.records import Round
+from signoff.cases.rounds import Round
 
 # The time that an action has, from its first attempt, for resends, look-ups and its delivery check.
 ACTION_BUDGET = timedelta(minutes=15)
@@ -51,7 +52,7 @@ def notify_reviewers(file: CaseFile, round: Round, because: str) -> None:
     stage = round.stage
     if stage is None:
         return
-    round.awaiting, round.claimed_by = round.stages[stage].awaited, None
+    round.awaiting, round.claimed_by = seating.awaited(round), None
     file.log(
         "waiting",
         review_id=round.review_id,

@@ -11,6 +11,7 @@ from signoff.examples.canned import OPERATION_ID
 from signoff.examples.play import Played, play
 from signoff.examples.schema import Example, Expected, SentRequest
 from signoff.playbook.calls import VERBS
+from signoff.playbook.durations import show_seconds
 from signoff.playbook.errors import InputError, PlaybookError
 from signoff.playbook.load import Playbook
 from signoff.playbook.values import Json
@@ -38,6 +39,8 @@ def _comparisons(expect: Expected, played: Played) -> Iterator[tuple[str, Json, 
         got = happened.get(name)
         if name == "rules" and expected and got:
             got = {rule: got.get(rule) for rule in expected}
+        if name == "lasts" and expected:
+            expected = show_seconds(expected.total_seconds())
         if name != "sent" and expected is not None:
             yield name, expected, got
     for name, requests in (expect.sent or {}).items():
@@ -45,14 +48,14 @@ def _comparisons(expect: Expected, played: Played) -> Iterator[tuple[str, Json, 
         headers = {header.lower() for one in requests for header in one.headers}
         got = [_on_the_wire(one, headers) for one in played.services.asked[name]]
         # How often a read is repeated is Signoff's own business.
-        yield f"sent.{name}", expected, got if name == "run" else [one for one, _ in groupby(got)]
+        yield f"sent.{name}", expected, got if name in ("run", "undo") else [one for one, _ in groupby(got)]
 
 
 def _happened(played: Played) -> dict[str, Json]:
     file, round = played.file, played.first_round
     if file is None or round is None:
         return {"ignored": True}
-    policy = round.proposal.findings.policy
+    policy, undo = round.proposal.findings.policy, round.proposal.action.undo
     return {
         "ignored": False,
         "requester": played.requester,
@@ -61,6 +64,9 @@ def _happened(played: Played) -> dict[str, Json]:
         "rules": {rule.name: rule.result for rule in policy.rules},
         "reviewers": [seats.reviewers for seats in round.stages],
         "can_approve": eligibility.can_be_approved(round),
+        "automatic": round.by_policy,
+        "lasts": undo and show_seconds(undo.seconds),
+        "grant": file.grant and file.grant.state,
         "outcome": outcomes.outcome(file).outcome,
         "effect": file.operation.effect if file.operation else "none",
     }

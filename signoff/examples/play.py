@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from signoff import dry_run
 from signoff.calls.evidence import read_thresholds
 from signoff.calls.run import Caller
-from signoff.cases import effects, settle
+from signoff.cases import effects, grants, settle
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import DETAILS, Command, CommandKind
 from signoff.cases.eligibility import Standing
 from signoff.cases.handlers import Checked
-from signoff.cases.records import UNKNOWN_SENDER, Round
+from signoff.cases.records import UNKNOWN_SENDER
+from signoff.cases.rounds import Round
 from signoff.examples.canned import CannedServices
 from signoff.examples.schema import Example
 from signoff.playbook.load import Playbook
@@ -48,6 +49,8 @@ async def play(playbook: Playbook, example: Example) -> Played:
         )
         _decide(played, file, example.decision)
         await _carry_out(played, file, caller)
+        if "undo" in example.answers:
+            await _undo(played, file, caller)
     return played
 
 
@@ -107,8 +110,28 @@ async def _act(played: Played, file: CaseFile, caller: Caller) -> None:
             return
         effects.note_resend(file, operation)
     else:
-        operation = effects.begin(file, played.standings)
+        round, before = file.live_round, None
+        if round and round.proposal.action.undo and not grants.is_its_own_thing(file.spec):
+            before = await caller.access(file.playbook, effects.operation_for(file, round))
+        operation = effects.begin(file, played.standings, before)
     if operation and not operation.action.by_caller:
         played.services.operation_id = operation.id
         attempt = await caller.attempt(file.playbook, effects.action_of(file, operation), operation)
         effects.observe(file, operation, *attempt)
+
+
+async def _undo(played: Played, file: CaseFile, caller: Caller) -> None:
+    """Until the grant has ended, or there are no more answers."""
+    services, action = played.services, file.operation
+    while (
+        action
+        and (due := grants.due_at(file))
+        and (services.has_news("undo") or services.has_news("look_up"))
+    ):
+        file.now = max(file.now, due)
+        if file.undo:
+            grants.observe(file, None, await caller.access(file.playbook, action))
+            file.now = grants.due_at(file) or file.now
+        if grants.may_send(file) and (undo := grants.begin_undo(file)):
+            sent = await caller.send(file.playbook, grants.undo_action(file.spec), undo)
+            grants.observe(file, sent, await caller.access(file.playbook, action))

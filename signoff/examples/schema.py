@@ -6,14 +6,14 @@ from typing import Annotated, Literal, Self, TypeVar
 import pydantic
 from pydantic import BeforeValidator, RootModel, model_validator
 
-from signoff.cases.operations import Effect
+from signoff.cases.operations import Effect, GrantState
 from signoff.cases.outcomes import Result
 from signoff.cases.records import PolicyResult
 from signoff.playbook.calls import VERBS
 from signoff.playbook.errors import Location, Mistake, PlaybookError, nearest
 from signoff.playbook.files import read_text
 from signoff.playbook.load import Playbook
-from signoff.playbook.scalars import Text
+from signoff.playbook.scalars import Duration, Text
 from signoff.playbook.schema import Spec
 from signoff.playbook.scopes import calls
 from signoff.playbook.section import Section
@@ -74,9 +74,12 @@ class Expected(Section):
     rules: dict[str, PolicyResult] | None = None
     reviewers: list[list[str]] | None = None
     can_approve: bool | None = None
+    automatic: bool | None = None
     sent: dict[str, OneOrMore[SentRequest]] | None = None
     outcome: Result | None = None
     effect: Effect | None = None
+    lasts: Duration | None = None
+    grant: GrantState | None = None
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
@@ -121,6 +124,8 @@ def read_examples(playbook: Playbook) -> dict[str, Example] | list[PlaybookError
 
 def name_of(location: Location) -> str:
     """What examples call a call. Only one of an example's actions runs, so they share `run` and `look_up`."""
+    if location[0] == "undo":
+        return "undo"
     is_taken = location[0] in ("evidence", "tools") and location[-1] in (
         "run",
         "look_up",

@@ -159,7 +159,8 @@ def _fields(fields: dict[str, Field]) -> dict[str, Any]:
 def _field(field: Field) -> dict[str, Any]:
     schema: dict[str, Any] = {
         "type": "number" if field.type in ("money", "number") else "string",
-        "description": field.hint or field.label,
+        "description": (field.hint or field.label)
+        + (", such as 30m or 4h" if field.type == "duration" else ""),
     }
     return schema | {"enum": list(field.options)} if field.type == "choice" else schema
 

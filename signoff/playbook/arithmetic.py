@@ -4,6 +4,7 @@ CEL lets nobody replace its own operators. So an expression is checked as it was
 tree calls the functions here in their place.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
@@ -63,6 +64,8 @@ def _round(number: float, places: float = 0) -> float:
 
 
 def _in_decimal(sign: str, left: float, right: float) -> float:
+    if sign == "/" and right == 0:
+        return left * math.inf  # As CEL's doubles do, so that it still compares.
     return without_residue(float(_OPERATORS[sign](exact(left), exact(right))))
 
 

@@ -9,7 +9,7 @@ from signoff.playbook.connections import Connection
 from signoff.playbook.errors import Location, Mistake, nearest
 from signoff.playbook.expressions import whole
 from signoff.playbook.schema import Spec
-from signoff.playbook.scopes import argument_names
+from signoff.playbook.scopes import argument_names, calls, is_of_an_action
 from signoff.playbook.values import Json
 
 _OWN_HEADER = re.compile(r"host|content-length|transfer-encoding|connection|signoff-.*", re.IGNORECASE)
@@ -18,9 +18,9 @@ _MUTATION = re.compile(r"(^|\})\s*mutation\b", re.MULTILINE)
 
 def check_call(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]:
     yield from _check_connection(spec, location, call)
-    is_run = location[0] in spec.actions and location[1] == "run"
+    is_run = is_of_an_action(spec, location) and location[1] == "run"
     yield from _check_run(location, call) if is_run else _check_read(spec, location, call)
-    for key, value in {"with": call.with_, "body": call.body or {}, "form": call.form or {}}.items():
+    for key, value in {"with": call.with_, "form": call.form or {}}.items():
         # Released playbooks may have an empty value deeper in `with`.
         for place in _without_value((*location, key), value, deep=key != "with"):
             yield Mistake(place, "It has no value.", "Give it one or remove it.")
@@ -64,6 +64,13 @@ def _check_connection(spec: Spec, location: Location, call: Call) -> Iterator[Mi
 
 
 def _check_run(location: Location, call: Call) -> Iterator[Mistake]:
+    if call.sql or call.get:
+        yield Mistake(
+            location, "This call only reads.", "Use python, mcp, or http with post, put, patch or delete."
+        )
+    if call.http and call.with_:
+        remedy = "Move them to the action's own `with`, which the reviewer sees. body or form can shape them."
+        yield Mistake((*location, "with"), "An http action takes no arguments of its own.", remedy)
     for key in call.given("select", "pages", "answer"):
         yield Mistake((*location, key), "Only a read takes this.", "Remove it. A look_up can use `reply`.")
     if call.idempotency_header and call.idempotency_header.lower() in map(str.lower, call.headers or {}):
@@ -71,7 +78,7 @@ def _check_run(location: Location, call: Call) -> Iterator[Mistake]:
 
 
 def _check_read(spec: Spec, location: Location, call: Call) -> Iterator[Mistake]:
-    runs = [action.run.source for action in spec.actions.values() if action.run]
+    runs = [one.source for place, one in calls(spec) if is_of_an_action(spec, place) and place[1] == "run"]
     if call.method not in ("", "GET") and not (call.post and call.given("body", "form")):
         remedy = "Use get, or for a search or GraphQL, post with a body."
         yield Mistake((*location, call.method.lower()), "This call may only read.", remedy)

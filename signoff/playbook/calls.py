@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import pydantic
 from pydantic import model_validator
 
-from signoff.playbook.expressions import parts, references, roots
+from signoff.playbook.expressions import parts, references, roots, whole
 from signoff.playbook.scalars import Condition, HeaderName, Name, Text, UrlPath, Wait, matching
 from signoff.playbook.section import Section
 from signoff.playbook.values import Json
@@ -26,8 +26,10 @@ class Pages(Section):
 
     @model_validator(mode="after")
     def _says_where_it_ends(self) -> Self:
-        if not (self.by_link or (self.next and isinstance(self.next, dict))):
-            raise ValueError("next is `link`, or the values that ask for the next page.")
+        if not (self.by_link or whole(self.next) or (self.next and isinstance(self.next, dict))):
+            raise ValueError(
+                "next is `link`, a ${...} that gives a URL, or the values that ask for the next page."
+            )
         if self.by_link == bool(self.while_):
             raise ValueError("A cursor needs `while`, the condition for another page. A link takes none.")
         return self

@@ -1,15 +1,17 @@
 """Checks that span several keys of a playbook. Each yields every mistake that it finds."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
-from signoff.playbook import privacy
+from signoff.playbook import forms, privacy
 from signoff.playbook.call_checks import check_call, check_headers
-from signoff.playbook.errors import Mistake, nearest
-from signoff.playbook.expressions import ExpressionError, references
-from signoff.playbook.plans import needs
+from signoff.playbook.errors import InputError, Mistake, nearest
+from signoff.playbook.expressions import ExpressionError, references, roots
+from signoff.playbook.plans import can_verify, needs
+from signoff.playbook.review import AutoApprove
 from signoff.playbook.schema import Action, Spec
-from signoff.playbook.scopes import Template, calls, templates
+from signoff.playbook.scopes import AUTO_APPROVE, Template, calls, templates
 
 _SCOPE_NAMES = {
     "request",
@@ -37,9 +39,13 @@ def check_spec(spec: Spec) -> Iterator[Mistake]:
         yield from _check_action(key, action)
     for name, connection in spec.connections.items():
         yield from check_headers(("connections", name, "headers"), connection.headers, connection)
+    yield from _check_defaults(spec)
     yield from _check_triggers(spec)
     yield from _check_webhooks(spec)
-    yield from _check_order(spec)
+    # A faulty expression is reported with its template.
+    with suppress(ExpressionError):
+        yield from _check_undo(spec)
+        yield from _check_order(spec)
 
 
 def _check_names(spec: Spec) -> Iterator[Mistake]:
@@ -48,7 +54,7 @@ def _check_names(spec: Spec) -> Iterator[Mistake]:
             ("key",), "There is no key field.", "List the form fields that make two requests the same."
         )
     for name in spec.key:
-        if name not in spec.form:
+        if name not in (*spec.form, "requester"):
             yield Mistake(("key",), f"'{name}' is not a form field.", nearest(name, spec.form))
     people = [name for name, field in spec.form.items() if field.type == "person"]
     if spec.beneficiary and spec.beneficiary not in people:
@@ -94,10 +100,41 @@ def _check_template(spec: Spec, template: Template) -> Iterator[Mistake]:
             yield Mistake(location, f"'{root}' is not known here.", nearest(root, scope))
         elif path and (members := scope[root]) is not None and path[0] not in members:
             yield Mistake(location, f"{root} has no '{path[0]}'.", nearest(path[0], members))
-    if location[0] in (*spec.actions, "draft") or (location[0], location[-1]) == ("review", "reviewers"):
+    if location == AUTO_APPROVE and (unchecked := sorted(roots(names) & {"draft", "supplied"})):
+        whose = "what a model wrote" if unchecked[0] == "draft" else "what the caller supplied"
+        remedy = "Use the request, or evidence that Signoff gathers."
+        yield Mistake(location, f"An automatic approval can't rest on {whose}.", remedy)
+    if location[0] in (*spec.actions, "undo", "draft") or (location[0], location[-1]) == (
+        "review",
+        "reviewers",
+    ):
         for kept in privacy.overlapping(spec.keep_from.slack, names):
             problem = f"An approver must be shown this, but it uses {kept}, which is kept from Slack."
             yield Mistake(location, problem, "Use another value, or take it off keep_from.slack.")
+
+
+def check_condition(spec: Spec, condition: str) -> Iterator[Mistake]:
+    """One that is proposed for auto_approve."""
+    review = spec.review.model_copy(update={"auto_approve": AutoApprove.model_construct(when=condition)})
+    for template in templates(spec.model_copy(update={"review": review})):
+        if template.location == AUTO_APPROVE:
+            yield from _check_template(spec, template)
+
+
+def _check_undo(spec: Spec) -> Iterator[Mistake]:
+    if spec.undo and spec.caller_acts:
+        yield Mistake(("undo",), "Signoff undoes only an action that it runs.", "Take action off `takes`.")
+    elif spec.undo and not can_verify(spec.action):
+        problem = "Only the action's look_up can tell whether the access is there, was there, or is gone."
+        yield Mistake(("undo",), problem, "Give the action a look_up, with a select or delivered_when.")
+
+
+def _check_defaults(spec: Spec) -> Iterator[Mistake]:
+    for name, field in spec.form.items():
+        try:
+            forms.clean({name: field} if field.default is not None else {}, {})
+        except InputError as error:
+            yield Mistake(("form", name, "default"), "It doesn't fit the field.", error.problems[name])
 
 
 def _check_triggers(spec: Spec) -> Iterator[Mistake]:
@@ -115,7 +152,9 @@ def _check_triggers(spec: Spec) -> Iterator[Mistake]:
                 (*place, "input", field), f"'{field}' is not a form field.", nearest(field, spec.form)
             )
         for field in (
-            field for field, one in spec.form.items() if one.required and field not in trigger.input
+            field
+            for field, one in spec.form.items()
+            if one.required and one.default is None and field not in trigger.input
         ):
             yield Mistake((*place, "input"), f"The form requires '{field}'.", f"Add `{field}:`.")
 
@@ -145,12 +184,6 @@ def _check_runner(key: str, action: Action, *, by_caller: bool) -> Iterator[Mist
 
 
 def _check_action(key: str, action: Action) -> Iterator[Mistake]:
-    if action.run and (action.run.sql or action.run.get):
-        remedy = "Use python, mcp, or http with post, put, patch or delete."
-        yield Mistake((key, "run"), "This call only reads.", remedy)
-    if action.run and action.run.http and action.run.with_:
-        remedy = f"Move them to {key}.with, which the reviewer sees, and shape them with body or form."
-        yield Mistake((key, "run", "with"), "An http action takes no arguments of its own.", remedy)
     for name in ("delivered_when", "failed_when", "settles_within"):
         if getattr(action, name) and name in action.model_fields_set and not action.look_up:
             yield Mistake((key, name), "There is nothing to check.", "Add a look_up.")
@@ -166,5 +199,3 @@ def _check_order(spec: Spec) -> Iterator[Mistake]:
         cycle = error.args[1]
         problem = f"Evidence waits for itself: {' -> '.join(cycle)}."
         yield Mistake(("evidence", cycle[0]), problem, "Remove one of these references.")
-    except ExpressionError:
-        return  # Reported with its template.

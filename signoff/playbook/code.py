@@ -1,13 +1,17 @@
 """Imports a playbook's Python from a copy in memory, so that its hashes are those of the code that runs."""
 
+import atexit
 import hashlib
 import importlib
 import sys
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
+from shutil import rmtree
+from tempfile import mkdtemp
 from types import CodeType, ModuleType
 from uuid import uuid4
 
@@ -29,6 +33,22 @@ class Code:
             str(path.relative_to(self.folder)): hashlib.sha256(source).hexdigest()
             for path, source in sorted(self.sources.items())
         }
+
+    def as_text(self) -> dict[str, str]:
+        return {
+            str(path.relative_to(self.folder)): b64encode(source).decode()
+            for path, source in self.sources.items()
+        }
+
+    @classmethod
+    def from_text(cls, files: dict[str, str]) -> "Code":
+        """In a folder that lasts as long as the process."""
+        folder = Path(mkdtemp(prefix="signoff-playbook-"))
+        atexit.register(rmtree, folder, ignore_errors=True)
+        for name, source in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(b64decode(source))
+        return cls(folder)
 
     def function(self, dotted_name: str) -> Callable[..., object]:
         """Raises whatever importing the module raises, or AttributeError."""

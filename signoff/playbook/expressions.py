@@ -74,6 +74,11 @@ def whole(template: Json) -> Expression | None:
     return found[0] if len(found) == 1 and isinstance(found[0], Expression) else None
 
 
+def as_condition(typed: str) -> str:
+    """On a command line, the ${...} around it may be left out."""
+    return typed.strip() if typed.lstrip().startswith("${") else f"${{{typed.strip()}}}"
+
+
 def evaluate(template: Json, facts: Facts) -> Json:
     """Fills in a template, or a list or mapping of them. One unknown part makes all of it unknown."""
     if isinstance(template, dict):

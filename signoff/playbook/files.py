@@ -130,7 +130,10 @@ def _row(header: list[str], cells: list[str], file: str, line: int) -> dict[str,
 
 
 class RequestRow:
-    def __init__(self, spec: Spec, line: int, cells: dict[str, str], decimal_comma: bool) -> None:
+    def __init__(
+        self, spec: Spec, line: int, cells: dict[str, str], decimal_comma: bool, requester: str
+    ) -> None:
+        self.requester = requester.lower()
         self._form, self.line, self.cells, self._decimal_comma = spec.form, line, cells, decimal_comma
 
     def request(self) -> dict[str, Json]:
@@ -147,7 +150,7 @@ class RequestRow:
 
 
 def read_requests(spec: Spec, path: Path) -> Iterator[RequestRow]:
-    """A column is headed by a field's name or label. Others are ignored. Raises PlaybookError."""
+    """A column is headed by a field's name or label, or is `requester`, an email. Raises PlaybookError."""
     headings = {name: (slug(name), slug(field.label)) for name, field in spec.form.items()}
     with _open_text(path) as file:
         sheet = _stream_sheet(file, str(path), {heading for pair in headings.values() for heading in pair})
@@ -155,9 +158,9 @@ def read_requests(spec: Spec, path: Path) -> Iterator[RequestRow]:
         for name, pair in headings.items():
             if found := [heading for heading in pair if heading in sheet.columns]:
                 columns[name] = found[0]
-            elif spec.form[name].required:
+            elif spec.form[name].required and spec.form[name].default is None:
                 remedy = f"The columns are: {', '.join(sheet.columns)[:300]}."
                 raise PlaybookError(f"There is no column '{name}'.", file=str(path), remedy=remedy)
         for line, cells in sheet.rows:
             values = {name: cells[column] for name, column in columns.items()}
-            yield RequestRow(spec, line, values, sheet.separator == ";")
+            yield RequestRow(spec, line, values, sheet.separator == ";", cells.get("requester", ""))

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import rfc8785
 
+from signoff.playbook.durations import seconds_in, show_seconds
 from signoff.playbook.errors import InputError, nearest
 from signoff.playbook.invisible import without_invisible
 from signoff.playbook.scalars import as_person
@@ -42,11 +43,13 @@ def clean(fields: Mapping[str, Field], raw: Mapping[str, object]) -> dict[str, J
     for name, field in fields.items():
         value = raw.get(name)
         if value is None or (isinstance(value, str) and not value.strip()):
+            value = field.default
+        if value is None:
             if field.required:
                 problems[name] = "This is required."
             continue
         try:
-            values[name] = _number(field, value) if field.numeric else _text(field, value)
+            values[name] = _READERS.get(field.type, _text)(field, value)
         except ValueError as error:
             problems[name] = str(error)
     if problems:
@@ -71,11 +74,16 @@ def show(field: Field | None, value: Json) -> str:
         return UNKNOWN
     if field and field.type == "money" and is_number(value):
         return show_money(exact(value), field.currency)
-    return as_text(value)
+    return show_seconds(value) if field and field.type == "duration" and is_number(value) else as_text(value)
 
 
-def case_key(spec: Spec, request: Mapping[str, Json]) -> str:
-    values = {name: _as_seen(spec.form[name], as_text(request.get(name, ""))).casefold() for name in spec.key}
+def case_key(spec: Spec, request: Mapping[str, Json], requester: str = "") -> str:
+    values = {
+        name: _as_seen(spec.form[name], as_text(request.get(name, ""))).casefold()
+        if name in spec.form
+        else requester
+        for name in spec.key
+    }
     return hashlib.sha256(rfc8785.dumps(values)).hexdigest()
 
 
@@ -126,6 +134,14 @@ def _number(field: Field, value: object) -> Json:
         raise ValueError("This number is too large.")
     if field.type == "money" and number != round(number, 2):
         raise ValueError("Use at most two decimal places.")
+    return _within_bounds(field, number)
+
+
+def _duration(field: Field, value: object) -> Json:
+    return _within_bounds(field, Decimal(seconds_in(value)))
+
+
+def _within_bounds(field: Field, number: Decimal) -> Json:
     minimum = 0 if field.min is None and field.type == "money" else field.min
     if minimum is not None and number < exact(minimum):
         raise ValueError(f"Enter at least {show(field, minimum)}.")
@@ -143,3 +159,6 @@ def _read_number(field: Field, value: object) -> Decimal | None:
         mark = f"(?:{field.currency}|{re.escape(CURRENCY_SYMBOLS.get(field.currency, field.currency))})"
         value = re.sub(rf"^(-?){mark}\s*|{mark}$", r"\1", value.strip(), flags=re.IGNORECASE)
     return read_number(value)
+
+
+_READERS = {"money": _number, "number": _number, "duration": _duration}

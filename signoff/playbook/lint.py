@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping
 
 from signoff.playbook import queries
 from signoff.playbook.arithmetic import decimals_of
-from signoff.playbook.calls import Call
 from signoff.playbook.errors import Location, Mistake, nearest
 from signoff.playbook.expressions import ExpressionError, expressions_in, parts, references, texts_in, whole
-from signoff.playbook.plans import fetches_by, field_of, select_decides
+from signoff.playbook.plans import can_verify, field_of
 from signoff.playbook.privacy import overlapping
 from signoff.playbook.schema import Action, Field, Spec
-from signoff.playbook.scopes import Scope, Template, calls, templates
+from signoff.playbook.scopes import Scope, Template, calls, is_of_an_action, templates
 from signoff.playbook.values import as_text, slug
 
 # With the marks of other template languages: $name, {name} and {{ name }}.
@@ -45,7 +44,7 @@ def idle_keys(spec: Spec) -> Iterator[Mistake]:
     """Keys that can't take effect. Only `check` refuses them, since they do a running playbook no harm."""
     idle: list[tuple[Location, str]] = []
     for location, call in calls(spec):
-        if "with_" in call.model_fields_set and not call.with_ and location[0] in spec.actions:
+        if "with_" in call.model_fields_set and not call.with_ and is_of_an_action(spec, location):
             if call.http and location[1] == "run":
                 yield Mistake(
                     (*location, "with"), "The arguments are still sent.", "For no body, write `body: none`."
@@ -74,23 +73,19 @@ def remarks(spec: Spec) -> Iterator[str]:
     for key, wait in waits.items():
         if wait and wait >= review.expire_after:
             yield f"review.{key} is never reached: the round expires first. Set it below expire_after."
+    if review.auto_approve and not review.auto_approve.at_most:
+        yield "review.auto_approve has no budget, so a large request can be split. Add at_most and per."
     for key, action in spec.actions.items():
         look_up = action.look_up
         if look_up is None and action.run:
             yield f"{key} can never be verified, and a lost reply needs an admin. Give it a look_up."
-        elif look_up and look_up.http and not _can_verify(action, look_up):
+        elif look_up and not can_verify(action):
             yield (
                 f"{key} can never be verified unless its look_up's answer holds the operation's id. "
                 "Even a pending record then counts as done. Add delivered_when."
             )
         for name in _not_sent(action):
             yield f"{key}.with.{name} is shown to the reviewer, and its run doesn't send it."
-
-
-def _can_verify(action: Action, look_up: Call) -> bool:
-    return bool(
-        action.delivered_when or select_decides(look_up) or fetches_by(look_up, {"operation_id", "reply"})
-    )
 
 
 def _not_sent(action: Action) -> list[str]:

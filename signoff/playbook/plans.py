@@ -1,17 +1,18 @@
 """What a playbook asks for, given the facts: arguments, reviewers, drafts and the action."""
 
 import json
+import re
 
 from pydantic import BaseModel
 
 from signoff.playbook import queries
 from signoff.playbook.calls import Call
+from signoff.playbook.durations import seconds_in
 from signoff.playbook.errors import InputError
 from signoff.playbook.expressions import (
     Expression,
     Facts,
     evaluate,
-    expressions_in,
     parts,
     references,
     roots,
@@ -23,10 +24,18 @@ from signoff.playbook.scalars import as_reviewer
 from signoff.playbook.schema import Action, Field, Spec
 from signoff.playbook.values import Json
 
+_TEST = re.compile(r"\.(filter|exists|exists_one|all)\(|[=!<>]=|[<>]|\sin\s|^!|^has\([\w.]+\)$")
+
 
 class Stage(BaseModel):
     reviewers: list[str]
     quorum: int
+    together: bool = False
+
+
+class PlannedUndo(BaseModel):
+    label: str
+    seconds: int
 
 
 class PlannedAction(BaseModel):
@@ -35,6 +44,7 @@ class PlannedAction(BaseModel):
     shown: dict[str, str]
     unknown: list[str]
     by_caller: bool = False
+    undo: PlannedUndo | None = None
 
 
 def arguments(call: Call | Action, facts: Facts) -> dict[str, Json]:
@@ -53,27 +63,54 @@ def needs(spec: Spec, evidence: str) -> set[str]:
     return spec.evidence[evidence].variables.intersection(spec.evidence)
 
 
-def reply_fields(action: Action) -> set[str]:
-    """The fields of the reply that are used after the send. An empty name stands for all of it."""
-    templates = [action.delivered_when, action.failed_when]
-    templates += [*action.look_up.sent, *action.look_up.on_the_answer] if action.look_up else []
-    return {[*name.split("."), ""][1] for name in references(templates) if roots({name}) == {"reply"}}
+def judging(action: Action) -> list[Json]:
+    """The templates that say what became of an action."""
+    look_up = [*action.look_up.sent, *action.look_up.on_the_answer] if action.look_up else []
+    return [*look_up, action.delivered_when, action.failed_when]
+
+
+def reply_fields(spec: Spec, action: Action) -> list[list[str]]:
+    """The paths in the reply that are used after the send."""
+    templates = [judging(action), spec.undo.run.sent if spec.undo and action is spec.action else None]
+    return [name.split(".")[1:] for name in references(templates) if roots({name}) == {"reply"}]
+
+
+def can_verify(action: Action) -> bool:
+    """Otherwise it rests on whether the operation's id happens to be in the answer."""
+    if (look_up := action.look_up) is None:
+        return False
+    by_id = fetches_by(look_up, {"operation_id", "reply"})
+    return bool(not look_up.http or action.delivered_when or select_decides(look_up) or by_id)
 
 
 def select_decides(look_up: Call) -> bool:
-    """Whether its `select` tests the answer. One that only names parts of it says nothing of the action."""
-    return any(one.names != {one.source} for one in expressions_in(look_up.select))
+    """Whether its `select` is one test or filter. One that only reshapes the answer decides nothing."""
+    return (select := whole(look_up.select)) is not None and bool(_TEST.search(select.source))
+
+
+def is_a_match(look_up: Call, found: Json, *, in_a_part: bool = False) -> bool:
+    """Whether `select` has picked something out. In a part of the answer, what is absent proves nothing."""
+    source = select.source if (select := whole(look_up.select)) else ""
+    if not in_a_part:
+        return bool(found and source) and (found is True or ".filter(" in source)
+    exists = found is True and ".exists(" in source and not re.search(r"!(?!=)|false", source)
+    return exists or (bool(found) and isinstance(found, list) and ".filter(" in source)
 
 
 def stages(spec: Spec, facts: Facts) -> list[Stage]:
-    """The stages that apply. One whose reviewers are all unknown stays, and admits nobody."""
+    """One for each group that applies. A group whose reviewers are all unknown stays, and admits nobody."""
     found = []
     for stage in spec.review.stages:
-        if evaluate(stage.when, facts) is not False:
-            values = [evaluate(entry, facts) for entry in stage.reviewers]
+        applying = [
+            group
+            for group in stage.groups
+            if all(evaluate(when, facts) is not False for when in {stage.when, group.when})
+        ]
+        for index, group in enumerate(applying):
+            values = [evaluate(entry, facts) for entry in group.reviewers]
             named = (item for value in values for item in (value if isinstance(value, list) else [value]))
-            reviewers = dict.fromkeys(map(as_reviewer, named))
-            found.append(Stage(reviewers=[entry for entry in reviewers if entry], quorum=stage.quorum))
+            reviewers = [entry for entry in dict.fromkeys(map(as_reviewer, named)) if entry]
+            found.append(Stage(reviewers=reviewers, quorum=group.quorum, together=index > 0))
     return found
 
 
@@ -89,12 +126,21 @@ def plan(spec: Spec, action: Action, facts: Facts) -> PlannedAction:
         )
     values = arguments(action, facts)
     unknown = [name for name, value in values.items() if value is None]
+    # Nobody should approve what can't be sent, such as a fraction of a cent.
+    unknown = unknown or unknown_in(action.run.sent, {"action": values, "operation_id": "id"})
+    undo = None
+    if spec.undo and action is spec.action:
+        undo = PlannedUndo(label=_render(spec, spec.undo.label, facts), seconds=0)
+        try:
+            undo.seconds = seconds_in(evaluate(spec.undo.after, facts))
+        except ValueError:
+            unknown.append("how long it lasts")
     return PlannedAction(
         label=_render(spec, action.label, facts),
         arguments=values,
         shown={name: show(field_of(spec, whole(action.with_[name])), values[name]) for name in values},
-        # Nobody should approve what can't be sent, such as a fraction of a cent.
-        unknown=unknown or unknown_in(action.run.sent, {"action": values, "operation_id": "id"}),
+        unknown=unknown,
+        undo=undo,
     )
 
 
@@ -125,12 +171,16 @@ def drafts_without_model(spec: Spec, facts: Facts) -> dict[str, Json]:
 def fetches_by(look_up: Call, variables: set[str]) -> bool:
     """A query string doesn't count: a service ignores a filter that it doesn't know."""
     if look_up.http:
+        before_the_query = []
         for part in parts(look_up.path):
-            if isinstance(part, Expression) and variables & roots(part.names):
-                return True
+            before_the_query.append(part.partition("?")[0] if isinstance(part, str) else part)
             if isinstance(part, str) and "?" in part:
                 break
-        return False
+        *earlier, last = (
+            roots(part.names) if isinstance(part, Expression) else set() for part in before_the_query if part
+        )
+        # Earlier in a path, a field of the reply is likely to name a parent, such as the order.
+        return bool(variables & last or any(variables & names & {"operation_id"} for names in earlier))
     if look_up.with_:
         return bool(variables & roots(references(look_up.with_)))
     return bool(look_up.python) or "operation_id" in queries.parameters(look_up.query)

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from signoff.playbook import expressions
+from signoff.playbook.durations import show_seconds
 from signoff.playbook.expressions import Facts
 from signoff.playbook.forms import UNKNOWN
 from signoff.playbook.plans import field_of
@@ -34,6 +35,10 @@ class RuleResult(BaseModel):
 class Policy(BaseModel):
     result: Result
     rules: list[RuleResult]
+
+    @property
+    def every_rule_passes(self) -> bool:
+        return all(rule.result == "approve" for rule in self.rules)
 
 
 def evaluate(spec: Spec, facts: Facts) -> Policy:
@@ -110,6 +115,8 @@ def _number_format(spec: Spec, rule: Rule) -> ShowNumber:
     currencies = [each.currency for each in [field, *spec.form.values()] if each and each.type == "money"]
     if rule.format == "money" or (field and field.type == "money"):
         return lambda number: show_money(number, currencies[0] if currencies else "USD")
+    if field and field.type == "duration":
+        return lambda number: show_seconds(float(number))
     return lambda number: f"{number.normalize():f}"
 
 

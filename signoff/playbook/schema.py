@@ -7,26 +7,26 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema, field_validator, model_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from signoff.playbook.calls import Call
 from signoff.playbook.code import Code
 from signoff.playbook.connections import Connection
+from signoff.playbook.durations import read_seconds
+from signoff.playbook.expressions import whole
+from signoff.playbook.review import Review
 from signoff.playbook.scalars import (
     Condition,
-    Duration,
     FieldPath,
     ListLimit,
     Name,
     NamedReviewer,
     NumberLimit,
-    Reviewer,
     Text,
     Variable,
     Wait,
-    as_reviewer,
     matching,
 )
 from signoff.playbook.section import Section
@@ -43,21 +43,32 @@ FollowUp = Literal["on_denial", "on_expiry", "on_cancellation"]
 FOLLOW_UPS: tuple[FollowUp, ...] = get_args(FollowUp)
 
 
+Bound = Annotated[int | float | None, WithJsonSchema({"type": ["number", "string"]})]
+
+
 class Field(Section):
-    type: Literal["text", "long_text", "money", "number", "choice", "person"]
+    type: Literal["text", "long_text", "money", "number", "choice", "person", "duration"]
     label: str = ""
     hint: str | None = None
     required: bool = True
+    default: Json = None
     editable: bool = False
     options: list[Text] = []
     suggest: list[Text] = []
     currency: Annotated[str, matching("[A-Z]{3}", "a currency code such as USD")] = "USD"
-    min: int | float | None = None
-    max: int | float | None = None
+    min: Bound = None
+    max: Bound = None
 
     @property
     def numeric(self) -> bool:
         return self.type in ("money", "number")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_durations_in_seconds(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or data.get("type") != "duration":
+            return data
+        return data | {key: read_seconds(str(data[key])) for key in ("min", "max", "default") if key in data}
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
@@ -65,8 +76,8 @@ class Field(Section):
             raise ValueError("A choice needs options, and only a choice takes them.")
         if self.suggest and self.type != "text":
             raise ValueError("Only a text field takes suggest.")
-        if not self.numeric and (self.min, self.max) != (None, None):
-            raise ValueError("Only money and number fields take min and max.")
+        if not (self.numeric or self.type == "duration") and (self.min, self.max) != (None, None):
+            raise ValueError("Only money, number and duration fields take min and max.")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is above max.")
         return self
@@ -168,45 +179,6 @@ class Rule(Section):
         return self
 
 
-class ReviewStage(Section):
-    reviewers: list[Reviewer] = pydantic.Field(min_length=1)
-    quorum: int = pydantic.Field(default=1, ge=1)
-    when: Condition | None = None
-
-    @model_validator(mode="after")
-    def _can_be_met(self) -> Self:
-        only_people = all(as_reviewer(entry) and not entry.startswith("@") for entry in self.reviewers)
-        if only_people and self.quorum > len(set(self.reviewers)):
-            raise ValueError("quorum is more than the number of reviewers.")
-        return self
-
-
-class Escalation(Section):
-    after: Wait
-    to: list[NamedReviewer] = pydantic.Field(min_length=1)
-
-
-class Review(Section):
-    channel: Annotated[str, matching(r"#[\w.-]+|[CG][A-Z0-9]{2,}", 'a "#channel-name" or a channel id')]
-    allow_open_channel: bool = False
-    stages: list[ReviewStage] = pydantic.Field(min_length=1)
-    override: list[NamedReviewer] = []
-    remind_after: Wait | None = None
-    escalate: Escalation | None = None
-    expire_after: Wait = timedelta(days=3)
-    deadline: Wait = timedelta(days=30)
-    quiet_period: Duration = timedelta(seconds=3)
-    confirm: bool = False
-
-    @model_validator(mode="after")
-    def _always_reaches_a_person(self) -> Self:
-        if all(stage.when for stage in self.stages):
-            raise ValueError("At least one stage must have no `when`, so that every case has a reviewer.")
-        if self.deadline < self.expire_after:
-            raise ValueError("deadline (30d unless given) must be at least expire_after.")
-        return self
-
-
 class Action(Section):
     label: Text
     with_: dict[str, Json] = pydantic.Field(default={}, alias="with")
@@ -222,9 +194,31 @@ class Action(Section):
         return self.run is not None and bool(self.run.idempotency_header or self.run.idempotent)
 
 
-def _required_fields(data: dict[str, Any]) -> list[str]:
-    form = data.get("form", {})
-    return [name for name, field in form.items() if field.required or name == data.get("beneficiary")]
+class Undo(Section):
+    label: Text
+    after: Text
+    run: Call
+
+    @field_validator("after")
+    @classmethod
+    def _is_a_duration(cls, after: str) -> str:
+        if not whole(after):
+            read_seconds(after)
+        return after
+
+    @field_validator("run")
+    @classmethod
+    def _deletes_without_a_body(cls, run: Call) -> Call:
+        return (
+            run.model_copy(update={"body": "none"}) if run.delete and not run.given("body", "form") else run
+        )
+
+
+def _usual_key(data: dict[str, Any]) -> list[str]:
+    form, beneficiary = data.get("form", {}), data.get("beneficiary")
+    fields = [name for name, field in form.items() if field.required or name == beneficiary]
+    # Two people who ask for the same access each get their own.
+    return [*fields, "requester"] if data.get("undo") and not beneficiary else fields
 
 
 _NONE_FOR_NO_MODEL = BeforeValidator(
@@ -241,7 +235,6 @@ class Spec(Section):
     form: Fields
     requesters: Annotated[list[NamedReviewer], pydantic.Field(min_length=1)] | None = None
     beneficiary: Name | None = None
-    key: list[str] = pydantic.Field(default_factory=_required_fields)
     takes: list[Part] = []
     connections: dict[Name, Connection] = {}
     triggers: dict[Name, Trigger] = {}
@@ -256,9 +249,11 @@ class Spec(Section):
     rules: dict[Text, Rule] = {}
     review: Review
     action: Action
+    undo: Undo | None = None
     on_denial: Action | None = None
     on_expiry: Action | None = None
     on_cancellation: Action | None = None
+    key: list[str] = pydantic.Field(default_factory=_usual_key)
 
     @property
     def caller_acts(self) -> bool:

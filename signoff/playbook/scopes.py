@@ -14,6 +14,7 @@ from signoff.playbook.values import Json
 Scope = dict[str, Collection[str] | None]
 # Evidence of the same name takes its place.
 _CONTEXT: Scope = {"requester": ("id", "email", "name"), "case": ("number", "filed_at")}
+AUTO_APPROVE: Location = ("review", "auto_approve", "when")
 
 
 class Template(NamedTuple):
@@ -43,19 +44,20 @@ def templates(spec: Spec) -> Iterator[Template]:
     for name, rule in spec.rules.items():
         for key, value in {"value": rule.value, **rule.limits}.items():
             yield Template(("rules", name, key), value, for_rules)
-    for index, stage in enumerate(spec.review.stages):
-        yield Template(("review", "stages", index, "reviewers"), stage.reviewers, for_rules)
-        yield Template(("review", "stages", index, "when"), stage.when, for_rules)
+    yield from _of_stages(spec, for_rules)
+    if spec.review.auto_approve:
+        yield Template(AUTO_APPROVE, spec.review.auto_approve.when, everything)
+    if spec.undo:
+        yield Template(("undo", "label"), spec.undo.label, everything)
+        yield Template(("undo", "after"), spec.undo.after, for_rules)
+        approved: Scope = {"action": spec.action.with_, "operation_id": (), "reply": None}
+        yield from _of_call(("undo", "run"), spec.undo.run, approved, answer="reply")
     for name, field in spec.draft.items():
         yield Template(("draft", name, "without_model"), field.without_model, for_rules)
     yield Template(("summary",), spec.summary, everything)
     for key, action in spec.actions.items():
         yield from _of_action(key, action, everything)
-    for name, trigger in spec.triggers.items():
-        for key in ("when", "key", "requester"):
-            yield Template(("triggers", name, key), getattr(trigger, key), {"event": None})
-        for key, value in trigger.input.items():
-            yield Template(("triggers", name, "input", key), value, {"event": None})
+    yield from _of_triggers(spec)
 
 
 @lru_cache(maxsize=256)
@@ -78,10 +80,16 @@ def calls(spec: Spec) -> Iterator[tuple[Location, Call]]:
             yield (key, "run"), action.run
         if action.look_up:
             yield (key, "look_up"), action.look_up
+    if spec.undo:
+        yield ("undo", "run"), spec.undo.run
+
+
+def is_of_an_action(spec: Spec, location: Location) -> bool:
+    return location[0] in (*spec.actions, "undo")
 
 
 def argument_names(spec: Spec, location: Location, call: Call) -> Collection[str]:
-    return ("action", "operation_id") if location[0] in spec.actions and not call.with_ else call.with_
+    return ("action", "operation_id") if is_of_an_action(spec, location) and not call.with_ else call.with_
 
 
 def _without(scope: Scope, names: Collection[str]) -> Scope:
@@ -104,6 +112,23 @@ def _of_call(location: Location, call: Call, scope: Scope, answer: str = "result
             yield from (Template((*location, key, name), part, sees) for name, part in value.items())
         else:
             yield Template((*location, key), value, sees)
+
+
+def _of_stages(spec: Spec, scope: Scope) -> Iterator[Template]:
+    for index, stage in enumerate(spec.review.stages):
+        place: Location = ("review", "stages", index)
+        groups = {(*place, "all_of", number): group for number, group in enumerate(stage.all_of)}
+        for location, group in {place: stage, **groups}.items():
+            yield Template((*location, "reviewers"), group.reviewers, scope)
+            yield Template((*location, "when"), group.when, scope)
+
+
+def _of_triggers(spec: Spec) -> Iterator[Template]:
+    for name, trigger in spec.triggers.items():
+        for key in ("when", "key", "requester"):
+            yield Template(("triggers", name, key), getattr(trigger, key), {"event": None})
+        for key, value in trigger.input.items():
+            yield Template(("triggers", name, "input", key), value, {"event": None})
 
 
 def _of_action(key: str, action: Action, scope: Scope) -> Iterator[Template]:

@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from signoff import metrics
 from signoff.cases.casefile import CaseFile, Changes, Today
 from signoff.cases.commands import Command
-from signoff.cases.operations import Operation
-from signoff.cases.records import Case, Note, Round, Values
+from signoff.cases.operations import Grant, Operation
+from signoff.cases.records import Case, Note, Values
+from signoff.cases.rounds import Round
 from signoff.playbook import forms
 from signoff.playbook.load import Playbook
 from signoff.store.clock import clock
@@ -33,6 +34,8 @@ class _Stored(BaseModel):
     round: Round | None
     operation: Operation | None
     pending: list[Command]
+    grant: Grant | None
+    undo: Operation | None
     installed_hash: str
     # The other fields of `Today`.
     today: Values
@@ -104,6 +107,8 @@ class Cases:
             stored.round,
             stored.operation,
             stored.pending,
+            stored.grant,
+            stored.undo,
             version=stored.version,
         )
 
@@ -120,6 +125,7 @@ async def save(executor: Executor, file: CaseFile, *, locked: bool = True) -> bo
         case=to_json(file.case),
         rounds=to_json(list(changes.rounds.values())),
         operations=to_json(list(changes.operations.values())),
+        grants=to_json([file.grant] if file.grant else []),
         commands=to_json(list(changes.commands.values())),
         notes=to_json(changes.notes),
         events=to_json(changes.events),
@@ -150,8 +156,8 @@ async def rekey(connection: Connection, playbook: Playbook) -> None:
         keys = [
             {
                 "id": row["id"],
-                "request_key": key_of(row["request"]),
-                "filed_key": row["filed"] and key_of(row["filed"]),
+                "request_key": key_of(row["request"], row["requester"]),
+                "filed_key": row["filed"] and key_of(row["filed"], row["requester"]),
             }
             for row in rows
         ]

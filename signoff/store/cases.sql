@@ -9,6 +9,8 @@ select json_build_object(
     'round', (select r from rounds r where r.case_id = c.id and r.number = c.round),
     'operation', (select o from operations o where o.id = c.operation_id),
     'pending', array(select k from commands k where k.case_id = c.id and k.outcome is null order by k.seq),
+    'grant', (select g from grants g where c.timed and g.case_id = c.id),
+    'undo', (select o from operations o where c.timed and o.id = c.operation_id || '-undo'),
     'installed_hash', s.installed_hash,
     'today', json_build_object(
         'revision', s.revision,
@@ -30,11 +32,11 @@ with numbered as (
 insert into cases (
     id, number, playbook, playbook_hash, key, keyed_by_caller, request_key, previous, requester,
     barred, request, revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
-    deadline, progress_at
+    deadline, progress_at, timed
 )
 select id, numbered.number, playbook, playbook_hash, key, keyed_by_caller, request_key, previous, requester,
     barred, request, revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
-    deadline, progress_at
+    deadline, progress_at, timed
 from json_populate_record(null::cases, :case), numbered
 returning number;
 
@@ -49,7 +51,7 @@ with saved as (
         policy_result = new.policy_result, operation_id = new.operation_id, held = new.held,
         last_seq = new.last_seq, deadline = new.deadline, quiet_until = new.quiet_until,
         nudged_at = new.nudged_at, wake_at = new.wake_at, progress_at = new.progress_at,
-        watch_at = new.watch_at, closed_at = new.closed_at, supplied = new.supplied
+        watch_at = new.watch_at, closed_at = new.closed_at, supplied = new.supplied, for_people = new.for_people
     from json_populate_record(null::cases, :case) new
     where cases.id = :id and (:locked or cases.xmin::text = :version and exists (
         select from playbook_states s
@@ -76,6 +78,13 @@ with saved as (
         detail = excluded.detail, vouched_by = excluded.vouched_by, attempted_at = excluded.attempted_at,
         check_at = excluded.check_at, failed_connects = excluded.failed_connects, seen = excluded.seen,
         answer = excluded.answer, settle_by = excluded.settle_by, reply_fields = excluded.reply_fields
+), saved_grant as (
+    insert into grants select *
+    from json_populate_recordset(null::grants, :grants) where exists (select from saved)
+    on conflict (case_id) do update set
+        subject = excluded.subject, holder = excluded.holder, approvers = excluded.approvers, state = excluded.state,
+        ends_at = excluded.ends_at, warn_at = excluded.warn_at, check_at = excluded.check_at,
+        ended_by = excluded.ended_by, covered_by = excluded.covered_by
 ), saved_commands as (
     insert into commands (id, case_id, seq, kind, actor, review_id, details, reply_to, received_at, outcome)
     select id, case_id, seq, kind, actor, review_id, details, reply_to, received_at, outcome
@@ -120,12 +129,12 @@ order by created_at limit 1;
 select * from cases
 where playbook = any(:playbooks) and keyed_by_caller = any(:keyed_by_caller)
     and (request_key = any(:keys) or filed_key = any(:keys))
-order by status = 'approved' or (closed_at is null and status not in ('denied', 'expired', 'cancelled')) desc,
+order by case status when 'approved' then not timed else closed_at is null and status not in ('denied', 'expired', 'cancelled') end desc,
     created_at desc
 limit :limit;
 
 -- name: requests_after
-select id, request, case when filed_key is not null then (
+select id, request, requester, case when filed_key is not null then (
     select details -> 'changes' from commands where case_id = cases.id and seq = 1
 ) end as filed
 from cases where playbook = :playbook and erased_at is null and id > :after order by id limit 1000 for no key update;

@@ -97,8 +97,13 @@ class Database:
 
     @asynccontextmanager
     async def _connection(self) -> AsyncIterator[Connection]:
+        task = asyncio.current_task()
+        cancelled_before = task and task.cancelling()
         try:
             async with self._pool.connection() as connection:
+                # In Python 3.11, the pool's wait swallows a cancellation that comes with the connection.
+                if task and task.cancelling() != cancelled_before:
+                    raise asyncio.CancelledError
                 yield connection
         except PoolTimeout:
             raise

@@ -151,6 +151,8 @@ class Deploy:
             await _log(
                 connection, new, "playbook_installed", hash=new.hash, previous=old.hash if old else None
             )
+        if new.spec.undo and new.code.sources:
+            await sql.keep_code(connection, playbook=new.name, code=to_json(new.code.as_text()))
         sourced = thresholds.is_sourced(new.spec)
         await policies.set_source(connection, new.name, sourced=sourced)
         if not sourced:
@@ -158,7 +160,14 @@ class Deploy:
 
 
 def _review(playbook: Playbook) -> object:
-    return playbook.spec.review.model_dump(include={"stages", "override", "escalate"})
+    """What open rounds take from the playbook as it is today."""
+    review = playbook.spec.review
+    return (
+        review.stages,
+        review.override,
+        review.escalate,
+        review.auto_approve and (review.auto_approve, playbook.spec.rules),
+    )
 
 
 async def _log(connection: Connection, playbook: Playbook, kind: str, **data: object) -> None:

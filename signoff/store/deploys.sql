@@ -7,7 +7,7 @@ with forgotten as (
     where id in (select id from processes where id <> :id and seen_at < now() - :gone for update skip locked)
 )
 insert into processes (id, hashes, seen_at, stopped) values (:id, :hashes, now(), :stopped)
-on conflict (id) do update set seen_at = excluded.seen_at, stopped = excluded.stopped;
+on conflict (id) do update set hashes = excluded.hashes, seen_at = excluded.seen_at, stopped = excluded.stopped;
 
 -- name: running^
 select array(
@@ -33,6 +33,9 @@ update playbook_states set
     installed_hash = :playbook.hash, removed = false, revision = revision + 1,
     review_revision = case when :same_review then review_revision else revision + 1 end
 where playbook = :playbook.name;
+
+-- name: keep_code!
+update playbook_states set code = :code where playbook = :playbook;
 
 -- name: remove!
 update playbook_states set removed = true where playbook = :playbook;

@@ -7,7 +7,8 @@ with page as (
             and exists (
                 select from rounds r
                 where r.review_id = a.review_id and :person <> all(r.without_a_say)
-                    and (not :free or coalesce(r.claimed_by, :person) = :person)
+                    -- One group's claim doesn't hide a round from the others.
+                    and (not :free or coalesce(r.claimed_by, :person) = :person or r.stages::jsonb @> '[{"together": true}]')
                     and not exists (
                         select from commands k
                         where k.case_id = r.case_id and k.outcome is null and k.actor = :person and k.kind <> 'claim'

@@ -66,6 +66,7 @@ async def add(executor: Executor, incident: Incident) -> Incident:
     return Incident(**await sql.add(executor, incident=incident))
 
 
-async def claim_telling(executor: Executor, incident: Incident, *, shared: bool) -> bool:
-    """True once for an incident, when it is time to tell admins of it."""
-    return bool(await sql.claim_telling(executor, incident=incident, shared=shared))
+async def claim_telling(executor: Executor, incident: Incident, *, shared: bool) -> Incident | None:
+    """For one caller only, when it is time to tell admins of it."""
+    row = await sql.claim_telling(executor, incident=incident, shared=shared)
+    return Incident(**row) if row else None

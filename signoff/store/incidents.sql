@@ -44,11 +44,12 @@ values (
 )
 returning *;
 
--- name: claim_telling!
+-- name: claim_telling^
 -- With `shared`, not while admins have lately heard of another open incident with this cause.
 update incidents set told_at = now()
-where id = :incident.id and told_at is null and not (:shared and exists (
+where id = :incident.id and told_at is not distinct from :incident.told_at and not (:shared and exists (
     select from incidents other
     where other.cause = :incident.cause and other.playbook = :incident.playbook and other.resolved_at is null
         and other.told_at > now() - interval '1 hour'
-));
+))
+returning *;

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from signoff.playbook import load, thresholds
+from signoff.playbook.code import Code
 from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
 from signoff.store.database import Executor, queries
@@ -52,7 +53,9 @@ class Library:
             stored = load.parse(name, row["source"], row["prompt"], Path("/removed-playbooks", name))
             # The YAML and the prompt are the version's own. Python tools are this process's.
             same = (one for one in self.own.values() if one.spec.prefix == stored.spec.prefix)
-            self._by_hash[hash] = replace(stored, code=next(same, self.own.get(name, stored)).code)
+            own = next(same, self.own.get(name))
+            kept = Code.from_text(row["code"]) if row["code"] and not own else stored.code
+            self._by_hash[hash] = replace(stored, code=own.code if own else kept)
         return self._by_hash[hash]
 
     async def thresholds(self, executor: Executor, playbook: str, version: int) -> Table:

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from signoff.cases.commands import Command
 from signoff.cases.operations import Operation
-from signoff.cases.records import Event, Evidence, Note, Round, Status
+from signoff.cases.records import Event, Evidence, Note, Status
+from signoff.cases.rounds import Round
 from signoff.store.database import Executor, queries
 from signoff.store.incidents import Incident
 
@@ -44,6 +45,9 @@ class Listed(BaseModel):
     held: bool
     waiting_for: list[str]
     summary: str | None
+    # Of a grant that is live.
+    holder: str | None
+    ends_at: datetime | None
 
 
 class Backlog(BaseModel):

@@ -31,12 +31,13 @@ with wanted as (
         order by a.filed_at desc, a.case_id desc limit :limit
     ) c
 )
-select c.number, c.playbook, c.status, c.requester, c.created_at, c.held,
+select c.number, c.playbook, c.status, c.requester, c.created_at, c.held, g.holder, g.ends_at,
     coalesce(r.awaiting, '{}') as waiting_for,
     case when :actor <> all(c.barred) then r.proposal ->> 'summary' end as summary
 from (select id from found order by created_at desc, id desc limit :limit) page
 join cases c using (id)
 left join rounds r on r.case_id = c.id and r.number = c.round
+left join grants g on g.case_id = c.id and g.state in ('starting', 'live', 'ending')
 order by c.created_at desc, c.id desc;
 
 -- name: backlog^
@@ -90,10 +91,15 @@ with batch as (
                 select from operations o where o.review_id = rounds.review_id and o.kind = 'action'
             ) as approved
         ) a
-        where case_id = b.id offset 0
+        where case_id = b.id and votes -> 0 ->> 'user' is distinct from 'policy' offset 0
     ) r
 ), measures (id, measure, amount) as (
     select id, status, 1::numeric from batch
+    union all
+    select id, 'approved_by_policy', (
+        select count(*) from rounds
+        where case_id = batch.id and number = batch.round and state = 'approved' and votes -> 0 ->> 'user' = 'policy'
+    ) from batch
     union all
     select id, m.* from reviews, lateral (values
         ('decision_seconds', case when decides then greatest(seconds, 0) end),

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from signoff.cases.records import Round
+from signoff.cases.rounds import Round
 from signoff.store.database import Executor, queries
 
 sql = queries(__file__)

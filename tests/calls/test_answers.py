@@ -21,7 +21,7 @@ async def in_pages(request):
     given = (await request.json())["variables"] if request.method == "POST" else request.query
     start = int(given.get("after", "r-1")[1:]) + 1
     page, more = ROWS[start : start + 10], start + 10 < len(ROWS)
-    response = web.json_response({"data": page, "has_more": more, "fields": ["id", "reference"]})
+    response = web.json_response({"data": page, "has_more": more, "next": f"/v1/rows?after={page[-1]['id']}"})
     response.headers.add("Link", f'<{request.url}>; rel="self"')
     if more:
         response.headers.add("Link", f'<{request.url.with_query(after=page[-1]["id"])}>; rel="next"')
@@ -42,20 +42,21 @@ async def seen(caller, id, **keys):
     [
         {"pages": LINK},
         {"pages": CURSOR},
+        {"pages": CURSOR | {"next": "${result.next}"}},
         {
             "post": "/rows",
             "body": {"variables": {"n": 10}},
             "pages": CURSOR | {"next": {"variables": CURSOR["next"]}},
         },
     ],
-    ids=["link", "cursor", "cursor in a body"],
+    ids=["link", "cursor", "URL in the answer", "cursor in a body"],
 )
 async def test_pages_are_joined(caller, payments, keys):
     payments.answer = in_pages
     assert await caller.read(REFUND, call(**keys), {}, {}) == {
         "data": ROWS,
         "has_more": False,
-        "fields": ["id", "reference"],
+        "next": "/v1/rows?after=r24",
     }
     assert [request.headers["Authorization"] for request in payments.requests] == [f"Bearer {TOKEN}"] * 3
     assert "post" not in keys or json.loads(payments.requests[2].body) == {
@@ -83,6 +84,13 @@ async def test_a_part_proves_no_absence_and_is_no_evidence(caller, payments):
     payments.answer = in_pages
     gone = "${!result.data.exists(r, r.id == 'r24')}"
     assert await seen(caller, "op-1", select=gone, pages=LINK | {"at_most": 2}) == "unreadable"
+    ids = "${result.data.map(r, r.id)}"
+    assert await seen(caller, "op-1", select=ids, pages=LINK | {"at_most": 2}) == "unreadable"
+    assert await seen(caller, "op-1", select=gone) == "something_else"
+    assert (
+        await seen(caller, "op-1", select="${result.data.exists(r, r.reference == operation_id)}")
+        == "delivered"
+    )
     assert await seen(caller, "op-24") == "something_else"
     assert "2 pages" in str(await failure(caller.read(REFUND, call(pages=LINK | {"at_most": 2}), {}, {})))
 
@@ -117,12 +125,43 @@ async def test_the_token_follows_no_link_to_another_server(caller, payments):
         ("${result.filter(g, g.id == 'g1')}", [{"id": "g1"}], "delivered"),
         ({"mine": MINE}, {"data": ROWS[:1]}, "not_found"),
         ("${result.data}", {"data": ROWS[:1]}, "inconclusive"),
+        ("${result.data.map(r, r.id)}", {"data": ROWS[:1]}, "inconclusive"),
+        ("${result.data[0]}", {"data": ROWS[:1]}, "inconclusive"),
+        ({"mine": MINE, "total": "${size(result.data)}"}, {"data": ROWS[:1]}, "inconclusive"),
+        ("${result.message}", {"error": True, "message": "No op-1."}, "unreadable"),
         ("${result.data}", {"data": ROWS[:2]}, "delivered"),
     ],
 )
 async def test_select_says_what_counts_as_found(caller, payments, select, answer, shown):
     payments.answer = web.json_response(answer)
     assert await seen(caller, "op-1", select=select) == shown
+
+
+@pytest.mark.parametrize(
+    ("keys", "conditions", "shown"),
+    [
+        (
+            {"select": {"mine": MINE, "last": "${result.state}"}},
+            {"failed_when": "${found.last == 'failed'}"},
+            "something_failed",
+        ),
+        ({"select": {"active": "${result.active}"}}, {"delivered_when": "${!found.active}"}, "delivered"),
+        ({"get": "/groups/${reply.id}/members"}, {}, "inconclusive"),
+        ({"get": "/jobs/${reply.id}?expand=all"}, {}, "delivered"),
+    ],
+)
+async def test_an_answer_is_about_the_operation_only_if_that_picked_it(
+    caller, payments, keys, conditions, shown
+):
+    payments.answer = web.json_response({"id": 1, "data": ROWS[:1], "state": "failed", "active": False})
+    action = Action(label="Pay", look_up=call(**keys), **conditions)
+    assert (await caller.look_up(REFUND, action, operation({}, reply_fields={"id": 1}))).seen == shown
+
+
+async def test_pages_that_are_alike_all_count(caller, payments):
+    payments.answer = lambda request: respond(json.dumps({"data": [5, 5], "has_more": not request.query}))
+    alike = call(pages={"while": "${result.has_more}", "next": {"page": 2}}, select="${size(result.data)}")
+    assert await caller.read(REFUND, alike, {}, {}) == 4
 
 
 async def test_select_cuts_an_answer_down_before_the_limit(caller, payments):

@@ -4,7 +4,7 @@ import pytest
 from aiohttp import web
 
 from signoff.calls.errors import CallError
-from signoff.cases.effects import Sent
+from signoff.cases.operations import Sent
 from signoff.playbook.calls import Call
 from tests.calls.servers import TOKEN
 from tests.unit.playbook.samples import REFUND, changed, operation

@@ -73,7 +73,7 @@ async def test_an_action_is_sent_and_looked_up(caller):
     action = loaded.spec.action
     assert (await caller.look_up(loaded, action, credit)).seen == "not_found"
     assert (await caller.send(loaded, action, credit)).reply == "accepted"
-    assert await caller.fetch(loaded, action.look_up, credit) == {"amount": 12.5}
+    assert await caller.fetch(loaded, action, credit) == {"amount": 12.5}
     assert (await caller.look_up(loaded, action, credit)).seen == "delivered"
     assert (await caller.send(loaded, action, operation({"id": "8"}))).reply == "silence"
 

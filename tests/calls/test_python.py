@@ -136,11 +136,11 @@ async def test_a_function_that_is_gone_is_not_sent(caller):
 
 
 async def test_look_up(caller):
-    assert await caller.fetch(PLAYBOOK, ACTION.look_up, operation({"amount": 5}, "booked")) == {"amount": 5}
+    assert await caller.fetch(PLAYBOOK, ACTION, operation({"amount": 5}, "booked")) == {"amount": 5}
     assert (await caller.look_up(PLAYBOOK, ACTION, operation({"amount": 5}, "booked"))).seen == "delivered"
     assert (await caller.look_up(PLAYBOOK, ACTION, operation({"amount": 5}, "other"))).seen == "not_found"
     own = Call.model_validate({"python": "tools.give", "with": {"value": "${operation_id}"}})
-    assert await caller.fetch(PLAYBOOK, own, operation({})) == "op-1"
+    assert await caller.fetch(PLAYBOOK, Action(label="Book", look_up=own), operation({})) == "op-1"
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,11 @@ async def test_a_form_is_encoded_with_its_nesting(caller, payments):
 
 async def test_a_body_takes_the_place_of_the_arguments(caller, payments):
     headers = {"content-type": "application/vnd.api+json", "X-Charge": "${action.charge}"}
-    await send(caller, body={"cents": "${action.amount * 100}", "ids": ["${operation_id}"]}, headers=headers)
+    await send(
+        caller, body={"cents": "${action.amount * 100}", "ids": ["${operation_id}", None]}, headers=headers
+    )
     [request] = payments.requests
-    assert request.body == '{"cents": 1999, "ids": ["op-1"]}'
+    assert request.body == '{"cents": 1999, "ids": ["op-1", null]}'
     assert request.headers.getall("Content-Type") == ["application/vnd.api+json"]
     assert request.headers["X-Charge"] == "ch_1&amount=9"
 
@@ -101,12 +103,14 @@ async def test_a_reply_that_breaks_off_may_have_been_a_refusal(caller, payments)
 
 async def test_a_look_up_uses_the_reply_of_which_no_more_is_kept(caller, payments):
     async def answer(request):
-        return web.json_response({"id": f"job {TOKEN}", "card": "4242", "state": "done"})
+        return web.json_response(
+            {"id": f"job {TOKEN}", "card": {"last": "4242", "secret": "s"}, "state": "done"}
+        )
 
     payments.answer = answer
-    by_reply = action(LOOK_UP, "${found.state == 'done'}")
+    by_reply = action(LOOK_UP, "${found.state == 'done' && reply.card.last == '4242'}")
     sent, looked_up = await caller.attempt(REFUND, by_reply, operation(ARGUMENTS, sends=1))
-    assert (sent.fields, looked_up.seen) == ({"id": "job [redacted]"}, "delivered")
+    assert (sent.fields, looked_up.seen) == ({"id": "job [redacted]", "card": {"last": "4242"}}, "delivered")
     assert payments.requests[1].path == "/v1/jobs/job%20%5Bredacted%5D"
 
 

@@ -8,7 +8,7 @@ from activities import act
 from bot.cli.app import main
 from signoff.cases import destination
 from signoff.cases.eligibility import Standing
-from signoff.cases.records import Round
+from signoff.cases.rounds import Round
 from signoff.slack.directory import Directory
 from signoff.store.clock import clock
 

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from demo.workspace import prepare
 from tests.stack.admin_support import said
 from tests.world import until
 
@@ -47,25 +48,33 @@ async def test_a_change_is_taken_up_and_a_broken_one_changes_nothing(world):
 
 
 async def test_going_back_to_an_earlier_version_needs_no_restart_either(world):
+    first = world.playbook["title"]
     await world.start()
-    for times, title in enumerate(["Money back", world.playbook["title"]], 1):
-        save(world, title=title)
-        await reloaded(world, times)
-        await (await world.file()).card(showing=title)
+    world.playbook["title"] = "Money back"
+    await world.restart()
+    save(world, title=first)
+    await reloaded(world, 1)
+    await (await world.file()).card(showing=first)
 
 
-async def test_a_folder_that_comes_or_goes_beside_a_broken_one(world):
-    await world.configure()
-    world.monkeypatch.setattr(world, "configure", lambda: until(lambda: True))
-    world.monkeypatch.setenv("SIGNOFF_PLAYBOOKS", str(world.folder))
-    await world.start()
+@pytest.mark.parametrize("listed", ["one by one", "together"])
+async def test_folders_come_go_and_break_each_by_itself(world, listed):
     other = shutil.copytree(world.refund_folder, world.folder / "other")
     save(world, other, prefix="OTHER")
-    (world.refund_folder / "playbook.yml").write_text("format: [")
+    world.playbook_folders = [world.refund_folder, other] if listed == "one by one" else [world.folder]
+    world.monkeypatch.setattr("tests.world.prepare", lambda sim, _: prepare(sim, [world.refund_folder]))
+    await world.start()
+
+    shutil.rmtree(other)
+    if listed == "one by one":
+        await world.told("UADMIN", "was not taken up", "other")
+        save(world, title="Money back")
+    else:
+        await until(lambda: list(world.signoff.library.installed) == ["refund"], "the removal")
+        save(world, shutil.copytree(world.refund_folder, other), prefix="OTHER")
+        (world.refund_folder / "playbook.yml").write_text("format: [")
     await reloaded(world, 1)
     assert (await world.file("other", order_id="A1", amount=5)).number == "OTHER-1"
-    shutil.rmtree(other)
-    await until(lambda: list(world.signoff.library.installed) == ["refund"], "the removal")
 
 
 async def test_changed_python_runs_and_the_audit_has_the_hash_of_what_ran(world):

@@ -129,11 +129,14 @@ async def test_a_sender_cant_change_what_the_vendor_signed(hooked):
 
 async def test_admins_hear_of_an_event_that_cant_be_filed(hooked):
     hooked.playbook["form"]["person"] = {"type": "person", "required": False}
-    hooked.playbook["beneficiary"] = "person"
+    hooked.playbook["form"]["tax"] = {"type": "number"}
+    hooked.playbook["triggers"]["github"]["input"]["tax"] = "${event.amount}"
+    hooked.playbook["triggers"]["github"]["input"]["amount"] = 5
+    hooked.playbook |= {"beneficiary": "person", "keep_from": {"slack": ["request.tax"]}}
     world = await hooked.start()
-    for unfit in (event(amount="lots"), event(id=None), event(login="stranger")):
+    for unfit in (event(amount="987.650"), event(id=None), event(login="stranger")):
         assert await deliver(world, unfit) == (400, None)
-    await world.told("UADMIN", "could not be filed", "amount")
+    assert "987" not in words(await world.told("UADMIN", "could not be filed", "tax"))
     assert len(await world.rows("select from messages where kind = 'event_not_filed'")) == 1
     assert await world.rows("select from cases") == []
 

@@ -13,9 +13,12 @@ from bot.services.effect_words import words_for
 from signoff.cases.commands import Command, Edit, Reassignment
 from signoff.cases.destination import destination_says
 from signoff.cases.proposals import readable
-from signoff.cases.records import Event, Round, Status, Values
+from signoff.cases.records import Event, Status, Values
 from signoff.cases.redaction import Redactor
+from signoff.cases.rounds import Round
 from signoff.playbook import forms
+from signoff.playbook.durations import show_seconds
+from signoff.playbook.expressions import evaluate, references
 from signoff.playbook.invisible import spelled_out
 from signoff.playbook.plans import PlannedAction
 from signoff.playbook.schema import Spec
@@ -31,6 +34,7 @@ _COMMANDS = {
     "retry": "retried the case",
     "resolve": "settled the doubt about the action",
     "report": "reported on the released action",
+    "end": "asked for the access to end now",
     "nudge": "nudged the reviewers",
     "claim": "changed their claim on the review",
 }
@@ -39,6 +43,7 @@ _REFUSALS = {
     "own_request": "a requester can't review their own request",
     "not_reviewer": "they were not a reviewer",
     "not_your_turn": "another stage was awaited",
+    "group_complete": "their group had all its approvals",
     "guest": "it was a guest account",
     "external": "it was an external account",
     "deactivated": "the account was deactivated",
@@ -47,6 +52,17 @@ _REFUSALS = {
     "closed": "the case or round was closed",
     "too_late": "the action had been sent",
     "restored": "the database had been restored, and not yet reconciled",
+}
+_SAID = {
+    "action_held": "held the action, because the playbook was paused",
+    "round_held": "held the review, because the thresholds could not be read from their source",
+    "case_erased": "erased the case's content, because its time to be kept was over",
+    "operation_recovered": "reconciled the case after a restore, and took up operation {operation_id}",
+    "reseated": "now fills a place as {entitled_by}, to make room for another approval",
+    "access_kept": "found that they had the access already, so it will not be undone",
+    "grant_started": "started the clock for {holder}, which runs out at {ends_at:.19} UTC",
+    "grant_covered": "left the access in place, to end with {by}",
+    "undo_resent": "sent the undo again",
 }
 # An entry's `did` and `details`.
 Description = tuple[str, list[str]]
@@ -131,7 +147,10 @@ class _Describer:
         if described is None:
             return None
         command = self._commands.get(data.get("command_id", ""))
-        named = [*map(data.get, ("requester", "on_behalf_of", "entitled_by")), *data.get("owner", [])]
+        named = [
+            *map(data.get, ("requester", "holder", "on_behalf_of", "entitled_by")),
+            *data.get("owner", []),
+        ]
         return Entry(
             at=event.at,
             kind=event.kind,
@@ -182,14 +201,25 @@ class _Describer:
         round = self._rounds[data["review_id"]]
         vote = next(vote for vote in round.votes if vote.decision_id == data["decision_id"])
         did = f"{_VOTES[vote.kind]} round {round.number}"
+        if round.by_policy:
+            return f"{did} automatically, under policy version {data['policy_version']}", self._grounds(
+                round, data
+            )
         did += f" in place of {vote.on_behalf_of}" if vote.on_behalf_of else ""
         how = "a member of" if vote.entitled_by.startswith("@") else "the named reviewer"
-        did += f", entitled as {how} {vote.entitled_by} in stage {vote.stage + 1}"
+        did += f", entitled as {how} {vote.entitled_by} in stage {round.stage_of(vote.stage) + 1}"
         did += ", overriding the policy's decline" if vote.overrides else ""
         said = {"Question" if vote.kind == "ask" else "Reason": vote.reason, "To the requester": vote.message}
         details = self._commands[vote.decision_id].details
         draft = details.draft if isinstance(details, Edit) else {}
         return did, _labelled(said | {"Edited draft": _pairs(draft)})
+
+    def _grounds(self, round: Round, data: Values) -> list[str]:
+        facts, condition = self._redactor.facts(round.proposal.findings.facts), data["condition"]
+        values = (
+            f"{name}: {readable(evaluate(f'${{{name}}}', facts))}" for name in sorted(references(condition))
+        )
+        return [f"Condition: {condition}", *values]
 
     def _accepted(self, data: Values) -> Description | None:
         command = self._commands[data["command_id"]]
@@ -216,7 +246,7 @@ class _Describer:
     def _effect(self, data: Values) -> Description:
         operation, effect = self._operations[data["operation_id"]], data["effect"]
         did = words_for(operation, effect).audit
-        did += "" if operation.kind == "action" else f" ({_spaced(operation.kind)})"
+        did += "" if operation.kind in ("action", "undo") else f" ({_spaced(operation.kind)})"
         if effect == "attempted":
             return did, [*_action("Action", operation.action), f"Operation: {operation.id}"]
         reply = destination_says(operation) if effect == operation.effect else ""
@@ -237,14 +267,8 @@ class _Describer:
                 did = f"concluded the case as {data['status']}"
             case "forbidden":
                 did = f"asked for {_spaced(data['to'])}, and was refused: their role doesn't allow it"
-            case "action_held":
-                did = "held the action, because the playbook was paused"
-            case "round_held":
-                did = "held the review, because the thresholds could not be read from their source"
-            case "case_erased":
-                did = "erased the case's content, because its time to be kept was over"
-            case "operation_recovered":
-                did = f"reconciled the case after a restore, and took up operation {data['operation_id']}"
+            case kind if kind in _SAID:
+                did = _SAID[kind].format_map(data)
             case "code_run":
                 files = [f"SHA-256 of {name}: {digest}" for name, digest in data["sha256"].items()]
                 return f"ran {data['function']}", files
@@ -270,7 +294,8 @@ def _recommendation(round: Round) -> list[str]:
 
 
 def _action(label: str, action: PlannedAction) -> list[str]:
-    return [f"{label}: {action.label}", *_labelled({"With": _pairs(action.shown)})]
+    undo = f"{action.undo.label}, after {show_seconds(action.undo.seconds)}" if action.undo else ""
+    return [f"{label}: {action.label}", *_labelled({"With": _pairs(action.shown), "Undo": undo})]
 
 
 def _labelled(texts: dict[str, str]) -> list[str]:

@@ -13,11 +13,12 @@ from bot.services.context import Signoff
 from signoff.cases import eligibility, handlers
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import DETAILS, Command
+from signoff.cases.operations import UNDO_SUFFIX
 from signoff.cases.records import ReplyTo
 from signoff.command_checks import check
 from signoff.store import cases
 
-Kind = Literal["cancel", "reassign", "retry", "resolve"]
+Kind = Literal["cancel", "reassign", "retry", "resolve", "end"]
 MAX_REVIEWERS = 20
 
 
@@ -25,17 +26,22 @@ class CaseChange(BaseModel):
     kind: Kind
     case_id: UUID
     reviewers: list[str] = []
+    group: int | None = None
     happened: bool = False
     operation_id: str | None = None
     shown_state: str = ""
 
     @property
     def consequence(self) -> str:
+        if self.kind in ("resolve", "retry") and (self.operation_id or "").endswith(UNDO_SUFFIX):
+            vouches = "You vouch that the access is gone. Signoff stops trying to take it away."
+            return vouches if self.happened else "Signoff tries to take the access away again now."
         if self.kind == "resolve" and self.happened:
             return "You vouch that its action took effect. The case closes, marked as unverified."
         return {
             "cancel": "The case ends for good, and its requester is told.",
-            "reassign": "They take the place of this stage's reviewers. Approvals so far stand.",
+            "reassign": "They take the place of the group that is awaited. Approvals so far stand.",
+            "end": "The access is taken away now, also if another case has granted the same.",
             "retry": "The case goes on from where it stopped. If its action failed, it goes back to review.",
             "resolve": "You confirm that its action took no effect, and never will. If the destination still "
             "shows it as under way, cancel it there first, or a new approval could double it.",
@@ -49,15 +55,20 @@ async def propose(
     case: UUID | str,
     people: list[str],
     happened: bool = False,
+    replacing: str | None = None,
 ) -> tuple[CaseFile, CaseChange, str | None]:
     """The case, the change to confirm, and any refusal that it would get now. Changes nothing."""
     file = await queries.case_for(signoff, actor, kind, case)
     change = CaseChange(
-        kind=kind, case_id=file.case.id, happened=happened, operation_id=file.case.operation_id
+        kind=kind,
+        case_id=file.case.id,
+        happened=happened,
+        operation_id=file.latest_operation.id if file.latest_operation else None,
     )
     change.shown_state = eligibility.state_of(file)
     if kind == "reassign":
         change.reviewers = await _new_reviewers(signoff, actor, people)
+        change.group = await _group_of(signoff, file, replacing) if replacing else None
     copy, command = await signoff.cases.read(file.case.id), _command("preview", actor, change, "", None)
     refusal = eligibility.refuse_by_state(copy, command) or handlers.apply(
         copy, command, await check(signoff.cases, signoff.directory, copy, command)
@@ -87,6 +98,19 @@ async def outcome_of(signoff: Signoff, command: Command, seconds: float) -> str 
 def _command(id: str, actor: str, change: CaseChange, reason: str, reply_to: ReplyTo | None) -> Command:
     details = DETAILS[change.kind](reason=reason, **change.model_dump())
     return new_command(id, change.case_id, change.kind, actor, details, reply_to)
+
+
+async def _group_of(signoff: Signoff, file: CaseFile, name: str) -> int:
+    """By a reviewer in it, or by its number among those awaited, since evidence may have named nobody."""
+    round = file.round
+    groups = [(group, round.stages[group]) for group in round.lacking] if round else []
+    person = None if name.startswith("@") or name.isdecimal() else await person_called(signoff, name)
+    for number, (group, seats) in enumerate(groups, 1):
+        if name == str(number) or name.lower() in seats.entitled:
+            return group
+        if person and person in await signoff.directory.people(one for one in seats.awaited if one[0] != "@"):
+            return group
+    raise Refused(f"{file.case.number} waits for no group with {name}. Name one by a reviewer or its number.")
 
 
 async def _new_reviewers(signoff: Signoff, actor: str, names: list[str]) -> list[str]:

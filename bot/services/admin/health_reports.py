@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from bot.services import access, queries
 from bot.services.context import Signoff
 from bot.services.health import Health
+from signoff.cases.operations import UNDO_SUFFIX
 from signoff.cases.records import Case, Status
 from signoff.store import policies, reports
 from signoff.store.incidents import Incident
@@ -69,5 +70,5 @@ def as_incident(case: Case, health: Health) -> Incident:
         cause=health.cause,
         evidence=health.evidence,
         next_step=health.next_step,
-        operation_id=case.operation_id,
+        operation_id=f"{case.operation_id}{UNDO_SUFFIX}" if health.cause == "undo" else case.operation_id,
     )

@@ -17,7 +17,9 @@ from signoff.store import cases, inbox, policies, reports
 from signoff.store.clock import clock
 from signoff.store.reports import Listed, Query
 
-GROUPS = {"open": [True], "closed": [False], "all": [True, False]}
+GROUPS = {"open": [True], "closed": [False], "all": [True, False], "live": [True]}
+# An approved case stays open for as long as its grant.
+_OF_GROUP = {"live": ["approved"]}
 STATUSES = (*GROUPS, *get_args(Status))
 
 
@@ -64,7 +66,9 @@ async def _query(signoff: Signoff, filter: Filter) -> Query:
         before = min(before, (last.created_at, last.id))
     return Query(
         playbooks=playbooks,
-        statuses=list(get_args(Status)) if filter.status in GROUPS else [filter.status],
+        statuses=_OF_GROUP.get(filter.status, list(get_args(Status)))
+        if filter.status in GROUPS
+        else [filter.status],
         open=GROUPS.get(filter.status, GROUPS["all"]),
         requester=await person_called(signoff, filter.requester) if filter.requester else None,
         reviewer=reviewer,

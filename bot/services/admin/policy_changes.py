@@ -2,13 +2,15 @@
 
 import asyncio
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from bot.services import access
+from bot.services.admin import trials
 from bot.services.admin.inputs import Refused, checked_reason, playbook_called
+from bot.services.admin.trials import Trial
 from bot.services.context import Signoff
 from signoff.cases.proposals import changes_between
 from signoff.cases.records import Change, Values
@@ -206,6 +208,8 @@ class Preview(BaseModel):
     changed: int = 0
     moves: dict[str, int] = {}
     warnings: list[str] = []
+    # What the playbook's `auto_approve` would have taken under the draft.
+    automatic: Trial | None = None
 
     @property
     def sentences(self) -> list[str]:
@@ -220,15 +224,21 @@ class Preview(BaseModel):
             f"It would have changed {_counted(self.changed, 'past result')} "
             f"in the latest {_counted(self.past_checked, 'closed case')}"
         )
-        return [voids, f"{past}: {moves}." if moves else f"{past}."]
+        automatic = self.automatic.sentences[:2] if self.automatic else []
+        return [voids, f"{past}: {moves}." if moves else f"{past}.", *automatic]
 
 
 async def preview(signoff: Signoff, actor: str, draft: Draft) -> Preview:
     """Over a bounded number of cases."""
     await access.require(signoff, actor, "change_policy")
     database, result, moves = signoff.database, Preview(), Counter[str]()
-    crossed = thresholds.crossed_limits(playbook_called(signoff, draft.playbook).spec, draft.thresholds)
-    result.warnings = list(crossed)[:MAX_WARNINGS]
+    playbook = playbook_called(signoff, draft.playbook)
+    result.warnings = list(thresholds.crossed_limits(playbook.spec, draft.thresholds))[:MAX_WARNINGS]
+    if rule := playbook.spec.review.auto_approve:
+        ever = datetime.fromtimestamp(0, UTC)
+        result.automatic = await trials.run(
+            signoff, actor, playbook, rule.when, draft.thresholds, ever, MAX_PAST
+        )
     by_row: dict[tuple[str, str], Values] = {}
 
     async def applied(hash: str, request: Values) -> Values:

@@ -4,11 +4,11 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, timedelta
-from typing import Literal
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
 from uuid import UUID
 
-from temporalio.client import WorkflowExecution, WorkflowExecutionStatus
+from temporalio.client import WorkflowExecution, WorkflowExecutionStatus, WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -19,7 +19,8 @@ from signoff.calls.run import Caller
 from signoff.cases import destination, effects, recovery, supplied
 from signoff.cases.casefile import CaseFile
 from signoff.cases.operations import Effect, Operation, OperationKind
-from signoff.cases.records import FINAL_STATUSES, Round
+from signoff.cases.records import FINAL_STATUSES
+from signoff.cases.rounds import Round
 from signoff.playbook import plans
 from signoff.playbook.plans import PlannedAction
 from signoff.playbook.schema import FOLLOW_UPS
@@ -159,11 +160,7 @@ class Reconciliation:
             if error.status != RPCStatusCode.NOT_FOUND:
                 raise
             return WorkflowFacts()
-        acted_at = [
-            event.event_time.ToDatetime(UTC)
-            async for event in handle.fetch_history_events(rpc_timeout=TIMEOUT)
-            if event.activity_task_scheduled_event_attributes.activity_type.name == "act"
-        ]
+        acted_at = await _acted_at(handle)
         is_first = run.start_time < file.case.created_at + FIRST_RUN_WITHIN
         return WorkflowFacts(
             completed=run.status == WorkflowExecutionStatus.COMPLETED,
@@ -194,12 +191,25 @@ class Reconciliation:
                 if error.status != RPCStatusCode.NOT_FOUND:
                     raise
             filed = f"Filed {run.start_time:%Y-%m-%d %H:%M %Z}."
-            self._note(str(case_id), "lost", f"{filed} Any operation of its has an id that starts the same.")
+            why = f"{filed} Any operation of its has an id that starts the same."
+            if run.status == WorkflowExecutionStatus.RUNNING and await _acted_at(handle):
+                why += (
+                    " It had come to its action and was still running. If that was a grant, end it by hand."
+                )
+            self._note(str(case_id), "lost", why)
 
     def _note(self, case: str, outcome: Outcome, why: str) -> None:
         self.counts[outcome] += 1
         if outcome != "unchanged":
             self.on_outcome(case, outcome, why)
+
+
+async def _acted_at(handle: WorkflowHandle[Any, Any]) -> list[datetime]:
+    return [
+        event.event_time.ToDatetime(UTC)
+        async for event in handle.fetch_history_events(rpc_timeout=TIMEOUT)
+        if event.activity_task_scheduled_event_attributes.activity_type.name == "act"
+    ]
 
 
 def _candidates(file: CaseFile, rounds: list[Round], known: set[str], later_rounds: int) -> list[Candidate]:
@@ -240,7 +250,7 @@ async def _search(caller: Caller, file: CaseFile, possible: list[Candidate]) -> 
                 doubt = doubt or Finding(possible[0], "unknown", f"Its {operation.kind} has no look_up.")
             continue
         try:
-            found = await caller.fetch(file.playbook, action.look_up, operation)
+            found = await caller.fetch(file.playbook, action, operation)
         except CallError as error:
             if not (isinstance(error, UnknownValue) or (error.permanent and operation.action.unknown)):
                 raise
@@ -253,7 +263,7 @@ async def _search(caller: Caller, file: CaseFile, possible: list[Candidate]) -> 
             continue
         # No round has the number 0. A look-up that shows the same for it reads a state, or an empty page.
         never_sent = operation.model_copy(update={"id": f"{file.case.id}-0"})
-        control = await caller.fetch(file.playbook, action.look_up, never_sent)
+        control = await caller.fetch(file.playbook, action, never_sent)
         if destination.read_answer(action, never_sent, control) != seen:
             if seen == "delivered":
                 return Finding(one, "verified", "The destination shows it.")

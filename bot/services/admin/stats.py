@@ -10,6 +10,7 @@ from bot.services import access
 from bot.services.admin.inputs import MAX_AGE, Refused, playbook_called
 from bot.services.context import Signoff
 from signoff.cases.records import FINAL_STATUSES
+from signoff.playbook.durations import show_seconds
 from signoff.store.clock import clock
 from signoff.store.reports import DECISION_MINUTES, daily_totals, fold_closed_cases
 
@@ -32,6 +33,7 @@ class Figures(BaseModel):
     mean_seconds_to_decision: int | None
     half_within_seconds: int | None
     nine_in_ten_within_seconds: int | None
+    approved_by_policy: int = 0
     overrides: int = 0
     advised_by_claude: int = 0
     agreed_with_claude: int = 0
@@ -55,6 +57,11 @@ class Figures(BaseModel):
         ended = [f"{count:,} {status}" for status in _ENDINGS if (count := getattr(self, status))]
         return {
             "Closed": ", ".join(ended) or "none",
+            **(
+                {"Approved by policy": _share(self.approved_by_policy, self.closed)}
+                if self.approved_by_policy
+                else {}
+            ),
             "Time to decision": time,
             "Expiries": _share(self.expired, self.closed),
             "Overrides of a decline": f"{self.overrides:,}",
@@ -74,12 +81,16 @@ class Stats(BaseModel):
 async def stats(signoff: Signoff, actor: str, playbook: str | None, days: int) -> Stats:
     """Of the cases closed today and in the days before, by UTC."""
     await access.require(signoff, actor, "stats")
-    if not 1 <= days <= MAX_AGE.days:
-        raise Refused(f"Statistics cover 1 to {MAX_AGE.days} days.")
-    since = clock().date() - timedelta(days=days - 1)
+    since = first_day(days)
     totals = await daily_totals(signoff.database, since)
     names = [playbook_called(signoff, playbook).name] if playbook else {*signoff.library.installed, *totals}
     return Stats(since=since, playbooks=[_figures(name, totals[name]) for name in sorted(names)])
+
+
+def first_day(days: int) -> date:
+    if not 1 <= days <= MAX_AGE.days:
+        raise Refused(f"Statistics cover 1 to {MAX_AGE.days} days.")
+    return clock().date() - timedelta(days=days - 1)
 
 
 async def count_closed_cases(signoff: Signoff) -> None:
@@ -110,7 +121,4 @@ def _share(part: int, whole: int) -> str:
 
 
 def _span(seconds: int | None) -> str:
-    if seconds is None:
-        return "over 30d"
-    parts = {"d": seconds // 86400, "h": seconds // 3600 % 24, "m": seconds // 60 % 60, "s": seconds % 60}
-    return " ".join([f"{count}{unit}" for unit, count in parts.items() if count][:2]) or "0s"
+    return "over 30d" if seconds is None else " ".join(show_seconds(seconds).split()[:2])

@@ -29,13 +29,14 @@ _BUTTONS: dict[str, case_commands.Kind] = {
 async def _typed_change(kind: case_commands.Kind, command: Interaction, text: str) -> Ack:
     number, reason = await parsing.case(command.signoff, text, kind)
     people: list[str] = []
-    happened = False
+    happened, replacing = False, None
     if kind == "reassign":
+        replacing, reason = parsing.group_and_rest(reason)
         people, reason = parsing.people_and_reason(reason)
     elif kind == "resolve":
         happened, reason = parsing.finding_and_reason(reason)
     file, change, refusal = await case_commands.propose(
-        command.signoff, command.user, kind, number, people, happened
+        command.signoff, command.user, kind, number, people, happened, replacing
     )
     if refusal:
         return reply([says(answers.answer(file, None, kind, refusal))])
@@ -136,6 +137,7 @@ COMMANDS: dict[str, Callable[[Interaction, str], Awaitable[Ack]]] = {
     "reassign": partial(_typed_change, "reassign"),
     "retry": partial(_typed_change, "retry"),
     "resolve": partial(_typed_change, "resolve"),
+    "end": partial(_typed_change, "end"),
     "pause": partial(_pause, True),
     "resume": partial(_pause, False),
     "policy set": _set_policy,

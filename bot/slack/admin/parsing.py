@@ -76,6 +76,14 @@ def person(word: str) -> str | None:
     return match and (match[1] or match[2])
 
 
+def group_and_rest(text: str) -> tuple[str | None, str]:
+    """Of "from @legal to @ana", or "@legal to @ana", the group whose place is taken."""
+    match = re.match(r"(?i)(?:from (\S+)|(\S+)(?= to )) ", text)
+    if match is None or (named := person(match[1] or match[2]) or match[1]) is None:
+        return None, text
+    return named, text[match.end() :]
+
+
 def people_and_reason(text: str) -> tuple[list[str], str]:
     words, people = text.split(), []
     while words and ((named := person(words[0])) or words[0].lower() in ("to", "and", ",")):

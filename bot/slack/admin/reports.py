@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 
 from bot.services import access
-from bot.services.admin import audit, health_reports, listing, policy_changes, stats
+from bot.services.admin import audit, health_reports, listing, policy_changes, stats, trials
 from bot.services.admin.inputs import Refused, find_playbook
 from bot.slack.admin import parsing
 from bot.slack.interaction import Ack, Handler, Interaction, answer_to, follow_up, reply
@@ -71,7 +71,12 @@ async def _history(asker: Interaction, text: str) -> list[Block]:
 
 
 async def _stats(asker: Interaction, text: str) -> list[Block]:
+    text, *condition = re.split(r"(?i)(?:^| )(?:when|if) ", text, maxsplit=1)
     playbook, days = parsing.playbook_and_days(text, stats.USUAL_DAYS)
+    if condition:
+        return admin.as_blocks(
+            await trials.of_condition(asker.signoff, asker.user, playbook, condition[0], days)
+        )
     return admin.as_blocks(await stats.stats(asker.signoff, asker.user, playbook, days))
 
 

@@ -1,19 +1,23 @@
 """What each kind of message should look like now. These read what it needs, and `views` lays it out."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from bot.services import access, audience, queries, reviewers
 from bot.services.context import Signoff
-from bot.slack.views import answers, away, card, notices, requests
+from bot.slack.views import answers, automatic, away, card, grants, notices, requests
 from bot.slack.views.blocks import Block, says
 from signoff.cases.casefile import CaseFile
+from signoff.cases.grants import outlasting
 from signoff.cases.messages import Kind
 from signoff.cases.operations import WITHOUT_EFFECT
-from signoff.cases.records import Round
+from signoff.cases.rounds import Round
 from signoff.command_checks import duplicate_of
 from signoff.playbook.scalars import is_user
 from signoff.store import cases, inbox, incidents
+from signoff.store.automatic import approved_on
 from signoff.store.directory import Absence
+from signoff.store.grants import others
 from signoff.store.outbox import Queued
 
 
@@ -100,6 +104,25 @@ async def outcome(signoff: Signoff, message: Queued) -> Rendered:
         text, blocks = notices.failure(file, operation, with_detail=may_read)
     blocks = notices.with_the_request(file, blocks, await queries.asked_for(signoff, file), reader)
     return Rendered(text, blocks, worth_posting=still_so)
+
+
+async def grant_notice(signoff: Signoff, message: Queued) -> Rendered:
+    """Of grants of the same thing, only the one that ends the access warns of that, and tells of it."""
+    file = await case_of(signoff, message)
+    if (grant := file.grant) is None:
+        raise LookupError(f"A {message.kind} message has no grant")
+    if message.kind == Kind.GRANT_ENDED:
+        was_sent = file.undo is not None and file.undo.sends > 0
+        return Rendered(*grants.ended(file, grant), worth_posting=grant.state == "ended" and was_sent)
+    later = outlasting(grant, await others(signoff.database, grant.subject, grant.case_id))
+    return Rendered(*grants.ending(file, grant), worth_posting=grant.state == "live" and later is None)
+
+
+async def automatic_summary(signoff: Signoff, message: Queued) -> Rendered:
+    prefix, day = message.data["prefix"], date.fromisoformat(message.data["day"])
+    approved = await approved_on(signoff.database, prefix, day, automatic.MOST_COUNTED)
+    text, blocks = automatic.summary(message.data["title"], prefix, day, approved)
+    return Rendered(text, blocks, needed=True, allow_open_channel=True)
 
 
 async def question(signoff: Signoff, message: Queued) -> Rendered:

@@ -1,12 +1,13 @@
 """App Home, and the answers to commands that were given in a modal or on Home."""
 
-from bot.services import reviewers
+from bot.services import grants, reviewers
 from bot.services.context import Signoff
 from bot.slack import review_queue
 from bot.slack.sender import posting, render
 from bot.slack.sender.posting import NO_PLACE
 from bot.slack.views import home
 from bot.slack.views.blocks import Block, modal, says
+from bot.slack.views.grants import MAX_ON_HOME, what
 from signoff.cases.commands import DECISIONS
 from signoff.cases.records import OpenView
 from signoff.slack.client import SlackError, call
@@ -66,6 +67,7 @@ async def _contents(signoff: Signoff, message: Queued) -> home.Contents:
     waiting = await reviewers.waiting_for(signoff, person, home.PAGE + 1, after)
     if after and not waiting:
         after, waiting = "", await reviewers.waiting_for(signoff, person, home.PAGE + 1)
+    live = await grants.live_for(signoff, person, MAX_ON_HOME + 1)
     return home.Contents(
         person=person,
         account=account,
@@ -74,5 +76,6 @@ async def _contents(signoff: Signoff, message: Queued) -> home.Contents:
         waiting=waiting,
         requested=await inbox.requests(database, person, [], home.MAX_REQUESTS + 1),
         decided=await inbox.decisions(database, person, home.MAX_DECISIONS) if account == "member" else [],
+        live=[(grant, what(spec, request)) for grant, spec, request in live],
         absences=await directory.absences_of(database, person),
     )

@@ -12,6 +12,7 @@ from bot.services.admin.health_reports import CaseHealth, InstallationHealth
 from bot.services.admin.listing import Page
 from bot.services.admin.policy_changes import Draft, Edit, History, PolicyVersion, Preview
 from bot.services.admin.stats import Stats
+from bot.services.admin.trials import Trial
 from bot.services.health import INCIDENTS
 from bot.slack.views import answers, card, notices
 from bot.slack.views.blocks import (
@@ -47,7 +48,7 @@ from signoff.store.incidents import Incident
 # Slack takes 50 blocks and about 11,000 characters. JSON is never shorter than the text in it.
 MAX_BLOCKS = 46
 MAX_CHARACTERS = 10_000
-Report = Page | InstallationHealth | CaseHealth | PolicyVersion | History | Stats
+Report = Page | InstallationHealth | CaseHealth | PolicyVersion | History | Stats | Trial
 _POLICY_TITLE = "Change the policy"
 
 
@@ -76,6 +77,9 @@ def items(report: Report, markup: Markup, may_act: bool = False) -> list[Item]:
             return _history(report, markup, may_act)
         case Stats():
             return _stats(report, markup)
+        case Trial():
+            title = markup.bold(f"What policy would have approved in {markup.text(report.playbook)}")
+            return [Item("\n".join([title, *report.sentences]), [report.condition])]
 
 
 def as_blocks(report: Report, *, may_act: bool = False) -> list[Block]:
@@ -97,6 +101,8 @@ def _cases(page: Page, markup: Markup) -> list[Item]:
         if named := [_who(name, markup) for name in case.waiting_for[: markup.most_names]]:
             rest = len(case.waiting_for) - len(named)
             text += f" with {listed([*named, f'{rest} more'] if rest else named, 'or')}"
+        if case.holder and case.ends_at:
+            text += f" · live for {markup.person(case.holder)} until {markup.time(case.ends_at)}"
         text += f" · from {markup.person(case.requester)}, {markup.age(case.created_at)}"
         items.append(
             Item(text, excerpt=case.summary, button=_command_button("Audit", f"audit {case.number}"))
@@ -203,7 +209,7 @@ def _entry_line(entry: Entry) -> str:
 
 
 def _who(name: str, markup: Markup) -> str:
-    own = {"signoff": "Signoff", "playbook": "Signoff", "api": "The source system"}
+    own = {"signoff": "Signoff", "playbook": "Signoff", "policy": "Policy", "api": "The source system"}
     is_named = is_user(name) or name.startswith(f"{WEBHOOK}:")
     return own.get(name) or (markup.person(name) if is_named else markup.text(one_line(name, 80)))
 
@@ -214,10 +220,12 @@ def _facts(facts: dict[str, str], markup: Markup) -> str:
 
 def change_case(file: CaseFile, change: CaseChange, reason: str) -> Block:
     whom = f" to {listed(map(mention, change.reviewers))}" if change.reviewers else ""
+    if file.round and change.group is not None:
+        whom = f" from {listed(map(mention, file.round.stages[change.group].awaited[:10]), 'or')}{whom}"
     verb = change.kind.capitalize()
     blocks = [says(f"*{verb} {file.case.number}*{whom}?\nIt is {answers.state(file)}.\n{change.consequence}")]
-    if file.operation and (said := destination_says(file.operation)):
-        blocks += [says("*What the destination says*"), quotes(f"{file.operation.action.label}\n{said}")]
+    if (operation := file.latest_operation) and (said := destination_says(operation)):
+        blocks += [says("*What the destination says*"), quotes(f"{operation.action.label}\n{said}")]
     return _confirmation(f"{verb} a case", blocks, "admin_step", reason, step=change.model_dump(mode="json"))
 
 

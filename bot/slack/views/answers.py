@@ -2,12 +2,14 @@
 
 from bot.slack.views import card
 from bot.slack.views.blocks import Block, listed, quotes, says
+from bot.slack.views.deciders import deciders
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, request_text
 from signoff.cases.casefile import CaseFile
 from signoff.cases.commands import Command, Edit
-from signoff.cases.records import Case, Round
+from signoff.cases.records import Case
 from signoff.cases.redaction import Redactor
+from signoff.cases.rounds import Round
 
 NO_SUCH_CASE = "I can't find that case among those that you have a part in."
 FORBIDDEN = "You aren't allowed to do that, so nothing was changed."
@@ -29,6 +31,7 @@ _ACCEPTED = {
     "facts": "Added to {case}. The reviewers get a new card with it.",
     "nudge": "I've nudged the reviewers of {case}.",
     "withdraw": "You withdrew {case}.",
+    "end": "The access of {case} is being ended.",
     "cancel": "You cancelled {case}.",
     "reassign": "{case} is reassigned.",
     "retry": "Your retry of {case} is recorded. It is {status}.",
@@ -38,6 +41,11 @@ _REFUSED = {
     "waiting": "Your click on {case} is saved, but hasn't been processed yet. There is no need to repeat it.",
     "not_reviewer": "You are not a reviewer of {case}, so your decision was not counted.",
     "not_your_turn": "{case} is waiting for another stage than yours, so your decision was not counted.",
+    "group_complete": "Your group's approvals of {case} are complete, so your decision was not counted. "
+    "It is {state}.",
+    "which_group": "{case} waits for several groups. Say whose place they take, as in: "
+    "reassign {case} from @group to @person. It is {state}.",
+    "nothing_to_end": "{case} has no access that is still to be ended.",
     "own_request": "{case} is your own request, so someone else must decide it.",
     "guest": "Guest accounts can't decide on requests, so your decision on {case} was not counted.",
     "external": "External accounts can't decide here, so your decision on {case} was not counted.",
@@ -97,7 +105,7 @@ def answer(
         return f"{case.number} has no action in doubt. It is {STATUSES[case.status]}."
     decided = ""
     if round and round.votes:
-        decided = _DECIDED.get(round.votes[-1].kind, "{} edited it").format(card.deciders(round, markup))
+        decided = _DECIDED.get(round.votes[-1].kind, "{} edited it").format(deciders(round, markup))
     newer = "Use its newest card." if case.status == "awaiting_review" else f"It is {STATUSES[case.status]}."
     return (_ACCEPTED[command] if outcome == "accepted" else _REFUSED[outcome]).format(
         case=case.number,
@@ -113,12 +121,15 @@ def answer(
 def state(file: CaseFile, markup: Markup = MRKDWN) -> str:
     """What `eligibility.state_of` stands for, apart from the destination's answer."""
     case, round = file.case, file.round
+    if file.grant and file.grant.state == "ending":
+        return "past its time, and not yet undone"
     if file.operation and file.operation.effect == "unknown":
         return f"uncertain whether the action of round {case.round} took effect"
     if round is None or round.state != "open":
         return STATUSES[case.status] + (f" (round {case.round})" if case.round else "")
-    awaited = listed(map(markup.person, round.awaiting[:10]), "or")
-    stage = f"stage {(round.stage or 0) + 1} of {len(round.stages)}"
+    groups = (round.stages[group].awaited[:10] for group in round.lacking)
+    awaited = ", and ".join(listed(map(markup.person, group), "or") for group in groups)
+    stage = f"stage {(round.stage or 0) + 1} of {round.stage_of(len(round.stages) - 1) + 1}"
     return f"in round {case.round}, at {stage}, waiting for {awaited}"
 
 

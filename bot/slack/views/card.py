@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.services.effect_words import EFFECTS, words_for
-from bot.slack.views import requests
+from bot.slack.views import grants, requests
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -24,22 +24,15 @@ from bot.slack.views.blocks import (
     says,
     when,
 )
+from bot.slack.views.deciders import deciders, reviewer_mention, stage_lines, voter
 from bot.slack.views.markup import MRKDWN, Markup
 from signoff.cases import eligibility, supplied
 from signoff.cases.casefile import CaseFile
 from signoff.cases.operations import Operation
-from signoff.cases.records import (
-    UNKNOWN_SENDER,
-    Case,
-    Change,
-    Note,
-    Proposal,
-    Recommendation,
-    Round,
-    Seats,
-    Vote,
-)
+from signoff.cases.records import UNKNOWN_SENDER, Case, Change, Note, Proposal, Recommendation
+from signoff.cases.rounds import Round, Vote
 from signoff.playbook import forms
+from signoff.playbook.durations import show_seconds
 from signoff.playbook.invisible import spelled_out
 from signoff.playbook.plans import PlannedAction
 from signoff.playbook.policy import RuleResult
@@ -72,6 +65,14 @@ VOIDED = {
     "earlier_action_in_doubt": "an earlier attempt may still take effect, so nothing more was sent",
     "restored": "Signoff was restored from a backup, and the case had moved on since",
 }
+NOT_AUTOMATIC = {
+    "rule": "a rule is not met",
+    "unknown": "something that it rests on is missing or out of date",
+    "unknown_sender": "nobody can tell who asked",
+    "for_people": "this request was questioned, edited, denied or tried before",
+    "repeat": "the same request is on file already",
+    "budget": "the requester has used up their budget of {}",
+}
 ERASED = "The content of this case has been erased, because its time to be kept is over."
 
 
@@ -95,6 +96,7 @@ def card(file: CaseFile, round: Round, ids: dict[str, str], twins: Sequence[Case
         *top,
         *_unknown_sender(case),
         *_twins(twins, case),
+        *_not_automatic(file, proposal),
         *body,
         *waiting(round, ids),
         buttons(file, round),
@@ -105,7 +107,10 @@ def card(file: CaseFile, round: Round, ids: dict[str, str], twins: Sequence[Case
 def brief(file: CaseFile, round: Round, ids: dict[str, str]) -> tuple[str, list[Block]]:
     """For a place where not everyone may read the case."""
     number, is_open = file.case.number, round.state == "open"
-    awaited = listed((reviewer_mention(one, ids.get(one, "")) for one in round.awaiting[:10]), "or")
+    groups = (round.stages[group].awaited[:10] for group in round.lacking)
+    awaited = ", and ".join(
+        listed((reviewer_mention(one, ids.get(one, "")) for one in group), "or") for group in groups
+    )
     blocks = [
         header(f"{number} · {file.spec.title}"),
         says(f"*Waiting for* {awaited}" if is_open else "This card no longer waits for a reviewer."),
@@ -141,7 +146,14 @@ def action_text(action: PlannedAction) -> str:
     shown = (f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in action.shown.items())
     shown = (spelled_out(argument) for argument in shown)
     # A value's own lines are indented, so that none can pass for another argument.
-    return "\n".join([one_line(action.label, 300), *("• " + "\n    ".join(s.splitlines()) for s in shown)])
+    arguments = ("• " + "\n    ".join(argument.splitlines()) for argument in shown)
+    undo = action.undo
+    then = (
+        [f"↩️ After {show_seconds(undo.seconds)}: {one_line(undo.label, 300)}"]
+        if undo and undo.seconds
+        else []
+    )
+    return "\n".join([one_line(action.label, 300), *arguments, *then])
 
 
 def adviser(recommendation: Recommendation) -> str:
@@ -162,6 +174,16 @@ def _unknown_sender(case: Case) -> list[Block]:
         else "The webhook names nobody"
     )
     return [quotes(f"⚠️ Signoff couldn't tell who asked. {why}. If it was you, leave it to someone else.")]
+
+
+def _not_automatic(file: CaseFile, proposal: Proposal) -> list[Block]:
+    obstacle, rule = proposal.findings.not_automatic, file.spec.review.auto_approve
+    if obstacle is None or rule is None:
+        return []
+    budget = f"{rule.at_most} in {show_seconds(rule.per.total_seconds())}" if rule.per else ""
+    return [
+        says(f"🙋 Policy didn't approve this by itself, because {NOT_AUTOMATIC[obstacle].format(budget)}.")
+    ]
 
 
 def _twins(twins: Sequence[Case], case: Case) -> list[Block]:
@@ -226,6 +248,7 @@ def _action(round: Round) -> list[Block]:
     else:
         rest = "The details are too long for a card. You see them in full before you approve."
         blocks = [says(f"*{heading}*"), quotes(one_line(action.label, 300)), context(plain(rest))]
+    blocks += grants.already(round.proposal.findings) if round.state == "open" else []
     if round.state == "open" and not eligibility.can_be_approved(round):
         blocks.append(says(f"⛔ *This can't be approved:* {escape(obstacle(round))}."))
     return blocks
@@ -274,22 +297,6 @@ def what_went_out(file: CaseFile) -> str:
     return "Nothing was carried out." if operation is None or operation.kind == "action" else ""
 
 
-def voter(vote: Vote, markup: Markup = MRKDWN) -> str:
-    absent = f" (for {markup.person(vote.on_behalf_of)})" if vote.on_behalf_of else ""
-    return markup.person(vote.user) + absent
-
-
-def deciders(round: Round, markup: Markup = MRKDWN) -> str:
-    votes = round.approvals if round.state == "approved" else round.votes[-1:]
-    return listed(voter(vote, markup) for vote in votes)
-
-
-def reviewer_mention(reviewer: str, id: str) -> str:
-    if not id:
-        return escape(reviewer)
-    return f"<!subteam^{id}>" if reviewer.startswith("@") else mention(id)
-
-
 def waiting(round: Round, ids: dict[str, str]) -> list[Block]:
     # Only those who are awaited now are mentioned as a group, or a later stage would be called too soon.
     names = {
@@ -299,30 +306,11 @@ def waiting(round: Round, ids: dict[str, str]) -> list[Block]:
     return [says(lines(stage_lines(round, names, MRKDWN), 1200)), *reasons(round)]
 
 
-def stage_lines(round: Round, names: dict[str, str], markup: Markup) -> list[str]:
-    entries = []
-    for index, seats in enumerate(round.stages):
-        approvals = [vote for vote in round.approvals if vote.stage == index]
-        if approvals:
-            entries.append(f"✅ Approved by {listed(voter(vote, markup) for vote in approvals)}")
-        if index == round.stage:
-            awaited = _awaited(seats, len(approvals), names)
-            entries.append(f"{markup.bold('Waiting for')} {awaited} until {markup.time(round.expires_at)}")
-        elif len(approvals) < seats.quorum:
-            entries.append(f"Then {_awaited(seats, len(approvals), names)}")
-    if round.needs_override and round.override:
-        overriders = listed((names[reviewer] for reviewer in round.override[:10]), "or")
-        entries.append(f"Only {overriders} can approve against a decline, with a reason.")
-    if round.claimed_by:
-        entries.append(f"👀 {markup.person(round.claimed_by)} is on it")
-    return entries
-
-
 def outcome(file: CaseFile, round: Round) -> list[Block]:
     last = round.votes[-1] if round.votes else None
     if round.state == "approved" and last:
         headline = f"✅ *Approved* by {deciders(round)} · {when(last.at)}"
-        return [says(f"{headline}\n{_carried_out(file, round)}"), *reasons(round)]
+        return [says(f"{headline}\n{_carried_out(file, round)}"), *grants.standing(file), *reasons(round)]
     if round.state == "denied" and last:
         headline = f"⛔ *Denied* by {voter(last)} · {when(last.at)}"
         return [says(headline), *reasons(round), *_follow_up(file)]
@@ -370,13 +358,6 @@ def _void(round: Round, last: Vote | None) -> str:
     approvers = listed(map(voter, round.approvals))
     dropped = f" The approval by {approvers} no longer counts." if round.approvals else ""
     return f"↩️ *This card is out of date:* {because}.{dropped}"
-
-
-def _awaited(seats: Seats, approvals: int, names: dict[str, str]) -> str:
-    shown = [names[reviewer] for reviewer in seats.awaited[:10]]
-    shown += [f"{len(seats.awaited) - 10} others"] if len(seats.awaited) > 10 else []
-    who, needed = listed(shown, "or"), seats.quorum - approvals
-    return who if seats.quorum == 1 else f"{needed} {'more ' if approvals else ''}of {who}"
 
 
 def _carried_out(file: CaseFile, round: Round) -> str:

@@ -24,7 +24,8 @@ from bot.slack.views.requests import STATUSES, request_text
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import open_question
 from signoff.cases.proposals import readable
-from signoff.cases.records import Case, Evidence, Reason, Round, Values
+from signoff.cases.records import Case, Evidence, Reason, Values
+from signoff.cases.rounds import Round
 from signoff.playbook.load import Playbook
 from signoff.store.inbox import Requested
 

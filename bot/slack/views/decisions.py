@@ -25,7 +25,8 @@ from bot.slack.views.blocks import (
 )
 from signoff.cases.casefile import CaseFile
 from signoff.cases.proposals import readable
-from signoff.cases.records import Evidence, Note, ReplyTo, Round
+from signoff.cases.records import Evidence, Note, ReplyTo
+from signoff.cases.rounds import Round
 from signoff.playbook.invisible import spelled_out
 
 # A view holds 250 kB, and a character can take 12 bytes as JSON.

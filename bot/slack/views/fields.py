@@ -46,7 +46,8 @@ def problems(scope: str, error: InputError) -> dict[str, str]:
 
 
 def _input(block_id: str, field: Field, value: Any) -> Block:
-    hint = _hint(field)
+    hint, value = _hint(field), field.default if value is None else value
+    value = forms.show(field, value) if field.type == "duration" and value is not None else value
     if field.type == "choice":
         options = {
             option: {"text": plain(forms.show(field, option), 75), "value": option}
@@ -82,4 +83,6 @@ def _hint(field: Field) -> str | None:
         return field.hint
     if field.suggest:
         return "For example: " + ", ".join(option.replace("_", " ") for option in field.suggest)
+    if field.type == "duration":
+        return "Such as 30m or 4h" + (f", and at most {forms.show(field, field.max)}" if field.max else "")
     return f"In {field.currency}" if field.type == "money" else None

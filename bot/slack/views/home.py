@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from bot.slack.views import away, review_queue, status
+from bot.slack.views import away, grants, review_queue, status
 from bot.slack.views.blocks import Block, actions, button, divider, footnote, header, says, when
 from signoff.cases.eligibility import Account
+from signoff.cases.operations import Grant
 from signoff.store.directory import Absence
 from signoff.store.inbox import Decided, Requested, Waiting
 
@@ -26,6 +27,7 @@ class Contents:
     requested: list[Requested]
     decided: list[Decided]
     absences: list[Absence]
+    live: list[tuple[Grant, str]]
 
 
 def home(contents: Contents) -> Block:
@@ -38,6 +40,7 @@ def home(contents: Contents) -> Block:
     blocks = [actions(*buttons, button("Refresh", "home_first", "first"))]
     blocks += [says(f"⚠️ {contents.notice}")] if contents.notice else []
     blocks += away.overview(contents.absences, contents.person)
+    blocks += grants.on_home(contents.live, contents.person)
     # Most people review nothing, and their requests come first.
     reviews, requests = _waiting(contents) if is_member else [], _requested(contents.requested)
     blocks += [*reviews, *requests] if contents.waiting or contents.decided else [*requests, *reviews]

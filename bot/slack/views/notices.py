@@ -1,6 +1,6 @@
 """Messages that call for someone's attention: mentions, reminders, incidents, and how a case ends."""
 
-from bot.slack.views import card, requests
+from bot.slack.views import card, grants, requests
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -19,7 +19,8 @@ from bot.slack.views.blocks import (
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import destination_says
 from signoff.cases.operations import Operation
-from signoff.cases.records import Round, Values
+from signoff.cases.records import Values
+from signoff.cases.rounds import Round
 from signoff.slack.client import MAX_FILE_BYTES
 from signoff.store.inbox import Waiting
 from signoff.store.incidents import Incident
@@ -60,6 +61,7 @@ def reminder(reviews: list[Waiting], questions: list[str], workspace_url: str) -
 def incident(incident: Incident) -> tuple[str, list[Block]]:
     title = f"{incident.subject if incident.case_id else 'Signoff'} is {incident.verdict.replace('_', ' ')}"
     title = title.replace("is false success", "is a false success").replace("is failed", "has failed")
+    title = f"The access of {incident.subject} has not ended" if incident.cause == "undo" else title
     if incident.resolved_at:
         return title, [says(f"✔️ ~{escape(title)}~ No longer so, since {when(incident.resolved_at)}.")]
     blocks = [
@@ -74,7 +76,9 @@ def remedies(incident: Incident) -> list[Block]:
     if incident.case_id is None or incident.cause.startswith(("follow_up", "own_request")):
         return []
     value = f"{incident.case_id} {incident.operation_id or ''}"
-    if incident.verdict == "uncertain":
+    if incident.cause == "undo":
+        buttons = {"retry": "Try again now", "happened": "It is gone"}
+    elif incident.verdict == "uncertain":
         buttons = {"happened": "It happened", "did_not_happen": "It did not"}
     else:
         again = "Reopen" if incident.cause.startswith("action") else "Retry"
@@ -118,7 +122,7 @@ def outcome(file: CaseFile, told: Values, reader: str) -> tuple[str, list[Block]
     if status == "approved" and operation:
         approvers = ", ".join(map(mention, operation.approvers)) or "its reviewers"
         text = f"✅ *{number} was approved* by {approvers}. {card.effect(operation)}"
-        return f"{number} was approved", [says(text)]
+        return f"{number} was approved", [says(text), *grants.standing(file, for_holder=True)]
     if status == "denied":
         message = [quotes(told["message"])] if told["message"] and reader == file.case.requester else []
         return f"{number} was denied", [says(f"⛔ *{number} was denied.*"), *message]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bot.slack.views import fields
+from bot.slack.views import fields, grants
 from bot.slack.views.blocks import (
     Block,
     actions,
@@ -21,8 +21,9 @@ from bot.slack.views.blocks import (
 )
 from signoff.cases.casefile import CaseFile
 from signoff.cases.eligibility import open_question
-from signoff.cases.records import FINAL_STATUSES, Case, Round, Values
+from signoff.cases.records import FINAL_STATUSES, Case, Values
 from signoff.cases.redaction import Redactor
+from signoff.cases.rounds import Round
 from signoff.playbook import forms
 from signoff.playbook.load import Playbook
 from signoff.playbook.schema import Spec
@@ -110,6 +111,14 @@ def form_again(playbook: Playbook, values: Values, earlier: Case, reader: str) -
     )
 
 
+def form_for_more_time(playbook: Playbook, request: Values) -> Block:
+    """It is a request like any other, and the access then ends with the later grant."""
+    values = {name: request.get(name) for name in fields.shown_again(playbook.spec, request)}
+    view = form(playbook, values)
+    note = footnote("This is reviewed like a new request. Its time counts from when it is granted.")
+    return view | {"blocks": [view["blocks"][0], note, *view["blocks"][1:]]}
+
+
 def filed(case: Case) -> Block:
     return modal("Request filed", [says(f"Your request is *{case.number}*. I'll keep you posted by DM.")])
 
@@ -140,7 +149,8 @@ def receipt(file: CaseFile, asked: Values) -> list[Block]:
         *changes(file, asked),
     ]
     if _is_past_changing(file):
-        return [*blocks, footnote(f"This request is {STATUSES[case.status]}.")]
+        grant = grants.standing(file, for_holder=True)
+        return [*blocks, footnote(f"This request is {STATUSES[case.status]}."), *grant]
     promise = footnote("I have your request, and will tell you here what is decided.")
     return [*blocks, promise, requester_buttons(case)]
 

@@ -17,7 +17,7 @@ from bot.slack.views.blocks import (
     when,
 )
 from bot.slack.views.card import MARKS
-from signoff.cases.records import Round
+from signoff.cases.rounds import Round
 from signoff.store.inbox import Place, Waiting
 
 CALLBACK_ID = "desk"

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from bot.services.messages import Answer
-from bot.slack.views import review_queue
+from bot.slack.views import grants, review_queue
 from bot.slack.views.blocks import Block, actions, button, footnote, listed, mention, says, when
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, requester_buttons
 from signoff.cases.casefile import CaseFile
 from signoff.cases.handlers import NUDGE_INTERVAL
-from signoff.cases.records import FINAL_STATUSES, Case, Round
-from signoff.cases.seating import open_places
+from signoff.cases.records import FINAL_STATUSES, Case
+from signoff.cases.rounds import Round
 from signoff.store.inbox import Requested, Waiting
 
 MAX_CHOICES = 8
@@ -32,6 +32,8 @@ def for_requester(file: CaseFile, ids: dict[str, str]) -> Answer:
     blocks = [says(standing(file, ids, "you"))]
     if case.status == "failed":
         return _answer(file, [*blocks, footnote("An admin can reopen it.")])
+    if file.grant and file.grant.is_open:
+        return _answer(file, [*blocks, *grants.buttons(file.grant, for_holder=True)])
     if case.status == "approved":
         return _answer(file, [*blocks, footnote("There is nothing left for you to do.")])
     if case.status in FINAL_STATUSES:
@@ -46,6 +48,7 @@ def for_requester(file: CaseFile, ids: dict[str, str]) -> Answer:
 def for_others(file: CaseFile, ids: dict[str, str], *, may_open: bool, awaited: bool) -> Answer:
     blocks = [says(standing(file, ids, mention(file.case.requester)))]
     blocks.append(footnote("You can decide it now." if awaited else "It doesn't wait for you."))
+    blocks += grants.buttons(file.grant, for_holder=not may_open) if file.grant else []
     if may_open and file.round:
         blocks.append(
             actions(button("Open", "open_case", file.round.review_id, "primary" if awaited else None))
@@ -92,8 +95,10 @@ def standing(file: CaseFile, ids: dict[str, str], requester: str, markup: Markup
     if round and round.state == "open" and round.stage is not None:
         # Not how many stages there are, which can tell of the amount.
         stage = f", at stage {round.stage + 1}" if round.stage else ""
-        awaited = _awaited(round, round.stage, ids, markup)
+        awaited = ", and ".join(_awaited(round, group, ids, markup) for group in round.lacking)
         return f"{headline}{stage}.\nIt waits for {awaited}, {_span(round, markup)}."
+    if file.grant and case.status == "approved":
+        return f"{headline}.\n{grants.state_of(file, file.grant, markup)}"
     if case.closed_at or case.status in FINAL_STATUSES:
         return f"{headline}, since {markup.time(case.closed_at or case.progress_at)}."
     effect = file.operation and file.operation.effect
@@ -102,10 +107,9 @@ def standing(file: CaseFile, ids: dict[str, str], requester: str, markup: Markup
     return f"{headline}.\nIt waits for {who}, since {markup.time(case.progress_at)}."
 
 
-def _awaited(round: Round, stage: int, ids: dict[str, str], markup: Markup) -> str:
-    names = dict.fromkeys(_name(one, ids.get(one, ""), markup) for one in round.awaiting)
-    who = listed(list(names)[:MAX_NAMES], "or")
-    needed = open_places(round).count(stage)
+def _awaited(round: Round, group: int, ids: dict[str, str], markup: Markup) -> str:
+    names = dict.fromkeys(_name(one, ids.get(one, ""), markup) for one in round.stages[group].awaited)
+    who, needed = listed(list(names)[:MAX_NAMES], "or"), round.lacks(group)
     return f"{needed} approvals from {who}" if needed > 1 else who
 
 
@@ -117,6 +121,10 @@ def _name(reviewer: str, id: str, markup: Markup) -> str:
 
 def _span(round: Round, markup: Markup) -> str:
     """A question or an earlier stage's last approval starts the wait."""
-    starts = [vote.at for vote in round.votes if vote.kind == "ask" or vote.stage < (round.stage or 0)]
+    starts = [
+        vote.at
+        for vote in round.votes
+        if vote.kind == "ask" or round.stage_of(vote.stage) < (round.stage or 0)
+    ]
     since = max(starts, default=round.opened_at)
     return f"since {markup.time(since)} and until {markup.time(round.expires_at)}"

@@ -13,13 +13,17 @@ _READERS = {
     "list": ("list [PLAYBOOK] [STATUS] [by @person] [for @person] [older 2d] [newer 4h]", "find cases"),
     "health": ("health [CASE]", "what needs attention"),
     "audit": ("audit CASE", "the whole account of a case"),
-    "stats": ("stats [PLAYBOOK] [30d]", "decision times, agreement, tokens and retries"),
+    "stats": (
+        "stats [PLAYBOOK] [30d] [when CONDITION]",
+        "decision times and agreement, or what a condition would approve",
+    ),
     "policy show": ("policy show PLAYBOOK [VERSION]", "the thresholds"),
     "policy history": ("policy history PLAYBOOK", "who changed or paused it, and why"),
 }
 _ADMINS = {
-    "reassign": ("reassign CASE @person… [reason]", "give a review to others"),
+    "reassign": ("reassign CASE [from @group to] @person… [reason]", "give a review to others"),
     "cancel": ("cancel CASE [reason]", "end a case"),
+    "end": ("end CASE [reason]", "take timed access away now"),
     "retry": ("retry CASE [reason]", "restart a stuck or failed case"),
     "resolve": ("resolve CASE happened|not-happened [reason]", "settle an uncertain action"),
     "policy set": ("policy set PLAYBOOK [ROW] NAME=VALUE… [reason]", "change thresholds"),

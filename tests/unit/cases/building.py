@@ -14,9 +14,9 @@ from uuid import UUID
 from signoff.cases import effects, proposals, settle
 from signoff.cases.casefile import CaseFile, Today
 from signoff.cases.commands import Command
-from signoff.cases.effects import LookedUp, Sent
 from signoff.cases.eligibility import Standing
 from signoff.cases.handlers import Checked
+from signoff.cases.operations import LookedUp, Sent
 from signoff.cases.records import Case, Evidence, HandedIn
 from signoff.playbook import load
 from tests.shop import refund_playbook

@@ -1,7 +1,7 @@
 """A destination in memory, which keeps its own record of what became of each operation."""
 
 from signoff.cases import destination
-from signoff.cases.effects import LookedUp, Sent
+from signoff.cases.operations import LookedUp, Sent
 
 # What the sender hears, and what the destination has.
 OUTCOMES = {

@@ -25,6 +25,7 @@ EVERY_FIELD = {
     "shown_question": 1,
     "shown_claim": "UAGENT",
     "shown_stage": 0,
+    "group": 1,
 }
 # What signoff/store/retention.sql leaves.
 ERASED = [{"changes": {}}, {"reason": "[erased]", "changes": {}, "happened": True, "reviewers": ["UMANAGER"]}]
@@ -40,11 +41,12 @@ FIELDS = {
     "nudge": "",
     "withdraw": "",
     "cancel": "shown_state",
-    "reassign": "shown_state reviewers",
+    "reassign": "shown_state reviewers group",
     "retry": "shown_state",
     "resolve": "shown_state operation_id happened",
     "report": "shown_state operation_id happened",
     "recheck": "",
+    "end": "",
 }
 
 

@@ -5,8 +5,7 @@ from typing import get_args
 import pytest
 
 from signoff.cases import destination, effects
-from signoff.cases.effects import Sent
-from signoff.cases.operations import Reply, Seen
+from signoff.cases.operations import Reply, Seen, Sent
 from signoff.playbook.schema import Action
 from tests.unit.playbook.samples import operation
 

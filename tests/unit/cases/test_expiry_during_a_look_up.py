@@ -7,7 +7,7 @@ import pytest
 from activities.act import act
 from activities.step import StepRun
 from signoff.cases import settle
-from signoff.cases.effects import LookedUp
+from signoff.cases.operations import LookedUp
 from signoff.store import cases
 from tests.unit.cases.building import FOLLOW_UP, MINUTE, SECOND, case_in, gather, send
 

@@ -47,6 +47,7 @@ WAKES = [([*NOT_SENT, *SENT, "failed"], "accepted", SAME), (ENDED, "closed", SAM
 TABLE = {
     "start": WAKES,
     "recheck": WAKES,
+    "end": [(STATES, "nothing_to_end", SAME)],
     "approve": decision("acting"),
     "deny": decision("denied"),
     "ask": decision("awaiting_info"),

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from signoff.cases import seating
-from signoff.cases.records import Round, Seats
+from signoff.cases.rounds import Round, Seats, Vote
 from signoff.cases.seating import Roster
+from tests.unit.cases.building import case_in, send
 
 PEOPLE = "ABCDE"
 stages = st.lists(
@@ -30,6 +31,27 @@ def test_an_approval_is_refused_exactly_if_it_keeps_a_round_from_being_completed
     if can_complete(pools):
         assert not seating.is_dead_end(round, roster)
         for person in pools[0]:
-            assert seating.strands_a_place(round, roster, 0, [person]) != can_complete(pools[1:], person)
+            vote = Vote.model_construct(kind="approve", user=person, stage=0)
+            assert seating.strands_a_place(round, roster, vote) != can_complete(pools[1:], person)
     elif can_complete(pools[stages[0][1] :]):
         assert seating.is_dead_end(round, roster)
+
+
+@settings(max_examples=200, derandomize=True, database=None, deadline=None)
+@given(
+    stages.filter(lambda groups: all(len(pool) >= quorum for pool, quorum in groups)), st.permutations(PEOPLE)
+)
+def test_groups_in_parallel_are_complete_exactly_when_those_who_approved_can_fill_them(groups, order):
+    all_of = [
+        {"reviewers": [f"UP{one}" for one in sorted(pool)], "quorum": quorum} for pool, quorum in groups
+    ]
+    file = case_in("in_review", review={"stages": [{"all_of": all_of}]})
+    pools = [pool for pool, quorum in groups for _ in range(quorum)]
+
+    for count, person in enumerate(order, 1):
+        send(file, "approve", f"UP{person}")
+        assert (file.round.state == "approved") == can_complete(pools, without=order[count:])
+
+    votes = file.round.votes
+    assert len({vote.user for vote in votes}) == len(votes)
+    assert all(vote.user[2:] in groups[vote.stage][0] and vote.entitled_by == vote.user for vote in votes)

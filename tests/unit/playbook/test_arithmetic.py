@@ -31,6 +31,7 @@ CENTS = st.integers(0, 10**12)
         ("hundred % 7", 2),
         ("1 / 2", 0),
         ("hundred / 0", None),
+        ("hundred / (hundred - 100) > 1", True),
         ("9223372036854775807 + 1", None),
         ("string(id) + string(true) + string(7)", "1234567890123true7"),
         ("'_+_' + 'string'", "_+_string"),

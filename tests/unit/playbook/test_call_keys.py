@@ -24,7 +24,7 @@ GRAPHQL = "    post: /graphql\n    body: {query: '%s'}"
         (RUN, "    form: {a: '${order.revision}'}", "'order' is not known here"),
         (RUN, "    headers: {X-Who: '${requester.email}'}", "'requester' is not known here"),
         (RUN, "    body: {a: '${reply.id}'}", "'reply' is not known here"),
-        (RUN, "    body: {a: {b: null}}", "body.a.b: It has no value"),
+        (RUN, "    form: {a: {b: null}}", "form.a.b: It has no value"),
         (RUN, "    body: {a: 1}\n    form: {a: 1}", "not both"),
         (RUN, "    body: None", "`none`"),
         (RUN, "    select: ${reply.id}", "Only a read"),

@@ -1,0 +1,106 @@
+"""A grant as people see it. Its holder reads the request's key fields, since a label can quote evidence."""
+
+from bot.services.effect_words import words_for
+from bot.slack.views.blocks import (
+    Block,
+    actions,
+    button,
+    confirmed,
+    escape,
+    footnote,
+    header,
+    mention,
+    one_line,
+    quotes,
+    says,
+    when,
+)
+from bot.slack.views.markup import MRKDWN, Markup
+from signoff.cases.casefile import CaseFile
+from signoff.cases.operations import Grant
+from signoff.cases.records import Findings, Values
+from signoff.cases.redaction import Redactor
+from signoff.playbook import forms
+from signoff.playbook.schema import Spec
+
+MAX_ON_HOME = 5
+
+
+def already(findings: Findings) -> list[Block]:
+    if findings.had_before:
+        return [says("ℹ️ *They already have this access,* by other means. It will not be taken away.")]
+    if findings.granted_until:
+        until = when(findings.granted_until)
+        return [says(f"ℹ️ *They already have this access* until {until}. It ends with the later grant.")]
+    return []
+
+
+def state_of(file: CaseFile, grant: Grant, markup: Markup = MRKDWN) -> str:
+    holder, time = markup.person(grant.holder), markup.time(grant.ends_at)
+    match grant.state:
+        case "kept":
+            return f"ℹ️ {holder} already had this access, so it will not be taken away."
+        case "starting":
+            return f"⏱️ Whatever it gave {holder} ends {time} at the earliest."
+        case "live":
+            return f"⏱️ It is live for {holder} until {time}."
+        case "covered":
+            return f"⏱️ Its own time is over. The access ends with {grant.covered_by}."
+    if file.undo is None or grant.state == "void":
+        return ""
+    how = words_for(file.undo).card.format(who=markup.person(file.undo.vouched_by or ""))
+    return f"{how} {markup.person(grant.ended_by)} ended it early." if grant.ended_by else how
+
+
+def standing(file: CaseFile, *, for_holder: bool = False) -> list[Block]:
+    text = state_of(file, file.grant) if file.grant else ""
+    return [says(text), *buttons(file.grant, for_holder=for_holder)] if file.grant and text else []
+
+
+def buttons(grant: Grant, *, for_holder: bool) -> list[Block]:
+    if grant.state not in ("starting", "live"):
+        return []
+    more = [button("Ask for more time", "more_time", str(grant.case_id))] if for_holder else []
+    end = button("End now", "end_grant", str(grant.case_id), "danger")
+    what = "The access is taken away now, also if another case has granted the same."
+    return [actions(*more, confirmed(end, f"End {grant.number}?", what, "End now"))]
+
+
+def what(spec: Spec, request: Values) -> str:
+    shown = Redactor(spec, "slack", {"request": request}).request(request)
+    named = (
+        name
+        for name in spec.key
+        if name in shown and spec.form[name].type not in ("person", "long_text", "duration")
+    )
+    return one_line(
+        " · ".join([spec.title, *(forms.show(spec.form[name], shown[name]) for name in named)]), 150
+    )
+
+
+def ending(file: CaseFile, grant: Grant) -> tuple[str, list[Block]]:
+    title = f"Your access from {grant.number} ends soon"
+    text = f"⏱️ *Your access from {grant.number} ends {when(grant.ends_at)}.*"
+    return title, [says(text), quotes(what(file.spec, file.case.request)), *buttons(grant, for_holder=True)]
+
+
+def ended(file: CaseFile, grant: Grant) -> tuple[str, list[Block]]:
+    title = f"Your access from {grant.number} has ended"
+    return title, [
+        says(f"*{escape(title)}.* {state_of(file, grant)}"),
+        quotes(what(file.spec, file.case.request)),
+    ]
+
+
+def on_home(live: list[tuple[Grant, str]], reader: str) -> list[Block]:
+    """`live` has each grant with what it is, and one more than is shown if there are more."""
+    blocks = [header("Live access")] if live else []
+    for grant, text in live[:MAX_ON_HOME]:
+        until = "being ended, since" if grant.state == "ending" else "until"
+        blocks += [
+            quotes(f"{grant.number} · {text}"),
+            footnote(f"For {mention(grant.holder)} · {until} {when(grant.ends_at)}"),
+        ]
+        blocks += buttons(grant, for_holder=grant.holder == reader)
+    more = "There is more, which ends later. Admins find it all with `/signoff list live`."
+    return [*blocks, footnote(more)] if live[MAX_ON_HOME:] else blocks

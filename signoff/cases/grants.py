@@ -1,0 +1,259 @@
+"""The life of a grant: its clock, and its undo. The action's look-up says whether the access is there.
+
+An undo needs no approval, and nothing holds it back. It is sent for as long as the access shows.
+"""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from signoff import backoff
+from signoff.cases import lifecycle
+from signoff.cases.casefile import CaseFile
+from signoff.cases.destination import NOT_YET
+from signoff.cases.messages import NEWS, Kind
+from signoff.cases.operations import (
+    UNDO_SUFFIX,
+    WITHOUT_EFFECT,
+    Effect,
+    Grant,
+    GrantState,
+    Operation,
+    Reply,
+    Sent,
+)
+from signoff.cases.proposals import digest
+from signoff.playbook import plans, privacy
+from signoff.playbook.expressions import references, roots
+from signoff.playbook.schema import Action, Spec
+
+MAX_WARNING = timedelta(days=1)
+# An undo that was accepted, and whose access still shows, is sent again after this.
+RESEND_AFTER = timedelta(minutes=5)
+# How often a grant that waits for an unsettled one looks again.
+LOOK_AGAIN = timedelta(seconds=5)
+_WHILE_IT_SHOWS: dict[Reply, Effect] = {
+    "accepted": "pending",
+    "silence": "unknown",
+    "unreachable": "unsent",
+}
+_SHOWS = {
+    True: "The look-up still shows the access.",
+    False: "The look-up no longer shows the access.",
+    None: "The look-up can't tell whether the access is there.",
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    """What the action's look-up shows. With None, it can't tell."""
+
+    is_there: bool | None
+    answer: str = ""
+
+
+def undo_action(spec: Spec) -> Action:
+    assert spec.undo
+    return spec.action.model_copy(update={"run": spec.undo.run})
+
+
+def is_its_own_thing(spec: Spec) -> bool:
+    """A record that the look-up finds by this operation can't have been there before, or be another's."""
+    return bool(roots(references(plans.judging(spec.action))) & {"operation_id", "reply"})
+
+
+def subject_of(spec: Spec, operation: Operation) -> str:
+    """Two grants are of the same thing if the same look-up would show both."""
+    look_up, judging, arguments = spec.action.look_up, plans.judging(spec.action), operation.action.arguments
+    if look_up is None or is_its_own_thing(spec):
+        return digest(operation.id)
+    used = references(judging) if look_up.http or look_up.with_ else {"action"}
+    values = {name: arguments[name] for name in arguments if privacy.overlapping([f"action.{name}"], used)}
+    connection = spec.connections.get(look_up.http or look_up.sql or look_up.mcp or "")
+    where = [connection.url_env, connection.command] if connection else [spec.prefix, look_up.python]
+    return digest([where, look_up.query, look_up.tool, judging, values])
+
+
+# The clock
+
+
+def start(file: CaseFile, operation: Operation, *, had_before: bool) -> None:
+    """At the point of no return, since from then on the access may be there."""
+    if operation.action.undo is None:
+        return
+    case, since = file.case, operation.attempted_at or file.case.progress_at
+    file.grant = grant = Grant(
+        case_id=case.id,
+        number=case.number,
+        subject=subject_of(file.spec, operation),
+        holder=case.beneficiary or case.requester,
+        approvers=operation.approvers,
+        state="kept" if had_before else "starting",
+        ends_at=since,
+    )
+    if had_before:
+        file.log("access_kept")
+    else:
+        _set_clock(grant, operation, since)
+
+
+def follow(file: CaseFile, operation: Operation, *, appeared: bool) -> None:
+    """Takes in the action's new effect. It `appeared` if the look-up before did not show it."""
+    effect, grant = operation.effect, file.grant
+    if effect in (*WITHOUT_EFFECT, "unsent"):
+        if grant and grant.is_open:
+            grant.state, grant.check_at = "void", None
+        return
+    # It was found after a restore, or after it had been written off.
+    if (grant is None or grant.state == "void") and (file.round or effect != "unknown"):
+        start(file, operation, had_before=bool(file.round and file.round.proposal.findings.had_before))
+    if operation.unresolved or (grant := file.grant) is None or grant.state == "kept":
+        return
+    if appeared and not grant.ended_by:
+        _set_clock(grant, operation, file.now)
+    elif grant.state == "ended":
+        grant.check_at = file.now  # It was undone while in doubt, perhaps before it landed.
+    elif grant.state != "starting":
+        return
+    grant.state = "live"
+    file.log("grant_started", holder=grant.holder, ends_at=grant.ends_at.astimezone(UTC).isoformat())
+
+
+def _set_clock(grant: Grant, operation: Operation, since: datetime) -> None:
+    lasts = timedelta(seconds=operation.action.undo.seconds if operation.action.undo else 0)
+    grant.ends_at = grant.check_at = since + lasts
+    grant.warn_at = grant.ends_at - min(lasts / 4, MAX_WARNING)
+
+
+def warn(file: CaseFile, at: datetime) -> None:
+    grant = file.grant
+    if grant and grant.state == "live" and grant.warn_at and grant.warn_at <= at:
+        grant.warn_at = None
+        if file.now < grant.ends_at:
+            file.queue(Kind.GRANT_ENDING, grant.holder, f"{grant.case_id}:{grant.ends_at.timestamp()}")
+
+
+def wake_at(file: CaseFile) -> datetime | None:
+    warn_at = file.grant.warn_at if file.grant and file.grant.state == "live" else None
+    return min(filter(None, (due_at(file), warn_at)), default=None)
+
+
+def due_at(file: CaseFile) -> datetime | None:
+    """The clock stands while the destination shows that the action is still under way."""
+    grant, operation = file.grant, file.operation
+    if grant is None or operation is None or not grant.is_open:
+        return None
+    under_way = operation.effect in ("attempted", "pending") and operation.seen in NOT_YET
+    return None if under_way and grant.state == "starting" and not grant.ended_by else grant.check_at
+
+
+def is_due(file: CaseFile) -> bool:
+    return (time := due_at(file)) is not None and time <= file.now
+
+
+def end_early(file: CaseFile, grant: Grant, actor: str) -> None:
+    grant.ends_at, grant.check_at, grant.warn_at = min(grant.ends_at, file.now), file.now, None
+    grant.ended_by = grant.ended_by or actor
+
+
+# The undo
+
+
+def outlasting(grant: Grant, others: list[Grant]) -> Grant | None:
+    """The open grant of the same thing that this one leaves the undo to."""
+    later = [
+        one
+        for one in others
+        if one.state != "covered" and (one.ends_at, one.number) > (grant.ends_at, grant.number)
+    ]
+    return max(later, key=lambda one: one.ends_at, default=None)
+
+
+def wait_for(file: CaseFile, later: Grant) -> None:
+    if (grant := file.grant) is None or not is_due(file):
+        return
+    # An action that isn't settled may yet fail, and its grant would then cover nothing.
+    soon = file.now + max(LOOK_AGAIN, min((file.now - grant.ends_at) / 10, RESEND_AFTER))
+    grant.check_at = max(later.ends_at + timedelta(seconds=1), soon) if later.state == "live" else soon
+    if (grant.state, grant.covered_by) != ("covered", later.number):
+        file.log("grant_covered", by=later.number)
+        grant.covered_by = later.number
+        _move(file, grant, "covered")
+
+
+def may_send(file: CaseFile) -> bool:
+    undo = file.undo
+    if undo is None or undo.attempted_at is None or undo.effect != "pending":
+        return True
+    return file.now >= undo.attempted_at + RESEND_AFTER
+
+
+def begin_undo(file: CaseFile) -> Operation | None:
+    if (grant := file.grant) is None or not is_due(file):
+        return None
+    undo = _undo_of(file)
+    undo.sends, undo.attempted_at, undo.reply = undo.sends + 1, file.now, None
+    if grant.state != "ending":
+        undo.checks = 0
+        _record(file, undo, "attempted")
+        _move(file, grant, "ending")
+    else:
+        file.log("undo_resent", operation_id=undo.id, sends=undo.sends)
+    file.log_code(undo, undo_action(file.spec))
+    return undo
+
+
+def observe(file: CaseFile, sent: Sent | None, access: Access) -> None:
+    """Takes in the undo's reply, if it was sent just now, and what the look-up shows."""
+    if (grant := file.grant) is None or grant.state not in ("ending", "covered"):
+        return
+    undo = _undo_of(file)
+    if sent:
+        undo.reply, undo.detail = sent.reply, sent.detail
+    undo.answer, undo.checks = f"{_SHOWS[access.is_there]} {access.answer}".strip(), undo.checks + 1
+    if access.is_there is False:
+        finish(file, grant, "verified")
+        return
+    grant.check_at = file.now + backoff.UNDO.wait(undo.checks - 1)
+    if (effect := _WHILE_IT_SHOWS.get(undo.reply or "silence", "refused")) != undo.effect:
+        _record(file, undo, effect)
+
+
+def finish(file: CaseFile, grant: Grant, effect: Effect, actor: str | None = None) -> None:
+    undo = _undo_of(file)
+    undo.vouched_by, grant.check_at = actor, None
+    _record(file, undo, effect, actor)
+    file.queue(Kind.GRANT_ENDED, grant.holder, f"{grant.case_id}:{grant.ends_at.timestamp()}")
+    _move(file, grant, "ended")
+    if file.case.status == "approved":
+        lifecycle.move(file, "close")
+
+
+def _undo_of(file: CaseFile) -> Operation:
+    action = file.operation
+    assert action and action.action.undo
+    file.undo = undo = file.undo or Operation(
+        id=action.id + UNDO_SUFFIX,
+        case_id=action.case_id,
+        review_id=None,
+        kind="undo",
+        action=action.action.model_copy(update={"label": action.action.undo.label, "undo": None}),
+        approvers=action.approvers,
+    )
+    undo.reply_fields = action.reply_fields
+    file.changes.operations[undo.id] = undo
+    return undo
+
+
+def _record(file: CaseFile, undo: Operation, effect: Effect, actor: str | None = None) -> None:
+    undo.effect = effect
+    file.log("effect", actor, operation_id=undo.id, effect=effect)
+    # A card shows only an undo that is in trouble, and the end.
+    if file.round and effect in ("refused", "unknown", "unsent"):
+        file.redraw(file.round.review_id, NEWS)
+
+
+def _move(file: CaseFile, grant: Grant, state: GrantState) -> None:
+    grant.state = state
+    if file.round and state != "ending":
+        file.redraw(file.round.review_id, NEWS)
+        file.redraw_receipt()
