@@ -171,9 +171,10 @@ def outlasting(grant: Grant, others: list[Grant]) -> Grant | None:
 def wait_for(file: CaseFile, later: Grant) -> None:
     if (grant := file.grant) is None or not is_due(file):
         return
-    # An action that isn't settled may yet fail, and its grant would then cover nothing.
+    # An action that isn't settled may yet fail, and an early end reaches the other grant in a moment.
     soon = file.now + max(LOOK_AGAIN, min((file.now - grant.ends_at) / 10, RESEND_AFTER))
-    grant.check_at = max(later.ends_at + timedelta(seconds=1), soon) if later.state == "live" else soon
+    is_sure = later.state == "live" and not grant.ended_by
+    grant.check_at = max(later.ends_at + timedelta(seconds=1), soon) if is_sure else soon
     if (grant.state, grant.covered_by) != ("covered", later.number):
         file.log("grant_covered", by=later.number)
         grant.covered_by = later.number

@@ -13,6 +13,7 @@ import structlog
 from signoff.cases.proposals import digest
 from signoff.playbook import thresholds
 from signoff.playbook.load import Playbook
+from signoff.playbook.scopes import calls
 from signoff.store import cases, events, policies
 from signoff.store.database import Connection, Database, queries, to_json
 from signoff.store.library import Library
@@ -151,7 +152,7 @@ class Deploy:
             await _log(
                 connection, new, "playbook_installed", hash=new.hash, previous=old.hash if old else None
             )
-        if new.spec.undo and new.code.sources:
+        if new.spec.undo and any(call.python for _, call in calls(new.spec)):
             await sql.keep_code(connection, playbook=new.name, code=to_json(new.code.as_text()))
         sourced = thresholds.is_sourced(new.spec)
         await policies.set_source(connection, new.name, sourced=sourced)
