@@ -70,7 +70,10 @@ async def _look_beyond(
             id=f"{case_id}-0", case_id=case_id, review_id=None, kind="action", action=proposal.action
         )
         access, others = await access_before(run, file, operation)
-        beyond = {"had_before": bool(access.is_there), "granted_until": others[0].ends_at if others else None}
+        beyond = {
+            "had_before": bool(access.is_there and not others),
+            "granted_until": others[0].ends_at if others else None,
+        }
     if automatic.applies(file, findings.facts):
         beyond["not_automatic"] = automatic.obstacle(file, proposal) or await _stored_obstacle(run, file)
     return beyond

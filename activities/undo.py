@@ -47,8 +47,13 @@ async def leased(run: StepRun, subject: str) -> AsyncIterator[None]:
 
 
 async def access_before(run: StepRun, file: CaseFile, operation: Operation) -> tuple[Access, list[Grant]]:
-    """Whether they have the access by other means than a grant, and the grants of it that are open."""
+    """Whether they have the access already, and the other grants of it that are open."""
     if grants.is_its_own_thing(file.spec):
         return Access(False), []
     others = await store.others(run.resources.database, grants.subject_of(file.spec, operation), file.case.id)
-    return Access(False) if others else await run.resources.caller.access(file.playbook, operation), others
+    access = await run.resources.caller.access(file.playbook, operation)
+    if not others:
+        return access, others
+    # What an unsettled or ending grant shows may go at any moment.
+    lasts = access.is_there and any(one.state == "live" for one in others)
+    return Access(True, access.answer, granted=True) if lasts else Access(False), others

@@ -75,10 +75,12 @@ async def submit(signoff: Signoff, command: Command, refusal: str | None = None)
 
 
 async def _end_the_others(signoff: Signoff, command: Command) -> None:
-    """While another grant of the same thing runs, the access would stay."""
+    """The access would stay with another grant of the same thing. Only an admin ends another holder's."""
     grant = (await signoff.cases.read(command.case_id)).grant
     if grant and grant.is_open and not await cases.command(signoff.database, command.id):
         for other in await grants.others(signoff.database, grant.subject, grant.case_id):
+            if other.holder != grant.holder and "admin" not in await access.roles_of(signoff, command.actor):
+                continue
             id = command_id(command.id, other.case_id)
             await _record(
                 signoff, new_command(id, other.case_id, "end", command.actor, command.details), None

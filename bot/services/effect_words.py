@@ -77,6 +77,10 @@ EFFECTS: dict[Effect, Words] = {
 _NEVER_SENT = Words(
     "⛔ It could not be sent, so it was not carried out.", "gave up sending the action", _NO_EFFECT
 )
+_THERE_ALREADY = EFFECTS["verified"]._replace(
+    card="The destination shows it already, so nothing was sent.",
+    audit="found that the destination shows it already, and sent nothing",
+)
 # Where the words differ for an action that its caller runs.
 _BY_CALLER: dict[Effect, Words] = {
     "attempted": Words(
@@ -124,6 +128,8 @@ def words_for(operation: Operation, earlier: Effect | None = None) -> Words:
     effect = earlier or operation.effect
     if operation.kind == "undo":
         return _OF_AN_UNDO[effect]
+    if effect == "verified" and operation.action.undo and not operation.sends:
+        return _THERE_ALREADY
     if operation.action.by_caller and effect in _BY_CALLER:
         return _BY_CALLER[effect]
     return _NEVER_SENT if effect == "refused" and not operation.sends else EFFECTS[effect]

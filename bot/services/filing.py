@@ -152,6 +152,7 @@ async def _file(
         beneficiary=beneficiary,
         barred=list(dict.fromkeys(filter(None, [*filers, beneficiary]))),
         request=request,
+        likenesses=[forms.likeness(spec, request, requester)],
         timed=spec.undo is not None,
         created_at=now,
         deadline=now + spec.review.deadline,

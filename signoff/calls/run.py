@@ -112,7 +112,8 @@ class Caller:
         except CallError as error:
             return Access(None, _failure(playbook, action.look_up, error))
         answer = "" if found is None else self._quoting(playbook, "It answered", as_text(found))
-        return Access(destination.shows_access(action, operation, found), answer)
+        is_404 = found is None and action.look_up.http is not None
+        return Access(destination.shows_access(action, operation, found), answer, is_404=is_404)
 
     async def fetch(self, playbook: Playbook, action: Action, operation: Operation) -> Json | None:
         """The look-up's own answer, or None for a 404 or no row. Raises CallError."""
@@ -161,7 +162,7 @@ class Caller:
         words = response.text[:MAX_BYTES].strip()
         detail = self._quoting(playbook, f"{call.http} answered {response.status}", words)
         if not (response.ok and limit):
-            return Sent(_reply(response), detail)
+            return Sent(_reply(response), detail, status=response.status)
         if len(response.body) > limit:
             raise TooLarge(limit)
         reply = None

@@ -14,11 +14,9 @@ from signoff.playbook.policy import Policy
 
 
 def is_in_force(file: CaseFile) -> bool:
-    """The case's own rules and `auto_approve` must still be today's."""
-    own, today = file.spec, file.today.spec
-    return bool(own.review.auto_approve) and (own.review.auto_approve, own.rules) == (
-        today.review.auto_approve,
-        today.rules,
+    """Any change to the playbook since the case was filed may have been meant to stop it."""
+    return bool(file.spec.review.auto_approve) and (
+        file.spec is file.today.spec or file.spec == file.today.spec
     )
 
 

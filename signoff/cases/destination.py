@@ -108,7 +108,9 @@ def read_answer(action: Action, operation: Operation, found: Json) -> Seen:
 def shows_access(action: Action, operation: Operation, found: Json) -> bool | None:
     """Whether what a grant's action gives is there. An answer that the condition doesn't fit can't tell."""
     seen = read_answer(action, operation, found)
-    if seen in ("delivered", "not_found", "failed"):
+    if seen in ("failed", "something_failed"):
+        return None if operation.sends else False  # It may be the undo that has failed.
+    if seen in ("delivered", "not_found"):
         return seen == "delivered"
     return (
         False

@@ -49,7 +49,7 @@ def follow_up(file: CaseFile, kind: OperationKind) -> None:
 def begin(file: CaseFile, standings: dict[str, Standing], before: Access | None = None) -> Operation | None:
     """The point of no return. The caller has applied what is due, and saves only if nothing changed.
 
-    For a grant, `before` is whether its holder has the access by other means.
+    For a grant, `before` is whether its holder has the access already.
     """
     case, operation, round = file.case, file.operation, file.live_round
     if case.step != "act" or file.pending:
@@ -70,18 +70,26 @@ def begin(file: CaseFile, standings: dict[str, Standing], before: Access | None 
     if operation is None:
         return None
     operation.attempted_at, operation.sends = file.now, 1
-    if before and before.is_there is None:
-        why = (
-            f"Not sent, because the look-up can't tell whether they have the access already. {before.answer}"
-        )
-        observe(file, operation, Sent("unreachable", why), None)
+    if before and before.is_there is not False:
+        _leave_unsent(file, operation, before)
         return None
-    grants.start(file, operation, had_before=bool(before and before.is_there))
+    grants.start(file, operation, had_before=False)
     record(file, operation, "attempted")
     file.log_code(operation, action_of(file, operation))
     if operation.action.by_caller:
         _release(file, operation)
     return operation
+
+
+def _leave_unsent(file: CaseFile, operation: Operation, before: Access) -> None:
+    """Sending what is there already could be refused, or replace it with something that is never undone."""
+    if before.is_there is None:
+        why = "Not sent, because the look-up can't tell whether they have the access already."
+        observe(file, operation, Sent("unreachable", f"{why} {before.answer}"), None)
+        return
+    operation.sends, operation.seen, operation.answer = 0, "delivered", before.answer
+    grants.start(file, operation, had_before=not before.granted)
+    record(file, operation, "verified")
 
 
 def _release(file: CaseFile, operation: Operation) -> None:
@@ -209,6 +217,8 @@ def observe(file: CaseFile, operation: Operation, sent: Sent | None, looked_up: 
         operation.check_at = None
     elif file.now < operation.settle_by:
         operation.check_at = min(operation.check_at, operation.settle_by)
+    if operation.action.undo:
+        grants.note_look_up(file, operation, looked_up.seen, effect)
     _keep(file, operation)
     if effect != operation.effect:
         actor = operation.vouched_by if effect == "vouched" else None

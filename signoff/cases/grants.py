@@ -19,16 +19,20 @@ from signoff.cases.operations import (
     GrantState,
     Operation,
     Reply,
+    Seen,
     Sent,
 )
 from signoff.cases.proposals import digest
+from signoff.cases.records import Case
 from signoff.playbook import plans, privacy
-from signoff.playbook.expressions import references, roots
+from signoff.playbook.expressions import references, roots, texts_in, whole
 from signoff.playbook.schema import Action, Spec
+from signoff.playbook.values import Json, as_text
 
 MAX_WARNING = timedelta(days=1)
 # An undo that was accepted, and whose access still shows, is sent again after this.
 RESEND_AFTER = timedelta(minutes=5)
+WATCH_FOR_LATE_ARRIVAL = timedelta(hours=1)
 # How often a grant that waits for an unsettled one looks again.
 LOOK_AGAIN = timedelta(seconds=5)
 _WHILE_IT_SHOWS: dict[Reply, Effect] = {
@@ -49,6 +53,10 @@ class Access:
 
     is_there: bool | None
     answer: str = ""
+    # It is there because another grant is live.
+    granted: bool = False
+    # It answered 404, as some services also do to a token that has lost its rights.
+    is_404: bool = False
 
 
 def undo_action(spec: Spec) -> Action:
@@ -62,15 +70,27 @@ def is_its_own_thing(spec: Spec) -> bool:
 
 
 def subject_of(spec: Spec, operation: Operation) -> str:
-    """Two grants are of the same thing if the same look-up would show both."""
-    look_up, judging, arguments = spec.action.look_up, plans.judging(spec.action), operation.action.arguments
-    if look_up is None or is_its_own_thing(spec):
+    """Two grants are of the same thing if the same calls read and undo them, for the same names and ids."""
+    action, look_up, undo = spec.action, spec.action.look_up, spec.undo.run if spec.undo else None
+    if look_up is None or undo is None or is_its_own_thing(spec):
         return digest(operation.id)
-    used = references(judging) if look_up.http or look_up.with_ else {"action"}
-    values = {name: arguments[name] for name in arguments if privacy.overlapping([f"action.{name}"], used)}
+    used = references([plans.judging(action), undo.path]) if look_up.http or look_up.with_ else {"action"}
+    values = [
+        as_text(value)
+        for name, value in operation.action.arguments.items()
+        if privacy.overlapping([f"action.{name}"], used) and not _is_a_detail(spec, action.with_.get(name))
+    ]
+    constants = [text for text in texts_in([look_up.with_, undo.sent]) if "${" not in text]
     connection = spec.connections.get(look_up.http or look_up.sql or look_up.mcp or "")
-    where = [connection.url_env, connection.command] if connection else [spec.prefix, look_up.python]
-    return digest([where, look_up.query, look_up.tool, judging, values])
+    where = connection and [connection.url_env, connection.command]
+    own_code = spec.prefix if look_up.python or undo.python else None
+    return digest([where, own_code, look_up.source, look_up.query, undo.source, sorted(constants), values])
+
+
+def _is_a_detail(spec: Spec, template: Json) -> bool:
+    """How much, how long or why, and not what."""
+    field = plans.field_of(spec, whole(template))
+    return field is not None and field.type in ("money", "number", "duration", "long_text")
 
 
 # The clock
@@ -108,14 +128,28 @@ def follow(file: CaseFile, operation: Operation, *, appeared: bool) -> None:
         start(file, operation, had_before=bool(file.round and file.round.proposal.findings.had_before))
     if operation.unresolved or (grant := file.grant) is None or grant.state == "kept":
         return
-    if appeared and not grant.ended_by:
-        _set_clock(grant, operation, file.now)
-    elif grant.state == "ended":
+    if grant.state == "ended":
         grant.check_at = file.now  # It was undone while in doubt, perhaps before it landed.
     elif grant.state != "starting":
         return
+    elif appeared and not grant.ended_by:
+        _set_clock(grant, operation, file.now)
     grant.state = "live"
     file.log("grant_started", holder=grant.holder, ends_at=grant.ends_at.astimezone(UTC).isoformat())
+
+
+def note_look_up(file: CaseFile, operation: Operation, seen: Seen, effect: Effect) -> None:
+    """The clock stands for as long as each look-up shows that the action is still under way."""
+    if (grant := file.grant) is None:
+        return
+    if grant.state == "starting" and not grant.ended_by:
+        grant.check_at = grant.ends_at
+        if seen in NOT_YET and effect in ("attempted", "pending"):
+            _set_clock(grant, operation, file.now)
+            grant.check_at = None
+    # Access that shows after this is more likely to be someone else's doing. An admin has been asked.
+    elif grant.state == "ended" and effect == "unknown" and seen != "in_progress":
+        operation.check_at = operation.check_at if file.now < grant.ends_at + WATCH_FOR_LATE_ARRIVAL else None
 
 
 def _set_clock(grant: Grant, operation: Operation, since: datetime) -> None:
@@ -138,12 +172,7 @@ def wake_at(file: CaseFile) -> datetime | None:
 
 
 def due_at(file: CaseFile) -> datetime | None:
-    """The clock stands while the destination shows that the action is still under way."""
-    grant, operation = file.grant, file.operation
-    if grant is None or operation is None or not grant.is_open:
-        return None
-    under_way = operation.effect in ("attempted", "pending") and operation.seen in NOT_YET
-    return None if under_way and grant.state == "starting" and not grant.ended_by else grant.check_at
+    return file.grant.check_at if file.grant and file.grant.is_open else None
 
 
 def is_due(file: CaseFile) -> bool:
@@ -153,6 +182,12 @@ def is_due(file: CaseFile) -> bool:
 def end_early(file: CaseFile, grant: Grant, actor: str) -> None:
     grant.ends_at, grant.check_at, grant.warn_at = min(grant.ends_at, file.now), file.now, None
     grant.ended_by = grant.ended_by or actor
+    file.case.for_people |= is_an_objection(file.case, actor)
+
+
+def is_an_objection(case: Case, ended_by: str | None) -> bool:
+    """Whether a person has taken the access from its holder, so that policy must not give it back."""
+    return ended_by is not None and ended_by not in case.followers and ended_by.partition(":")[0] != "api"
 
 
 # The undo
@@ -160,12 +195,8 @@ def end_early(file: CaseFile, grant: Grant, actor: str) -> None:
 
 def outlasting(grant: Grant, others: list[Grant]) -> Grant | None:
     """The open grant of the same thing that this one leaves the undo to."""
-    later = [
-        one
-        for one in others
-        if one.state != "covered" and (one.ends_at, one.number) > (grant.ends_at, grant.number)
-    ]
-    return max(later, key=lambda one: one.ends_at, default=None)
+    later = [one for one in others if (one.ends_at, one.number) > (grant.ends_at, grant.number)]
+    return max(later, key=lambda one: (one.ends_at, one.number), default=None)
 
 
 def wait_for(file: CaseFile, later: Grant) -> None:
@@ -210,6 +241,8 @@ def observe(file: CaseFile, sent: Sent | None, access: Access) -> None:
     undo = _undo_of(file)
     if sent:
         undo.reply, undo.detail = sent.reply, sent.detail
+    if access.is_404 and undo.reply in ("refused", "conflict") and not (sent and sent.status in (404, 410)):
+        access = Access(None, "It answered 404, which may be the same refusal.")
     undo.answer, undo.checks = f"{_SHOWS[access.is_there]} {access.answer}".strip(), undo.checks + 1
     if access.is_there is False:
         finish(file, grant, "verified")

@@ -175,6 +175,9 @@ def _revise(
     if request != case.request:
         file.redraw_receipt()
     case.request, case.revision = request, case.revision + 1
+    case.likenesses = list(
+        dict.fromkeys([*case.likenesses, forms.likeness(file.spec, request, case.requester)])
+    )
     case.beneficiary = forms.beneficiary(file.spec, request)
     if case.beneficiary and case.beneficiary not in case.barred:
         case.barred = [*case.barred, case.beneficiary]

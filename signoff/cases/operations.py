@@ -1,6 +1,6 @@
 """What is stored about an operation: one action, or follow-up, on its way to a destination."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 from uuid import UUID
@@ -51,6 +51,7 @@ class Sent:
     reply: Reply
     detail: str
     fields: Json = None
+    status: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -180,6 +180,8 @@ class Case(BaseModel):
     held: bool = False
     # A person has questioned, denied, edited or reopened it, or its like before. So policy can't approve it.
     for_people: bool = False
+    # The `forms.likeness` of each of its revisions.
+    likenesses: list[str] = []
     # Its action is a grant that ends. Asking for the same again doubles nothing.
     timed: bool = False
     last_seq: int = 0

@@ -87,6 +87,16 @@ def case_key(spec: Spec, request: Mapping[str, Json], requester: str = "") -> st
     return hashlib.sha256(rfc8785.dumps(values)).hexdigest()
 
 
+def likeness(spec: Spec, request: Mapping[str, Json], requester: str) -> str:
+    """An objection to a request holds for all like it. Access is alike for any time or reason."""
+    details = ("duration", "long_text") if spec.undo else ()
+    return case_key(
+        spec,
+        {name: value for name, value in request.items() if spec.form[name].type not in details},
+        requester,
+    )
+
+
 def _as_seen(field: Field, text: str) -> str:
     """The value that the field would hold, had it been typed without its invisible characters."""
     visible = without_invisible(text)

@@ -6,10 +6,18 @@ from collections.abc import Iterator, Mapping
 from signoff.playbook import queries
 from signoff.playbook.arithmetic import decimals_of
 from signoff.playbook.errors import Location, Mistake, nearest
-from signoff.playbook.expressions import ExpressionError, expressions_in, parts, references, texts_in, whole
-from signoff.playbook.plans import can_verify, field_of
+from signoff.playbook.expressions import (
+    ExpressionError,
+    expressions_in,
+    parts,
+    references,
+    roots,
+    texts_in,
+    whole,
+)
+from signoff.playbook.plans import can_verify, field_of, judging
 from signoff.playbook.privacy import overlapping
-from signoff.playbook.schema import Action, Field, Spec
+from signoff.playbook.schema import Action, Field, Spec, Undo
 from signoff.playbook.scopes import Scope, Template, calls, is_of_an_action, templates
 from signoff.playbook.values import as_text, slug
 
@@ -75,6 +83,8 @@ def remarks(spec: Spec) -> Iterator[str]:
             yield f"review.{key} is never reached: the round expires first. Set it below expire_after."
     if review.auto_approve and not review.auto_approve.at_most:
         yield "review.auto_approve has no budget, so a large request can be split. Add at_most and per."
+    if spec.undo and "reply" in roots(references([spec.undo.run.sent, judging(spec.action)])):
+        yield "undo needs the action's reply. If that is lost, an admin must end the access by hand."
     for key, action in spec.actions.items():
         look_up = action.look_up
         if look_up is None and action.run:
@@ -84,15 +94,17 @@ def remarks(spec: Spec) -> Iterator[str]:
                 f"{key} can never be verified unless its look_up's answer holds the operation's id. "
                 "Even a pending record then counts as done. Add delivered_when."
             )
-        for name in _not_sent(action):
+        for name in _not_sent(action, spec.undo if key == "action" else None):
             yield f"{key}.with.{name} is shown to the reviewer, and its run doesn't send it."
 
 
-def _not_sent(action: Action) -> list[str]:
+def _not_sent(action: Action, undo: Undo | None) -> list[str]:
     run = action.run
     if run is None or not run.given("body", "form"):
         return []
-    used = references([run.sent, action.look_up and [action.look_up.sent, action.look_up.select]])
+    used = references(
+        [run.sent, undo and undo.run.sent, action.look_up and [action.look_up.sent, action.look_up.select]]
+    )
     return [name for name in action.with_ if not overlapping([f"action.{name}"], used)]
 
 

@@ -7,7 +7,8 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from signoff.cases.casefile import CaseFile
-from signoff.cases.records import Status, Values
+from signoff.cases.grants import is_an_objection
+from signoff.cases.records import Case, Status, Values
 from signoff.store.database import Executor, queries, to_json
 
 sql = queries(__file__)
@@ -39,11 +40,13 @@ class PastCase(BaseModel):
 
 
 async def was_objected_to(executor: Executor, file: CaseFile) -> bool:
-    """Whether people turned down or questioned the same request, and have not approved it since."""
+    """Whether people denied, questioned or ended the same request, and have not approved it since."""
     action = file.case.supplied.get("action")
     proposed = to_json(action.value) if action else None
     last = await sql.last_objection(executor, case=file.case, prefix=file.spec.prefix, proposed=proposed)
-    return last is not None and last["status"] != "approved"
+    return last is not None and (
+        last["status"] != "approved" or is_an_objection(Case(**last), last["ended_by"])
+    )
 
 
 async def spend_budget(executor: Executor, file: CaseFile) -> bool:

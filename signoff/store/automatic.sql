@@ -1,6 +1,7 @@
 -- name: last_objection^
-select status from cases
-where request_key = :case.request_key and (for_people or status = 'denied') and id <> :case.id
+select *, (select ended_by from grants where case_id = cases.id) from cases
+where ((for_people and likenesses && :case.likenesses::text[]) or (status = 'denied' and request_key = :case.request_key))
+    and id <> :case.id
     and split_part(number, '-', 1) = :prefix
     and (supplied #> '{action,value}')::jsonb is not distinct from :proposed::text::jsonb
 order by created_at desc limit 1;

@@ -32,11 +32,11 @@ with numbered as (
 insert into cases (
     id, number, playbook, playbook_hash, key, keyed_by_caller, request_key, previous, requester,
     barred, request, revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
-    deadline, progress_at, timed
+    deadline, progress_at, timed, likenesses
 )
 select id, numbered.number, playbook, playbook_hash, key, keyed_by_caller, request_key, previous, requester,
     barred, request, revision, status, step, look, fresh_from_look, draft_edits, round, held, last_seq, created_at,
-    deadline, progress_at, timed
+    deadline, progress_at, timed, likenesses
 from json_populate_record(null::cases, :case), numbered
 returning number;
 
@@ -51,7 +51,8 @@ with saved as (
         policy_result = new.policy_result, operation_id = new.operation_id, held = new.held,
         last_seq = new.last_seq, deadline = new.deadline, quiet_until = new.quiet_until,
         nudged_at = new.nudged_at, wake_at = new.wake_at, progress_at = new.progress_at,
-        watch_at = new.watch_at, closed_at = new.closed_at, supplied = new.supplied, for_people = new.for_people
+        watch_at = new.watch_at, closed_at = new.closed_at, supplied = new.supplied, for_people = new.for_people,
+        likenesses = new.likenesses
     from json_populate_record(null::cases, :case) new
     where cases.id = :id and (:locked or cases.xmin::text = :version and exists (
         select from playbook_states s

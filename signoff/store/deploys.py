@@ -163,12 +163,7 @@ class Deploy:
 def _review(playbook: Playbook) -> object:
     """What open rounds take from the playbook as it is today."""
     review = playbook.spec.review
-    return (
-        review.stages,
-        review.override,
-        review.escalate,
-        review.auto_approve and (review.auto_approve, playbook.spec.rules),
-    )
+    return review.stages, review.override, review.escalate, review.auto_approve and playbook.spec
 
 
 async def _log(connection: Connection, playbook: Playbook, kind: str, **data: object) -> None:

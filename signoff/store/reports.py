@@ -26,6 +26,7 @@ class Query:
     playbooks: list[str]
     statuses: list[str]
     open: list[bool]
+    live: bool
     requester: str | None
     reviewer: str | None
     reviewers: list[str] | None

@@ -7,6 +7,7 @@ with wanted as (
         select id, created_at from cases
         where playbook = w.playbook and (closed_at is null) = w.open and status = w.status
             and (created_at, id) < (:q.before, :q.before_id) and created_at >= :q.since
+            and (not :q.live or (select state in ('starting', 'live', 'ending') from grants where case_id = cases.id))
         order by created_at desc, id desc limit :limit
     ) c
     where :q.requester::text is null and :q.reviewers::text[] is null
@@ -15,6 +16,7 @@ with wanted as (
         select id, created_at from cases
         where requester = :q.requester and playbook = w.playbook and (closed_at is null) = w.open
             and status = w.status and (created_at, id) < (:q.before, :q.before_id) and created_at >= :q.since
+            and (not :q.live or (select state in ('starting', 'live', 'ending') from grants where case_id = cases.id))
         order by created_at desc, id desc limit :limit
     ) c
     union

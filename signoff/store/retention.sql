@@ -88,6 +88,7 @@ update cases set
     key = case when keyed_by_caller and erased_at is null then erased_key(key) else key end,
     request_key = case when not keyed_by_caller then request_key end,
     filed_key = case when not keyed_by_caller then filed_key end,
+    likenesses = case when keyed_by_caller then '{}' else likenesses end,
     erased_at = coalesce(erased_at, now()), erased_seq = last_seq
 where id = any(:ids);
 

@@ -116,7 +116,8 @@ async def test_a_request_that_was_denied_stays_with_people_until_they_approve_it
     world = await automatic.start()
     world.shop.orders["A1"]["age_days"] = 45
     denied = await world.in_review(order_id="A1", amount=SMALL)
-    await denied.click("UREVIEWER1", "Deny", values={"Internal reason": "No"})
+    await denied.add_facts(input={"amount": SMALL + 1})
+    await denied.click("UREVIEWER1", "Deny", round=2, values={"Internal reason": "No"})
     await denied.reaches(status="denied", decided_by="people")
     world.shop.orders["A1"]["age_days"] = 1
 
@@ -145,7 +146,7 @@ async def test_a_pause_holds_it_and_a_change_voids_it(automatic, change_of):
     if change_of == "thresholds":
         world.write_thresholds(THRESHOLDS.replace("north,30", "north,3"))
     elif change_of == "the playbook":
-        del world.playbook["review"]["auto_approve"]
+        world.playbook["evidence"]["order"]["get"] = "/orders/${request.order_id}?mended"
         (world.refund_folder / "playbook.yml").write_text(json.dumps(world.playbook))
     if change_of != "nothing":
         assert await case.ended_because() == "policy_changed"
@@ -171,6 +172,7 @@ async def test_a_condition_is_tried_on_past_cases_before_it_is_switched_on(world
     assert (trial["checked"], trial["would_approve"], trial["denied_cases"]) == (5, 2, [cases[1].number])
     answer = await said(world, "UADMIN", "stats refund 7d when request.amount < 100")
     assert "3 of 5 closed cases" in answer and "people denied 2" in answer
+    assert "For 5 it can't tell" in await said(world, "UADMIN", "stats refund when requester.email != ''")
     assert "Did you mean 'amount'?" in await said(world, "UADMIN", "stats refund when request.amont > 1")
 
     world.playbook["review"]["auto_approve"] = {"when": "${request.amount <= 25}"}

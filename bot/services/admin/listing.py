@@ -18,8 +18,7 @@ from signoff.store.clock import clock
 from signoff.store.reports import Listed, Query
 
 GROUPS = {"open": [True], "closed": [False], "all": [True, False], "live": [True]}
-# An approved case stays open for as long as its grant.
-_OF_GROUP = {"live": ["approved"]}
+_OF_GROUP = {"live": ("approved", "acting")}
 STATUSES = (*GROUPS, *get_args(Status))
 
 
@@ -66,10 +65,11 @@ async def _query(signoff: Signoff, filter: Filter) -> Query:
         before = min(before, (last.created_at, last.id))
     return Query(
         playbooks=playbooks,
-        statuses=_OF_GROUP.get(filter.status, list(get_args(Status)))
+        statuses=list(_OF_GROUP.get(filter.status, get_args(Status)))
         if filter.status in GROUPS
         else [filter.status],
         open=GROUPS.get(filter.status, GROUPS["all"]),
+        live=filter.status == "live",
         requester=await person_called(signoff, filter.requester) if filter.requester else None,
         reviewer=reviewer,
         reviewers=names,

@@ -12,11 +12,11 @@ from bot.services.context import Signoff
 from signoff.cases.automatic import would_take
 from signoff.playbook import policy, privacy, thresholds
 from signoff.playbook.checks import check_condition
-from signoff.playbook.expressions import as_condition
+from signoff.playbook.expressions import as_condition, evaluate
 from signoff.playbook.load import Playbook
 from signoff.playbook.thresholds import Table
 from signoff.store import policies
-from signoff.store.automatic import past_cases
+from signoff.store.automatic import PastCase, past_cases
 
 MAX_CASES = 10_000
 MAX_NAMED = 10
@@ -29,11 +29,21 @@ class Trial(BaseModel):
     condition: str
     checked: int = 0
     all_checked: bool = True
+    # Cases that lack a fact which the condition or a rule uses, such as evidence that is new.
+    cant_tell: int = 0
     would_approve: int = 0
     denied: int = 0
     questioned: int = 0
     by_policy: int = 0
     denied_cases: list[str] = []
+
+    def count(self, case: PastCase) -> None:
+        self.would_approve += 1
+        self.denied += case.status == "denied"
+        self.questioned += case.questioned
+        self.by_policy += case.by_policy
+        if case.status == "denied" and self.denied <= MAX_NAMED:
+            self.denied_cases.append(case.number)
 
     @property
     def sentences(self) -> list[str]:
@@ -43,8 +53,12 @@ class Trial(BaseModel):
             if self.denied
             else ""
         )
+        count = f"{self.would_approve:,} of {among}"
+        approved = f"Policy would have approved {count} by itself, before any budget."
+        if self.cant_tell:
+            approved += f" ⚠️ For {self.cant_tell:,} it can't tell: they lack a fact that it needs."
         return [
-            f"Policy would have approved {self.would_approve:,} of {among} by itself, before any budget.",
+            approved,
             f"Of those, people denied {self.denied:,}{named}.",
             f"They questioned or edited {self.questioned:,}. Policy itself approved {self.by_policy:,}.",
         ]
@@ -74,21 +88,28 @@ async def run(
             break
         trial.checked += 1
         await asyncio.sleep(0)  # Lets clicks through.
-        for round in case.rounds:
-            facts = {
-                "requester": {"id": case.requester},
-                **round.facts,
-                "threshold": applied(round.facts["request"]),
-            }
-            if would_take(condition, facts, policy.evaluate(spec, facts), missing=bool(round.missing)):
-                trial.would_approve += 1
-                trial.denied += case.status == "denied"
-                trial.questioned += case.questioned
-                trial.by_policy += case.by_policy
-                trial.denied_cases += (
-                    [case.number] if case.status == "denied" and trial.denied <= MAX_NAMED else []
-                )
-                break
+        rounds = [
+            (
+                {
+                    "requester": {"id": case.requester},
+                    **one.facts,
+                    "threshold": applied(one.facts["request"]),
+                },
+                one.missing,
+            )
+            for one in case.rounds
+        ]
+        judged = [(facts, policy.evaluate(spec, facts), missing) for facts, missing in rounds]
+        if any(
+            would_take(condition, facts, result, missing=bool(missing)) for facts, result, missing in judged
+        ):
+            trial.count(case)
+        elif any(
+            not missing
+            and (evaluate(condition, facts) is None or not all(rule.known for rule in result.rules))
+            for facts, result, missing in judged
+        ):
+            trial.cant_tell += 1
     return trial
 
 

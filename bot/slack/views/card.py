@@ -69,7 +69,7 @@ NOT_AUTOMATIC = {
     "rule": "a rule is not met",
     "unknown": "something that it rests on is missing or out of date",
     "unknown_sender": "nobody can tell who asked",
-    "for_people": "this request was questioned, edited, denied or tried before",
+    "for_people": "this request, or one like it, was questioned, edited, denied, ended or tried before",
     "repeat": "the same request is on file already",
     "budget": "the requester has used up their budget of {}",
 }

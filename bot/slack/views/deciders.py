@@ -3,7 +3,7 @@
 from bot.slack.views.blocks import escape, listed, mention
 from bot.slack.views.markup import MRKDWN, Markup
 from signoff.cases import seating
-from signoff.cases.rounds import Round, Seats, Vote
+from signoff.cases.rounds import Round, Vote
 
 MAX_NAMES = 10
 
@@ -54,20 +54,20 @@ def stage_lines(round: Round, names: dict[str, str], markup: Markup) -> list[str
 
 def _awaited(round: Round, group: int, names: dict[str, str]) -> str:
     seats, needed = round.stages[group], round.lacks(group)
-    who = _one_of(seats, names)
+    who = _one_of(round, group, names)
     return who if seats.quorum == 1 else f"{needed} {'more ' if needed < seats.quorum else ''}of {who}"
 
 
-def _one_of(seats: Seats, names: dict[str, str]) -> str:
-    shown = [names[reviewer] for reviewer in seats.awaited[:MAX_NAMES]]
-    return listed(
-        [*shown, *([f"{len(seats.awaited) - MAX_NAMES} others"] if seats.awaited[MAX_NAMES:] else [])], "or"
-    )
+def _one_of(round: Round, group: int, names: dict[str, str]) -> str:
+    awaited = round.stages[group].awaited
+    left = [one for one in awaited if one not in round.voters] or awaited
+    others = [f"{len(left) - MAX_NAMES} others"] if left[MAX_NAMES:] else []
+    return listed([*(names[reviewer] for reviewer in left[:MAX_NAMES]), *others], "or")
 
 
 def _in_their_place(round: Round, names: dict[str, str], markup: Markup) -> list[str]:
     return [
-        f"Another of {_one_of(round.stages[group], names)} will do too, "
+        f"Another of {_one_of(round, group, names)} will do too, "
         f"since {markup.person(moves[0][0].user)} can fill either place."
         for group, moves in seating.open_groups(round).items()
         if moves

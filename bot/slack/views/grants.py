@@ -28,7 +28,7 @@ MAX_ON_HOME = 5
 
 def already(findings: Findings) -> list[Block]:
     if findings.had_before:
-        return [says("ℹ️ *They already have this access,* by other means. It will not be taken away.")]
+        return [says("ℹ️ *They already have this access,* by other means. Nothing is sent or taken away.")]
     if findings.granted_until:
         until = when(findings.granted_until)
         return [says(f"ℹ️ *They already have this access* until {until}. It ends with the later grant.")]

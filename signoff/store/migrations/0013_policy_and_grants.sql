@@ -1,5 +1,9 @@
-alter table cases add for_people boolean not null default false, add timed boolean not null default false;
-create index cases_for_people on cases (request_key, created_at) where for_people or status = 'denied';
+alter table cases
+    add for_people boolean not null default false,
+    add timed boolean not null default false,
+    add likenesses text[] not null default '{}';
+create index cases_for_people on cases using gin (likenesses) where for_people;
+create index denied_cases on cases (request_key) where status = 'denied';
 
 -- When each of a requester's latest cases was approved by policy.
 create table budgets (

@@ -105,6 +105,16 @@ def test_grants_are_of_one_thing_if_the_look_up_cant_tell_them_apart():
     spec = spec_with()
     assert subject(spec, "1") == subject(spec, "2", why="B") == subject(spec_with(prefix="OTHER"), "3")
     assert len({subject(spec, "1"), subject(spec, "1", user="U2"), subject(spec, "1", group="logs")}) == 3
+    reworded = SOURCE["action"]["look_up"] | {"select": "${result.filter(one, action.group == one.id)}"}
+    assert subject(spec, "1") == subject(spec_with(action={"look_up": reworded}), "2")
+    by_amount = spec_with(
+        form={"limit": {"type": "money"}},
+        action={
+            "with": SOURCE["action"]["with"] | {"limit": "${request.limit}"},
+            "delivered_when": "${found[0].limit >= action.limit}",
+        },
+    )
+    assert subject(by_amount, "1", limit=5000) == subject(by_amount, "2", limit=8000)
     by_id = spec_with(action={"look_up": {"http": "groups", "get": "/grants/${operation_id}"}})
     assert subject(by_id, "1") != subject(by_id, "2")
 
