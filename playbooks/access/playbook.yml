@@ -12,6 +12,7 @@ form:
     type: choice
     options: [viewer, editor, admin]
   reason: {type: long_text, hint: What do you need it for?}
+  duration: {type: duration, label: How long, max: 90d, default: 30d}
   person: {type: person, label: For, required: false, hint: Leave this empty if it is for you.}
 beneficiary: person                  # can't approve, and neither can whoever files it
 key: [person, system, role]
@@ -82,3 +83,10 @@ action:
     http: directory
     get: /people/${action.person}/roles/${action.system}/${action.role}
   delivered_when: ${found == action}
+
+undo:                                # a role that they had before stays
+  after: ${request.duration}
+  label: Remove ${employee.name} as ${request.role} on ${request.system}
+  run:
+    http: directory
+    delete: /people/${action.person}/roles/${action.system}/${action.role}

@@ -7,6 +7,9 @@ insert into memberships (person, system, role, approvers)
 select :person, :system, :role, :approvers from first_time
 on conflict do nothing;
 
+-- name: remove_member(person, system, role)!
+delete from memberships where person = :person and system = :system and role = :role;
+
 -- name: person(person)^
 select name from people where slack_id = :person;
 

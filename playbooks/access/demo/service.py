@@ -26,6 +26,12 @@ async def add_member(request: web.Request, db: Connection) -> web.Response:
     return web.json_response(membership.model_dump(), status=201)
 
 
+async def remove_member(request: web.Request, db: Connection) -> web.Response:
+    """Succeeds also when there is none, because an undo may be sent twice."""
+    await sql.remove_member(db, **request.match_info)
+    return web.Response(status=204)
+
+
 async def list_roles(request: web.Request, db: Connection) -> web.Response:
     found(await sql.person(db, **request.match_info), "person")
     return web.json_response({"roles": [row["name"] async for row in sql.roles_of(db, **request.match_info)]})
@@ -39,6 +45,7 @@ ENDPOINTS: dict[str, Endpoint] = {
     "POST /memberships": add_member,
     "GET /people/{person}/roles": list_roles,
     "GET /people/{person}/roles/{system}/{role}": show_membership,
+    "DELETE /people/{person}/roles/{system}/{role}": remove_member,
 }
 
 if __name__ == "__main__":
