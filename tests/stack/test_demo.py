@@ -66,6 +66,8 @@ async def test_the_demo_starts_with_cases_waiting_and_finds_them_again(tmp_path)
     async with demo(data, signal.SIGINT) as (slack, api):
         before = await cards(slack)
         assert all("Approve" in buttons(before[number]) for number in ("LOAN-1", "LOAN-4", "SUPPORT-1"))
+        assert all("Approve" in buttons(before[number]) for number in ("EXPENSE-3", "ACCESS-2"))
+        assert (await get(api, "/v1/cases/EXPENSE-1"))["decided_by"] == "policy"
         await approve(slack, api, "SUPPORT-1")
 
     async with demo(data, signal.SIGTERM) as (slack, api):

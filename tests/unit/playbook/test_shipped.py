@@ -1,7 +1,9 @@
 import csv
 
 import pytest
+from typer.testing import CliRunner
 
+from bot.cli.app import app
 from signoff.calls.evidence import read_evidence
 from signoff.calls.run import Caller
 from signoff.dry_run import try_request
@@ -129,3 +131,8 @@ def test_a_handover_needs_no_evidence():
     assert plans.drafts_without_model(SUPPORT.spec, facts) == {"reply": None}
     assert plans.plan(SUPPORT.spec, SUPPORT.spec.on_denial, facts).unknown == []
     assert plans.plan(SUPPORT.spec, SUPPORT.spec.on_expiry, facts).unknown == []
+
+
+def test_the_examples_of_expense_pass():
+    result = CliRunner().invoke(app, ["playbook", "test", str(LOAN.folder.parent / "expense")])
+    assert result.exit_code == 0, result.output
