@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -67,6 +67,13 @@ class Driver:
         loan = replace(loan, requester=requester or loan.requester)
         filed_at = await self.file(loan, through_slack)
         return Review(loan, filed_at, await self.rig.slack.sight("card", loan.applicant_id))
+
+    async def by_policy(self, requester: str, key: str, input: Mapping[str, object]) -> None:
+        """Returns when the requester has been told that policy approved it."""
+        body = {"playbook": self.rig.playbook.name, "key": key, "requester": requester, "input": input}
+        async with self.rig.http.post("/v1/cases", json=body) as response:
+            number = (await response.json())["id"]
+        await self.rig.slack.sight("told", number)
 
     async def click(self, card: Sight, user: str = REVIEWER) -> Click:
         """On Approve, as the card was first posted."""

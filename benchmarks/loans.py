@@ -12,6 +12,13 @@ REVIEW_CHANNEL = "CLOANREVIEWS"
 SEED = 1
 PURPOSES = ("debt_consolidation", "home_improvement", "major_purchase", "medical", "other")
 REQUESTERS = [f"UREQUESTER{number}" for number in range(20)]
+_SPOTLESS = {
+    "credit_score": 780,
+    "trade_lines": 9,
+    "flags": "",
+    "monthly_debt": 300,
+    "verification": "verified",
+}
 
 
 @dataclass(frozen=True)
@@ -26,8 +33,8 @@ class Loan:
         return {"applicant_id": self.applicant_id, "amount": self.amount, "purpose": self.purpose}
 
 
-def generate(count: int, applicants_file: Path) -> list[Loan]:
-    """Some are referred, but none is declined or large enough for a second stage."""
+def generate(count: int, applicants_file: Path, *, spotless: bool = False) -> list[Loan]:
+    """None is declined or large enough for a second stage. Some are referred, unless `spotless`."""
     dice = random.Random(SEED)
     applicants, loans = [], []
     for number in range(count):
@@ -45,6 +52,8 @@ def generate(count: int, applicants_file: Path) -> list[Loan]:
                 "verification": "partial" if dice.random() < 0.1 else "verified",
             }
         )
+        if spotless:
+            applicants[-1] |= _SPOTLESS
         amount = dice.randrange(1000, income * 3 // 10, 50)
         loans.append(Loan(dice.choice(REQUESTERS), id, amount, dice.choice(PURPOSES)))
     write_csv(applicants_file, applicants)

@@ -78,11 +78,13 @@ def plain_environment() -> dict[str, str]:
 
 
 class Rig:
-    def __init__(self, on: Servers, design: Design, loan_count: int) -> None:
+    def __init__(
+        self, on: Servers, design: Design, loan_count: int = 1, playbook: Path = loans.PLAYBOOK
+    ) -> None:
         self.servers, self.design = on, design
         self._name = f"{design}_{secrets.token_hex(4)}"
         self.folder = on.folder / self._name
-        self.playbook = Path(shutil.copytree(loans.PLAYBOOK, self.folder / "loan"))
+        self.playbook = Path(shutil.copytree(playbook, self.folder / playbook.name))
         self.database_url = make_conninfo(on.postgres.url, dbname=self._name)
         self.loans = iter(loans.generate(loan_count, self.folder / "applicants.csv"))
         self.slack = WatchedSlack()

@@ -9,8 +9,10 @@ from dataclasses import asdict
 from benchmarks import machine, report
 from benchmarks.figures import Json, Result
 from benchmarks.measures import (
+    automatic,
     calls,
     export,
+    grant_growth,
     mcp,
     memory_growth,
     policy_change,
@@ -24,10 +26,12 @@ from benchmarks.sizes import Sizes
 # A new measure needs a line here, and a row in `report.ROWS` for each of its headline figures.
 MEASURES: dict[str, Callable[[Sizes], Awaitable[Result]]] = {
     "speed": speed.measure,
+    "automatic": automatic.measure,
     "rate_limits": rate_limits.measure,
     "policy_change": policy_change.measure,
     "query_growth": query_growth.measure,
     "memory_growth": memory_growth.measure,
+    "grant_growth": grant_growth.measure,
     "mcp": mcp.measure,
     "calls": calls.measure,
     "demo_start": timings.demo_start,

@@ -11,9 +11,10 @@ from benchmarks.figures import Failed, Json
 from benchmarks.loans import REVIEW_CHANNEL, ROOT
 from demo.slacksim import Simulator
 
-Kind = Literal["card", "approved", "verified", "private", "home"]
+Kind = Literal["card", "approved", "verified", "private", "home", "told"]
 PATIENCE_SECONDS = 120
 _CARD = re.compile(r"\S+ (needs a review|was approved): .*applicant (\w+)")
+_OUTCOME = re.compile(r"([A-Z]+-\d+) was approved\* by policy")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Sight:
 
 
 class WatchedSlack(Simulator):
-    """A card is known by its applicant, and a private message or Home by its reader."""
+    """A card is known by its applicant, an outcome by its case, and all else by its reader."""
 
     def __init__(self) -> None:
         super().__init__(ROOT / "manifest.yml", rate_limits=False)
@@ -60,6 +61,8 @@ class WatchedSlack(Simulator):
             elif body["channel"] == REVIEW_CHANNEL and (card := _CARD.match(message["text"])):
                 self._see_card(card[1], card[2], message)
                 self.cards_posted += len(body["versions"]) == 1
+            elif outcome := _OUTCOME.search(str(message.get("blocks"))):
+                self._see("told", outcome[1], {})
 
     def _see_card(self, state: str, applicant: str, message: Json) -> None:
         if state == "needs a review":

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import report
+from benchmarks.measures import memory_growth
 from benchmarks.run import run
 from benchmarks.sizes import QUICK
 
@@ -30,3 +31,27 @@ async def test_the_comparison_gives_its_figures_and_a_table(capsys):
 
     report.show(results)
     assert "History events for one loan" in capsys.readouterr().out
+
+
+@pytest.mark.long
+async def test_automatic_cases_are_counted_and_ask_no_model():
+    results = await run(["automatic"], TINY)
+
+    assert results["errors"] == {}
+    assert "automatic_cases_per_second" in results.keys() & report.ROWS.keys()
+    assert results["details"]["automatic"]["model_calls"] == 0
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["memory_growth", "grant_growth"])
+async def test_growth_compares_few_waiting_cases_with_many(name, monkeypatch):
+    async def idle(rig, sizes):
+        """Real idle CPU time takes many seconds to show."""
+        cases = await rig.value("select count(*) from cases where closed_at is null")
+        return {"idle_cores": {"service": 0.01}, "rss_mb": 100 * cases}
+
+    monkeypatch.setattr(memory_growth, "_idle", idle)
+    results = await run([name], replace(TINY, waiting=(2, 5)))
+
+    assert results["errors"] == {}
+    assert (results[name], results["targets"][name]["met"]) == (2.5, False)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 
 from benchmarks.driver import Driver, repeat
 from benchmarks.figures import Failed, Json, Result
@@ -14,26 +15,41 @@ POSTPONE_FIRST_LOOKS = """
     update cases set watch_at = watch_at + interval '1 hour' where watch_at < now() + interval '5 minutes'
 """
 REST_SECONDS = 15
+IN_REVIEW = "select count(*) from cases where status = 'awaiting_review'"
 
 
 async def measure(sizes: Sizes) -> Result:
+    async with servers() as on, Rig(on, "signoff", max(sizes.waiting)) as rig, rig.serving():
+        driver = Driver(rig)
+        return await growth("memory_growth", rig, lambda _: driver.to_review(), IN_REVIEW, sizes)
+
+
+async def growth(
+    name: str, rig: Rig, file_one: Callable[[int], Awaitable[object]], counting: str, sizes: Sizes
+) -> Result:
+    """Compares few waiting cases with many. `counting` is a query for how many wait as they should."""
+
+    async def idle_with(wanted: int) -> Json:
+        started = time.perf_counter()
+        await repeat(file_one, wanted - await rig.value(counting), sizes.concurrency)
+        await rig.settle()
+        figures = {"filing_seconds": time.perf_counter() - started, **await _idle(rig, sizes)}
+        if (waiting := await rig.value(counting)) != wanted:
+            raise Failed(f"{waiting} cases wait, not {wanted}.")
+        return figures | {"waiting": waiting}
+
     few, many = sizes.waiting
-    async with servers() as on, Rig(on, "signoff", many) as rig, rig.serving():
-        small, large = await _idle_with(rig, few, sizes), await _idle_with(rig, many, sizes)
+    small, large = await idle_with(few), await idle_with(many)
     if not small["idle_cores"]["service"]:
         raise Failed(f"{sizes.idle_seconds} idle seconds are too few to measure any CPU time.")
     ratios = {
         "rss_ratio": large["rss_mb"] / small["rss_mb"],
         "idle_cpu_ratio": large["idle_cores"]["service"] / small["idle_cores"]["service"],
     }
-    return Result({"memory_growth": max(ratios.values())}, {**ratios, "small": small, "large": large})
+    return Result({name: max(ratios.values())}, {**ratios, "small": small, "large": large})
 
 
-async def _idle_with(rig: Rig, waiting: int, sizes: Sizes) -> Json:
-    driver, started = Driver(rig), time.perf_counter()
-    await repeat(lambda _: driver.to_review(), waiting - rig.slack.cards_posted, sizes.concurrency)
-    await rig.settle()
-    filing_seconds = time.perf_counter() - started
+async def _idle(rig: Rig, sizes: Sizes) -> Json:
     await rig.database.execute(POSTPONE_FIRST_LOOKS)
     await asyncio.sleep(REST_SECONDS)
     before = rig.cpu_seconds()
@@ -43,6 +59,4 @@ async def _idle_with(rig: Rig, waiting: int, sizes: Sizes) -> Json:
             name: (now - before[name]) / sizes.idle_seconds for name, now in rig.cpu_seconds().items()
         },
         "rss_mb": rig.process.memory_info().rss / 2**20,
-        "waiting": await rig.value("select count(*) from cases where status = 'awaiting_review'"),
-        "filing_seconds": filing_seconds,
     }

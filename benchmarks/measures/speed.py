@@ -55,7 +55,7 @@ async def _design(on: Servers, temporal: Client, design: Design, cases: int, siz
             **await _latency(driver, sizes.latency_samples),
             "one_loan": await _usual_cost(driver, temporal, sizes.cost_samples),
             "one_loan_through_slack": await _cost(driver, temporal, through_slack=True),
-            "throughput": await _throughput(rig, driver.whole_case, cases, sizes.concurrency),
+            "throughput": await throughput(rig, driver.whole_case, cases, sizes.concurrency),
         }
         if (booked := await rig.value("select count(*) from ledger.loans")) != total:
             raise Failed(f"The ledger has {booked} loans of {design}, not {total}.")
@@ -70,10 +70,10 @@ async def _floor(on: Servers, sizes: Sizes) -> Json:
                 await response.read()
 
         await repeat(start_signal_finish, sizes.warm_up, sizes.concurrency)
-        return await _throughput(rig, start_signal_finish, sizes.floor_cases, sizes.concurrency)
+        return await throughput(rig, start_signal_finish, sizes.floor_cases, sizes.concurrency)
 
 
-async def _throughput(rig: Rig, case: Callable[[int], Awaitable[object]], count: int, at_once: int) -> Json:
+async def throughput(rig: Rig, case: Callable[[int], Awaitable[object]], count: int, at_once: int) -> Json:
     before, started = rig.cpu_seconds(), time.perf_counter()
     await repeat(case, count, at_once)
     await rig.settle()
