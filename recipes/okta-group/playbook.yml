@@ -1,4 +1,4 @@
-# Adds the requester to an Okta group. README.md says how to connect it.
+# Adds the requester to an Okta group for a time. README.md says how to connect it.
 format: 1
 title: Okta group
 prefix: GROUP
@@ -7,14 +7,18 @@ summary: ${request.group} for ${requester.email}
 
 form:
   group: {type: choice, options: [analytics, production]}   # Their ids are under action.with.
+  duration: {type: duration, max: 8h, default: 1h}
   reason: {type: long_text, hint: What do you need it for?}
-  person: {type: person, label: For, required: false, hint: Leave this empty. You can only ask for yourself.}
 
-beneficiary: person                  # Left empty, it is the requester,
-key: [person, group]                 # so two people who ask for one group are two cases.
+key: [group, requester]
 
 connections:
   okta: {url_env: OKTA_URL, token_env: OKTA_TOKEN, auth: {scheme: SSWS}}
+  pagerduty:
+    url_env: PAGERDUTY_URL
+    token_env: PAGERDUTY_TOKEN
+    auth: {scheme: "Token token="}
+    headers: {Accept: application/vnd.pagerduty+json;version=2}
 
 evidence:
   user:                              # This matches the login. README.md has a search by email.
@@ -26,11 +30,24 @@ evidence:
       email: ${result.profile.email}
       status: ${result.status}
     max_age: 15m                     # A later approval reads the status again.
+  on_call:                           # The requester's shifts at this moment. Only first responders count.
+    http: pagerduty
+    get: /oncalls
+    with:
+      escalation_policy_ids[]: PREPLACE
+      include[]: users               # Without it, there are no emails.
+      limit: 100
+    pages:
+      while: ${result.more}
+      next: {offset: "${result.offset + result.limit}"}
+    select: >-
+      ${result.oncalls.filter(o,
+        o.escalation_policy.id == 'PREPLACE' && o.escalation_level == 1
+        && has(o.user.email) && o.user.email.lowerAscii() == requester.email.lowerAscii()
+      ).map(o, o.escalation_policy.summary)}
+    max_age: 15m
 
 rules:
-  For the requester:
-    value: ${request.person == requester.id}
-    decline_unless_in: [true]
   Okta status:
     value: ${user.status}
     decline_unless_in: [ACTIVE]
@@ -40,6 +57,10 @@ rules:
 
 review:
   channel: "#access-reviews"
+  auto_approve:                      # Only when every rule passes, too.
+    when: ${size(on_call) > 0}
+    at_most: 3                       # For each requester.
+    per: 1d
   stages:
     - reviewers: ["@security"]
 
@@ -62,3 +83,10 @@ action:
     get: /api/v1/users/${action.user}/groups
     pages: {next: link}
     select: ${result.filter(g, g.id == action.group)}
+
+undo:                                # Verified when the look-up no longer shows the group.
+  after: ${request.duration}
+  label: Remove ${user.login} from ${request.group}
+  run:
+    http: okta
+    delete: /api/v1/groups/${action.group}/users/${action.user}

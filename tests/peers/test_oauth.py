@@ -162,7 +162,8 @@ async def test_many_calls_share_one_token(world, okta, issuer):
     for case in cases:
         await granted(case)
 
-    assert [one.token for one in okta.wire.seen] == issuer.tokens * 18
+    assert [one.token for one in okta.wire.seen] == issuer.tokens * len(okta.wire.seen)
+    assert len(okta.wire.writes) == 6
 
 
 async def test_a_token_is_renewed_before_it_is_refused(world, okta, issuer):
@@ -173,8 +174,8 @@ async def test_a_token_is_renewed_before_it_is_refused(world, okta, issuer):
 
     await granted(case)
 
-    assert [one.status for one in okta.wire.seen] == [200, 204, 200]
-    assert okta.wire.writes[0].token == issuer.tokens[1]
+    assert [one.status for one in okta.wire.seen] == [200, 200, 200, 204, 200]
+    assert okta.wire.writes[0].token != issuer.tokens[0]
 
 
 async def test_a_token_that_expires_early_is_renewed_after_the_401(world, okta, issuer):
@@ -186,19 +187,33 @@ async def test_a_token_that_expires_early_is_renewed_after_the_401(world, okta, 
 
     await granted(case)
 
+    # The look-up before the grant is the first to use the old token.
+    assert [(one.token, one.status) for one in okta.wire.seen[2:4]] == [
+        (issuer.tokens[0], 401),
+        (issuer.tokens[1], 200),
+    ]
+    assert await okta.members() == ["00uMember"]
+
+
+async def test_a_write_that_gets_a_401_is_sent_once_more_with_a_new_token(world, okta, issuer):
+    okta.wire.admits = lambda one: asyncio.sleep(0, (one.method, one.token) != ("PUT", issuer.tokens[0]))
+    await world.start()
+
+    await granted(await asks(world))
+
     assert [(one.token, one.status) for one in okta.wire.writes] == [
         (issuer.tokens[0], 401),
         (issuer.tokens[1], 204),
     ]
-    assert await okta.members() == ["00uMember"]
 
 
 async def test_no_token_reaches_postgres_or_slack_though_the_service_quotes_it(world, okta, issuer):
     await world.start()
     refused = await asks(world)
-    okta.wire.admits = lambda _: asyncio.sleep(0, False)
+    okta.wire.admits = lambda exchange: asyncio.sleep(0, exchange.method == "GET")
     await refused.approve()
     await refused.reaches(status="failed")
+    okta.wire.admits = lambda _: asyncio.sleep(0, False)
     await asks(world, "UOTHER")
     await world.quiet()
 
@@ -227,8 +242,12 @@ async def test_the_token_request_and_its_scopes_pass_oktas_documents(world, okta
     assert not validator.is_valid(asked.form | {"grant_type": "client"})
     assert not validator.is_valid({"grant_type": "client_credentials"})
 
-    used = {"/users/{id}": "get", "/users/{id}/groups": "get", "/groups/{groupId}/users/{userId}": "put"}
-    ways = [
-        way for path, verb in used.items() for way in management["paths"][f"/api/v1{path}"][verb]["security"]
+    membership = "/groups/{groupId}/users/{userId}"
+    used = [
+        ("/users/{id}", "get"),
+        ("/users/{id}/groups", "get"),
+        (membership, "put"),
+        (membership, "delete"),
     ]
+    ways = [way for path, verb in used for way in management["paths"][f"/api/v1{path}"][verb]["security"]]
     assert set(asked.form["scope"].split()) == {scope for way in ways for scope in way.get("oauth2", [])}

@@ -1,4 +1,4 @@
-"""The okta-group recipe, from request to membership, against emulate."""
+"""The okta-group recipe, from request to membership and its end, against emulate."""
 
 import re
 from dataclasses import replace
@@ -14,9 +14,11 @@ from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 from bot.cli.app import app
+from tests.peers import pagerduty
 from tests.peers.proxy import proxy_to
 from tests.peers.support import install_recipe, node_server, vendor_document
 from tests.stack.test_action import effects
+from tests.stack.test_grants import reaches
 from tests.world import ROOT, buttons, until
 
 pytestmark = pytest.mark.long
@@ -42,8 +44,8 @@ PEOPLE = {
 class Okta:
     """The tests' own calls go straight to the emulator, so that `wire` has only Signoff's."""
 
-    def __init__(self, session, wire, folder):
-        self.session, self.wire, self.folder = session, wire, folder
+    def __init__(self, session, wire, folder, on_call):
+        self.session, self.wire, self.folder, self.pagerduty = session, wire, folder, on_call
 
     async def call(self, method, path):
         async with self.session.request(method, f"/api/v1{path}") as response:
@@ -53,12 +55,12 @@ class Okta:
         return sorted(user["id"] for user in await self.call("GET", f"/groups/{group}/users"))
 
     def follow_readme(self, section):
-        """Replaces a section of the playbook with the README's."""
+        """Puts the README's entries into a section of the playbook."""
         yaml, path = YAML(), self.folder / "playbook.yml"
         readme = (self.folder / "README.md").read_text()
         [block] = re.findall(rf"```yaml\n({section}:\n.*?)```", readme, re.DOTALL)
         playbook = yaml.load(path)
-        playbook[section] = yaml.load(block)[section]
+        playbook[section].update(yaml.load(block)[section])
         yaml.dump(playbook, path)
 
     def search_finds(self, *users):
@@ -71,8 +73,9 @@ async def set_up_okta(world):
     enter = world.stack.enter_async_context
     url = await enter(node_server("okta.js", world.folder, **SEED))
     session = aiohttp.ClientSession(url, headers={"Authorization": f"SSWS {TOKEN}"}, raise_for_status=True)
-    okta = Okta(await enter(session), await enter(proxy_to(url)), install_recipe(world, "okta-group", "okta"))
-    world.env["OKTA_URL"] = okta.wire.url
+    folder, on_call = install_recipe(world, "okta-group", "okta"), await enter(pagerduty.pagerduty())
+    okta = Okta(await enter(session), await enter(proxy_to(url)), folder, on_call)
+    world.env |= {"OKTA_URL": okta.wire.url, "PAGERDUTY_URL": on_call.url, "PAGERDUTY_TOKEN": pagerduty.TOKEN}
     for user, email in PEOPLE.items():
         await world.slack.user(id=user, name=user.title(), email=email)
     return okta
@@ -93,6 +96,11 @@ async def granted(case):
     assert (await case.reaches(status="approved"))["action"]["effect"] == "verified"
 
 
+async def runs_out(case):
+    await case.skip(timedelta(minutes=61))
+    await reaches(case, "ended", "verified")
+
+
 async def cannot_be_approved(case):
     shown = buttons(await case.card())
     return "Deny" in shown and "Approve" not in shown
@@ -105,20 +113,27 @@ def test_the_recipe_passes_check_and_its_examples(command):
 
 
 @pytest.mark.parametrize(("name", "group"), [("analytics", ANALYTICS), ("production", PRODUCTION)])
-async def test_the_requester_is_added_to_the_chosen_group(world, okta, name, group):
+async def test_the_requester_is_added_to_the_chosen_group_for_an_hour(world, okta, name, group):
     await world.start()
     case = await asks(world, group=name)
     assert await okta.members(group) == []
 
     await granted(case)
+    assert await okta.members(group) == ["00uMember"]
+    await runs_out(case)
 
+    look_up = ("GET", "/api/v1/users/00uMember/groups", b"")
     assert [(one.method, one.url.raw_path, one.body) for one in okta.wire.seen] == [
         ("GET", "/api/v1/users/member%2Bokta%40example.com", b""),
+        look_up,
+        look_up,
         ("PUT", f"/api/v1/groups/{group}/users/00uMember", b""),
-        ("GET", "/api/v1/users/00uMember/groups", b""),
+        look_up,
+        ("DELETE", f"/api/v1/groups/{group}/users/00uMember", b""),
+        look_up,
     ]
     assert {one.headers["Authorization"] for one in okta.wire.seen} == {f"SSWS {TOKEN}"}
-    assert await okta.members(group) == ["00uMember"]
+    assert await okta.members(group) == []
 
 
 async def test_two_people_who_ask_for_one_group_in_slack_are_both_added(world, okta):
@@ -140,7 +155,7 @@ async def test_an_unknown_or_deprovisioned_user_cannot_be_added(world, okta):
     for user in ("UUNKNOWN", "ULEFT"):
         assert await cannot_be_approved(await asks(world, user))
 
-    assert [one.status for one in okta.wire.seen] == [404, 200]
+    assert [one.status for one in okta.wire.seen] == [404, 200, 200]
 
 
 async def test_someone_who_is_deprovisioned_during_the_review_is_not_added(world, okta):
@@ -211,18 +226,22 @@ def check_request(api, exchange):
 async def test_every_request_passes_oktas_document(world, okta):
     api = OpenAPI.from_dict(vendor_document("okta.json"))
     await world.start()
-    await granted(await asks(world))
+    await granted(case := await asks(world))
+    await runs_out(case)
     okta.follow_readme("evidence")
     okta.search_finds(("00uOther", "ACTIVE"))
     await world.restart()
     await granted(await asks(world, "UOTHER"))
 
-    _user, put, _groups, search, *_ = okta.wire.seen
+    put, delete, _ = okta.wire.writes
+    [search] = [one for one in okta.wire.seen if "search" in one.url.query]
+    assert delete.method == "DELETE"
     for exchange in okta.wire.seen:
         check_request(api, exchange)
 
     for wrong in (
         replace(put, method="POST"),
+        replace(delete, body=b"{}"),
         replace(put, url=put.url.with_path(put.url.path.replace("users", "members"))),
         replace(search, url=search.url.update_query(limit="all")),
         replace(search, url=search.url.with_query(find="someone")),
