@@ -1,4 +1,4 @@
-# Grants a Postgres role to the requester's own login. README.md says how to connect it.
+# Grants a Postgres role to the requester's own login, for a time. README.md says how to connect it.
 format: 1
 title: Postgres role
 prefix: ROLE
@@ -6,12 +6,10 @@ model: none
 
 form:
   role: {type: choice, options: [orders_read, orders_write]}
+  duration: {type: duration, max: 8h, default: 1h, hint: Your database sessions are ended when the time is up.}
   reason: {type: long_text}
-  # It is in the key so that two people who ask for one role get a case each.
-  person: {type: person, label: For, required: false, hint: Leave it empty. You can ask only for yourself.}
 
-beneficiary: person
-key: [role, person]
+key: [role, requester]
 summary: ${request.role} for ${requester.email}
 
 secrets: [ROLES_DATABASE_URL]
@@ -30,14 +28,11 @@ evidence:
     timeout: 20s
 
 rules:
-  For:
-    value: "${request.person == requester.id ? 'the requester' : 'someone else'}"
-    decline_unless_in: [the requester]
   Login:
     value: "${login.exists ? 'exists' : 'missing'}"
     decline_unless_in: [exists]
   Role:
-    value: "${!role.grantable ? 'not grantable' : request.role in login.roles ? 'already held' : 'grantable'}"
+    value: "${!role.grantable ? 'not grantable' : !role.revocable ? 'not revocable' : 'grantable'}"
     decline_unless_in: [grantable]
   Special powers:
     value: ${role.powers}
@@ -58,11 +53,20 @@ action:
     powers: ${role.powers}           # If they have changed by the time of the grant, there is a new round.
   run:
     python: tools.grant
-    idempotent: true                 # A repeated GRANT changes nothing.
+    idempotent: true                 # A repeated grant changes nothing.
     timeout: 20s
   look_up:
-    python: tools.describe_login
-    with:
-      name: ${action.login}
+    python: tools.describe_access
+    with:                            # Grants with the same login and role end together.
+      login: ${action.login}
+      role: ${action.role}
     timeout: 20s
-  delivered_when: ${action.role in found.roles}
+  # A session that ran SET ROLE outlives the membership.
+  delivered_when: ${found.member || found.sessions_to_end}
+
+undo:
+  after: ${request.duration}
+  label: Revoke ${request.role} from ${login.name}, and end their sessions
+  run:
+    python: tools.revoke
+    timeout: 30s

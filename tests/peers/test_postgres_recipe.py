@@ -1,8 +1,10 @@
 """The postgres-role recipe, against a real Postgres and as an account that is no superuser."""
 
 import hashlib
+import re
 import runpy
 import secrets
+from datetime import timedelta
 from types import SimpleNamespace
 
 import psycopg
@@ -17,11 +19,13 @@ from signoff.actions import Refused, TryAgain
 from tests.peers.support import install_recipe
 from tests.stack.admin_support import said
 from tests.stack.test_action import effects
-from tests.world import ROOT, buttons
+from tests.stack.test_grants import reaches
+from tests.world import ROOT, buttons, until
 
 pytestmark = pytest.mark.long
 
 PASSWORD = "a-password-for-the-tests"
+RECIPE = ROOT / "recipes/postgres-role"
 
 
 class Cluster:
@@ -29,8 +33,14 @@ class Cluster:
 
     def __init__(self, url):
         self.url, self.tag = url, secrets.token_hex(4)
-        self.account = self.add_login(f"signoff_{self.tag}", "noinherit")
-        self.role = self.add_role(f"orders_read_{self.tag}")
+        self.account, self.role = f"signoff_{self.tag}", f"orders_read_{self.tag}"
+        self.run(
+            "create role {0}; create table orders as select 42 as total; grant select on orders to {0}",
+            self.role,
+        )
+        set_up = re.findall(r"```sql\n(.*?)```", (RECIPE / "README.md").read_text(), re.DOTALL)[0]
+        set_up = set_up.replace("signoff_grants", "{0}").replace("orders_read, orders_write", "{1}")
+        self.run(set_up.replace("…", PASSWORD), self.account, self.role)
         self.login = self.add_login(f"ana.{self.tag}@example.com")
 
     def run(self, statement, *names):
@@ -49,6 +59,12 @@ class Cluster:
     def url_for(self, login):
         return make_conninfo(self.url, user=login, password=PASSWORD)
 
+    def connect(self, login=None, *, set_role=False):
+        session = psycopg.connect(self.url_for(login or self.login), autocommit=True)
+        if set_role:
+            session.execute(sql.SQL("set role {}").format(sql.Identifier(self.role)))
+        return session
+
     def grants(self):
         """Each (role, member) of this test, apart from the account's own."""
         pairs = self.run("select pg_get_userbyid(roleid), pg_get_userbyid(member) from pg_auth_members")
@@ -62,26 +78,49 @@ def cluster(database_url):
 
 @pytest.fixture
 def tools(cluster, monkeypatch):
+    return load_tools(cluster, monkeypatch)
+
+
+def load_tools(cluster, monkeypatch):
     monkeypatch.setenv("ROLES_DATABASE_URL", cluster.url_for(cluster.account))
-    return SimpleNamespace(**runpy.run_path(str(ROOT / "recipes/postgres-role/tools.py")))
+    return SimpleNamespace(**runpy.run_path(str(RECIPE / "tools.py")))
 
 
 def grant(tools, login, role):
     tools.grant({"login": login, "role": role, "powers": ["none"]}, "an-operation")
 
 
-async def start(world, cluster):
+def revoke(tools, login, role):
+    tools.revoke({"login": login, "role": role, "powers": ["none"]}, "an-operation")
+
+
+def reading(session):
+    try:
+        session.execute("select total from orders")
+    except psycopg.errors.InsufficientPrivilege:
+        return "denied"
+    except psycopg.OperationalError:
+        return "ended"
+    return "reads"
+
+
+async def install(world, cluster):
     folder = install_recipe(world, "postgres-role", "role")
     playbook = folder / "playbook.yml"
     playbook.write_text(playbook.read_text().replace("orders_read", cluster.role))
     world.env["ROLES_DATABASE_URL"] = cluster.url_for(cluster.account)
     await world.slack.user("UREQUESTER", email=cluster.login.capitalize())
+    return folder
+
+
+async def start(world, cluster):
+    folder = await install(world, cluster)
     await world.start()
     return folder
 
 
 async def asked(world, cluster, requester="UREQUESTER", **more):
-    return await world.in_review("role", requester, role=cluster.role, reason="A report", **more)
+    return await world.in_review("role", requester, **{"role": cluster.role, "reason": "A report"} | more)
 
 
 def test_a_copy_passes_its_own_checks(tmp_path):
@@ -94,23 +133,76 @@ def test_a_copy_passes_its_own_checks(tmp_path):
     assert "Note:" not in checked.output
 
 
-async def test_after_approval_the_login_can_read_and_the_audit_names_the_code(world, cluster):
-    cluster.run("create table orders as select 42 as total; grant select on orders to {}", cluster.role)
+async def test_a_session_that_set_the_role_reads_until_the_end_and_the_audit_names_the_code(world, cluster):
     folder = await start(world, cluster)
+    # It is open all along, and must not pass for access that was there.
+    with cluster.connect() as own:
+        case = await asked(world, cluster)
+        assert reading(own) == "denied"
+        await case.approve()
+        await reaches(case, "live")
+        assert await effects(world) == ["attempted", "verified"]
+        own.execute(f"set role {cluster.role}")
+        assert (reading(own), cluster.grants()) == ("reads", {(cluster.role, cluster.login)})
+
+        await case.skip(timedelta(minutes=61))
+
+        await reaches(case, "ended", "verified")
+        assert (reading(own), cluster.grants()) == ("ended", set())
+    with cluster.connect() as later:
+        assert reading(later) == "denied"
+    digest = hashlib.sha256((folder / "tools.py").read_bytes()).hexdigest()
+    assert digest in await said(world, "UADMIN", f"audit {case.number}")
+
+
+async def test_it_is_not_verified_while_a_session_survives(world, cluster):
+    await start(world, cluster)
     case = await asked(world, cluster)
-    with psycopg.connect(cluster.url_for(cluster.login), autocommit=True) as own:
-        with pytest.raises(psycopg.errors.InsufficientPrivilege):
-            own.execute("select total from orders")
+    await case.approve()
+    await reaches(case, "live")
+    with cluster.connect(set_role=True) as own:
+        cluster.run("revoke pg_signal_backend from {}", cluster.account)
+
+        await case.skip(timedelta(minutes=61))
+
+        await reaches(case, "ending", "refused")
+        assert (reading(own), cluster.grants()) == ("reads", set())
+        cluster.run("grant pg_signal_backend to {}", cluster.account)
+        await case.skip(timedelta(minutes=6))
+        await reaches(case, "ended", "verified")
+        assert reading(own) == "ended"
+
+
+async def test_a_role_that_was_held_is_never_revoked(world, cluster):
+    cluster.run("grant {} to {}", cluster.role, cluster.login)
+    await start(world, cluster)
+    with cluster.connect(set_role=True) as own:
+        case = await asked(world, cluster, duration="1s")
 
         await case.approve()
 
-        await case.reaches(status="approved", health="healthy")
-        assert own.execute("select total from orders").fetchall() == [(42,)]
-    assert await effects(world) == ["attempted", "verified"]
-    assert cluster.grants() == {(cluster.role, cluster.login)}
-    digest = hashlib.sha256((folder / "tools.py").read_bytes()).hexdigest()
-    assert digest in await said(world, "UADMIN", f"audit {case.number}")
-    assert "Approve" not in buttons(await (await asked(world, cluster)).card())
+        await (await case.workflow()).result()
+        await reaches(case, "kept")
+        assert (reading(own), cluster.grants()) == ("reads", {(cluster.role, cluster.login)})
+
+
+async def test_grants_with_another_reason_and_duration_end_with_the_later(world, cluster):
+    await start(world, cluster)
+    cases = []
+    for more in ({}, {"duration": "3h", "reason": "It takes longer"}):
+        cases.append(case := await asked(world, cluster, **more))
+        await case.approve()
+        await reaches(case, "live")
+    short, long = cases
+    with cluster.connect(set_role=True) as own:
+        await short.skip(timedelta(hours=2))
+        await reaches(short, "covered")
+        assert reading(own) == "reads"
+
+        await long.skip(timedelta(hours=4))
+
+        await reaches(long, "ended", "verified")
+        assert (reading(own), cluster.grants()) == ("ended", set())
 
 
 async def test_people_get_a_case_each_and_only_for_a_login_of_their_own(world, cluster):
@@ -118,15 +210,25 @@ async def test_people_get_a_case_each_and_only_for_a_login_of_their_own(world, c
     # The same name at another domain.
     await world.slack.user("UGUEST", email=cluster.login.replace("example.com", "example.org"))
 
-    for_another = await asked(world, cluster, person="UBYSTANDER")
-    own, guests = await asked(world, cluster), await asked(world, cluster, "UGUEST")
+    # In Slack, since the API's callers bring a key of their own.
+    for user in ("UREQUESTER", "UGUEST"):
+        await world.slack.command(user, "CGENERAL", "/signoff new role")
+        await until(lambda user=user: world.slack.view(user), "the form")
+        assert await world.fill(user, {"Role": cluster.role, "Reason": "A report"}) == {}
+    own, guests = world.case("ROLE-1"), world.case("ROLE-2")
 
-    offered = ["Approve" in buttons(await case.card()) for case in (own, guests, for_another)]
-    assert offered == [True, False, False]
+    offered = ["Approve" in buttons(await case.card()) for case in (own, guests)]
+    assert offered == [True, False]
 
 
 @pytest.mark.parametrize(
-    "change", ["drop role {2}", "alter role {2} nologin", "revoke admin option for {0} from {1}"]
+    "change",
+    [
+        "drop role {2}",
+        "alter role {2} nologin",
+        "revoke admin option for {0} from {1}",
+        "revoke pg_signal_backend from {1}",
+    ],
 )
 async def test_a_lost_login_or_privilege_is_refused_and_not_uncertain(world, cluster, change):
     await start(world, cluster)
@@ -183,6 +285,8 @@ def test_a_name_is_never_sql(cluster, tools, name):
     assert cluster.grants() == {(role, login)}
     assert cluster.run("select rolname from pg_roles order by 1") == roles
     assert tools.describe_login(login)["roles"] == [role]
+    revoke(tools, login, role)
+    assert cluster.grants() == set()
 
 
 @pytest.mark.parametrize("filler", ["x" * 54, "é" * 27])
