@@ -82,7 +82,8 @@ async def _look_beyond(
 async def _stored_obstacle(run: StepRun, file: CaseFile) -> Obstacle | None:
     if await was_objected_to(run.resources.database, file):
         return "for_people"
-    if await run.resources.cases.twins(file):
+    # A program that retries under a new key must not be paid twice with nobody looking.
+    if await run.resources.cases.twins(file, trust_callers=file.case.timed):
         return "repeat"
     return None if await spend_budget(run.resources.database, file) else "budget"
 

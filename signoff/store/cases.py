@@ -81,13 +81,12 @@ class Cases:
         )
         return [Case(**row) async for row in rows]
 
-    async def twins(self, file: CaseFile) -> list[Case]:
-        """The other cases of this request that stand. Two with keys of their own are meant to differ."""
+    async def twins(self, file: CaseFile, *, trust_callers: bool = True) -> list[Case]:
+        """The other cases of this request that stand. A caller who gives two keys says that they differ."""
         case = file.case
         keys = [key for key in (case.request_key, case.filed_key) if key]
-        same = await self.same_request(
-            case.playbook, keys, (False, not (case.keyed_by_caller or file.spec.takes))
-        )
+        differs = file.spec.takes or (case.keyed_by_caller and trust_callers)
+        same = await self.same_request(case.playbook, keys, (False, not differs))
         return [other for other in same if other.stands and other.id != case.id]
 
     async def _load(self, executor: Executor, case_id: UUID, not_before: datetime | None) -> CaseFile:

@@ -93,7 +93,7 @@ async def test_the_budget_holds_when_fifty_arrive_at_once_on_two_workers(automat
 
     assert [row["status"] for row in await until(settled)].count("approved") == len(world.shop.refunds) == 3
     waiting = [case for case in cases if (await case.read())["status"] != "approved"]
-    await to_people(waiting[0], "used up their budget of 3 in 1d")
+    await to_people(waiting[0], "used up their budget of automatic approvals (3 in 1d)")
     await by_policy(world, requester="UBYSTANDER")
     yesterday = "select jsonb_object_agg(key, now() - interval '25h') from jsonb_each(uses)"
     await world.rows(f"update budgets set uses = ({yesterday})")
@@ -125,7 +125,7 @@ async def test_a_request_that_was_denied_stays_with_people_until_they_approve_it
     await to_people(again, "questioned, edited, denied")
     await again.approve()
     await again.reaches(status="approved")
-    await by_policy(world, order_id="A1")
+    await to_people(await world.file(order_id="A1", amount=SMALL), "on file already")
 
 
 async def test_a_repeat_of_what_was_paid_and_a_conflict_go_to_people(automatic):
@@ -133,6 +133,8 @@ async def test_a_repeat_of_what_was_paid_and_a_conflict_go_to_people(automatic):
     await file_in_slack(world, "UREQUESTER", "A1", str(SMALL))
     await world.case("REFUND-1").reaches(status="approved", decided_by="policy")
     await to_people(await world.file(order_id="A1", amount=SMALL), "on file already")
+    await by_policy(world, order_id="A2", key="first")
+    await to_people(await world.file(order_id="A2", amount=SMALL + 1, key="second"), "on file already")
     world.shop.faults = [409]
     await to_people(await world.file(amount=SMALL), "tried before", round=2)
 

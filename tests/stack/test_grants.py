@@ -22,7 +22,7 @@ async def test_it_is_shown_warned_of_and_undone_on_time_whatever_else_happens(wo
     assert "After 2h: Remove UREQUESTER from prod" in words(await case.card())
     await case.skip(5 * HOUR)
     await case.approve()
-    await world.told("UREQUESTER", "was approved", "live for <@UREQUESTER> until")
+    await world.told("UREQUESTER", "was approved", "<@UREQUESTER> has this access until")
     await case.reaches(status="approved", health="healthy", closed_at=None)
     assert "live for <@UREQUESTER> until" in await said(world, "UADMIN", "list live")
     for person in ("UREQUESTER", "UREVIEWER1", "UADMIN"):
@@ -50,7 +50,7 @@ async def test_it_is_shown_warned_of_and_undone_on_time_whatever_else_happens(wo
 async def test_it_can_be_ended_early(world, groups, who):
     await world.start()
     case = await granted(world)
-    card = await case.card(showing="live for")
+    card = await case.card(showing="has this access")
     if who == "holder":
         await world.click("UREQUESTER", await world.told("UREQUESTER", "was approved"), "End now")
     elif who == "approver":

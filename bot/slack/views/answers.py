@@ -1,7 +1,7 @@
 """What the sender of a command is told in private. It is mrkdwn, unless the CLI asks for plain text."""
 
 from bot.slack.views import card
-from bot.slack.views.blocks import Block, listed, quotes, says
+from bot.slack.views.blocks import Block, each_of, listed, quotes, says
 from bot.slack.views.deciders import deciders
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, request_text
@@ -128,7 +128,7 @@ def state(file: CaseFile, markup: Markup = MRKDWN) -> str:
     if round is None or round.state != "open":
         return STATUSES[case.status] + (f" (round {case.round})" if case.round else "")
     groups = (round.stages[group].awaited[:10] for group in round.lacking)
-    awaited = ", and ".join(listed(map(markup.person, group), "or") for group in groups)
+    awaited = each_of(listed(map(markup.person, group), "or") for group in groups)
     stage = f"stage {(round.stage or 0) + 1} of {round.stage_of(len(round.stages) - 1) + 1}"
     return f"in round {case.round}, at {stage}, waiting for {awaited}"
 

@@ -24,7 +24,7 @@ PAGE = 20
 def summary(title: str, prefix: str, day: date, approved: list[Approved]) -> tuple[str, list[Block]]:
     """It holds no content, so it is fit for whoever is in the channel."""
     count = f"{len(approved):,}{' or more' if len(approved) == MOST_COUNTED else ''}"
-    text = f"{title}: policy approved {count} on {day}"
+    text = f"{title}: policy approved {count} request{'s' * (len(approved) != 1)} on {day}"
     rows = [
         says(f"*{one.number}* · {when(one.at)}", button("Open", "open_case", one.review_id))
         for one in approved[:IN_SUMMARY]

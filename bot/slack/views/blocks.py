@@ -59,6 +59,12 @@ def listed(names: Iterable[str], joined_by: str = "and") -> str:
     return f"{', '.join(first)} {joined_by} {last}" if first else last
 
 
+def each_of(choices: Iterable[str]) -> str:
+    """A comma keeps "A or B, and C" from being read as "A, or B and C"."""
+    groups = list(choices)
+    return (", and " if any(" or " in group for group in groups) else " and ").join(groups)
+
+
 def when(time: datetime, form: str = "{date_short_pretty} at {time}") -> str:
     """Slack shows it in the reader's own time zone."""
     return f"<!date^{int(time.timestamp())}^{form}|{time:%Y-%m-%d %H:%M %Z}>"

@@ -11,6 +11,7 @@ from bot.slack.views.blocks import (
     confirmed,
     context,
     divider,
+    each_of,
     escape,
     footnote,
     header,
@@ -71,7 +72,7 @@ NOT_AUTOMATIC = {
     "unknown_sender": "nobody can tell who asked",
     "for_people": "this request, or one like it, was questioned, edited, denied, ended or tried before",
     "repeat": "the same request is on file already",
-    "budget": "the requester has used up their budget of {}",
+    "budget": "the requester has used up their budget of automatic approvals ({})",
 }
 ERASED = "The content of this case has been erased, because its time to be kept is over."
 
@@ -108,7 +109,7 @@ def brief(file: CaseFile, round: Round, ids: dict[str, str]) -> tuple[str, list[
     """For a place where not everyone may read the case."""
     number, is_open = file.case.number, round.state == "open"
     groups = (round.stages[group].awaited[:10] for group in round.lacking)
-    awaited = ", and ".join(
+    awaited = each_of(
         listed((reviewer_mention(one, ids.get(one, "")) for one in group), "or") for group in groups
     )
     blocks = [

@@ -1,6 +1,6 @@
 """Who has decided a round, and who is still awaited, as a card says it."""
 
-from bot.slack.views.blocks import escape, listed, mention
+from bot.slack.views.blocks import each_of, escape, listed, mention
 from bot.slack.views.markup import MRKDWN, Markup
 from signoff.cases import seating
 from signoff.cases.rounds import Round, Vote
@@ -38,7 +38,7 @@ def stage_lines(round: Round, names: dict[str, str], markup: Markup) -> list[str
                 entries.append(f"✅ Approved by {listed(voter(vote, markup) for vote in approvals)}{whose}")
         if not (lacking := [_awaited(round, group, names) for group in groups if round.lacks(group)]):
             continue
-        awaited = ", and ".join(lacking)
+        awaited = each_of(lacking)
         if stage == round.stage:
             entries.append(f"{markup.bold('Waiting for')} {awaited} until {markup.time(round.expires_at)}")
             entries += _in_their_place(round, names, markup)

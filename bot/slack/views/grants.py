@@ -43,7 +43,7 @@ def state_of(file: CaseFile, grant: Grant, markup: Markup = MRKDWN) -> str:
         case "starting":
             return f"⏱️ Whatever it gave {holder} ends {time} at the earliest."
         case "live":
-            return f"⏱️ It is live for {holder} until {time}."
+            return f"⏱️ {holder} has this access until {time}."
         case "covered":
             return f"⏱️ Its own time is over. The access ends with {grant.covered_by}."
     if file.undo is None or grant.state == "void":

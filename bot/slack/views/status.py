@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.services.messages import Answer
 from bot.slack.views import grants, review_queue
-from bot.slack.views.blocks import Block, actions, button, footnote, listed, mention, says, when
+from bot.slack.views.blocks import Block, actions, button, each_of, footnote, listed, mention, says, when
 from bot.slack.views.markup import MRKDWN, Markup
 from bot.slack.views.requests import STATUSES, requester_buttons
 from signoff.cases.casefile import CaseFile
@@ -95,7 +95,7 @@ def standing(file: CaseFile, ids: dict[str, str], requester: str, markup: Markup
     if round and round.state == "open" and round.stage is not None:
         # Not how many stages there are, which can tell of the amount.
         stage = f", at stage {round.stage + 1}" if round.stage else ""
-        awaited = ", and ".join(_awaited(round, group, ids, markup) for group in round.lacking)
+        awaited = each_of(_awaited(round, group, ids, markup) for group in round.lacking)
         return f"{headline}{stage}.\nIt waits for {awaited}, {_span(round, markup)}."
     if file.grant and case.status == "approved":
         return f"{headline}.\n{grants.state_of(file, file.grant, markup)}"
