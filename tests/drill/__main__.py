@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.drill.playbooks import PLAYBOOKS
 from tests.drill.run import drill
 from tests.drill.sabotage import SABOTAGES
 
@@ -26,13 +27,16 @@ def main():
     parser.add_argument("--faults", type=at_least(0), help="default: one for ten cases, and at least 20")
     parser.add_argument("--seconds", type=at_least(1), default=690, help="file no new case after this long")
     parser.add_argument("--sabotage", choices=SABOTAGES, help="take a safeguard out, to see it caught")
+    parser.add_argument("--playbook", choices=PLAYBOOKS, help="file only cases of this one")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     faults = max(20, options.cases // 10) if options.faults is None else options.faults
     folder = Path(tempfile.mkdtemp(prefix="signoff-drill-"))
     print(f"Logs and data are in {folder}, and stay there unless the drill passes.", file=sys.stderr)
     report = asyncio.run(
-        drill(folder, options.seed, options.cases, faults, options.seconds, options.sabotage)
+        drill(
+            folder, options.seed, options.cases, faults, options.seconds, options.sabotage, options.playbook
+        )
     )
     if options.json:
         print(json.dumps(report, indent=2))

@@ -7,6 +7,7 @@ from functools import partial
 from aiohttp import web
 
 from demo.slacksim.faults import Faults
+from tests.drill.books import ROLE
 from tests.drill.gate import Gate
 from tests.drill.markers import marked
 
@@ -25,12 +26,15 @@ LOOK_UPS = {
 
 
 class Bank:
-    """A fault's method is `read`, `look_up` or `send`. `quirks` has one for an account's next send."""
+    """A fault's method is `read`, `look_up` or `send`. `quirks` has one for an account's next send.
+
+    `undo_quirks` has one for its next undo, and `stubborn` the status that all its undos get.
+    """
 
     def __init__(self, books):
         self.books = books
         self.faults = Faults()
-        self.quirks = {}
+        self.quirks, self.undo_quirks, self.stubborn = {}, {}, {}
         self.in_flight = Counter()
         self._last_sent = {}
         self._landing = set()
@@ -42,6 +46,8 @@ class Bank:
         for path, shape in LOOK_UPS.items():
             app.router.add_get(path, partial(self._search, shape))
         app.router.add_post("/transfers", self._transfer)
+        app.router.add_get("/access/{account}", self._access)
+        app.router.add_delete("/access/{account}", self._undo)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -69,6 +75,24 @@ class Bank:
         account = request.match_info["account"]
         order = {"account": account, "state": "open", "refund": self.books.latest_transfer.get(account)}
         return await self._look_up(request, self._last_sent.get(account), order)
+
+    async def _access(self, request):
+        account = request.match_info["account"]
+        answer = {"account": account, "is_there": account in self.books.access}
+        return await self._look_up(request, self._last_sent.get(account), answer)
+
+    async def _undo(self, request):
+        account = request.match_info["account"]
+        operation = request.headers["Signoff-Operation-Id"].removesuffix("-undo")
+        self.books.write("undo", operation)
+        if status := self.stubborn.get(account):
+            return web.Response(status=status, text=marked("error"))
+        fault = self.undo_quirks.pop(account, None)
+        if fault is None or fault.mode in ("drop_after", "delay"):
+            self.books.remove(operation, account)
+        return (
+            web.Response(status=204) if fault is None or fault.mode == "lie" else await _fail(request, fault)
+        )
 
     async def _look_up(self, request, operation, answer):
         if operation in self.books.hidden:
@@ -110,7 +134,8 @@ class Bank:
                 self._later(fault.seconds, operation, partial(self.books.enter, operation, body, status))
             return web.json_response({"status": "pending"}, status=202)
         # With a key, Signoff would go on trying for longer than a drill lasts.
-        if fault.mode == "drop_after_and_hide" and not has_key:
+        # Access that can never be looked up again could not be seen to end, either.
+        if fault.mode == "drop_after_and_hide" and not has_key and not body["account"].startswith(ROLE):
             self.books.hidden.add(operation)
         if fault.mode in ("drop_after", "drop_after_and_hide", "delay"):
             enter("paid")

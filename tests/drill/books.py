@@ -12,6 +12,8 @@ from demo import services
 from tests.drill.markers import marked
 
 OPENING_BALANCE = 5000
+# A transfer from such an account also gives access to it.
+ROLE = "role-"
 
 
 class Books:
@@ -21,9 +23,10 @@ class Books:
         self.transfers = {}
         self.latest_transfer = {}
         self.hidden = set()
+        self.access = set()
 
     def record(self):
-        """`what` is sent, answered, effect, or a look-up's result: found, not_found or unreadable."""
+        """`what` is sent, answered, effect, undo, removed, or a look-up's: found, not_found or unreadable."""
         rows = self._record.execute("select * from record order by rowid")
         return [dict(row) | {"body": json.loads(row["body"])} for row in rows]
 
@@ -42,12 +45,19 @@ class Books:
             [account, self.balances[account], marked("evidence")],
         )
 
+    def remove(self, operation, account):
+        if account in self.access:
+            self.access.remove(account)
+            self.write("removed", operation)
+
     def enter(self, operation, body, status):
         """`status` is pending, paid or failed."""
         transfer = body | {"operation": operation, "status": status}
         self.transfers[operation] = self.latest_transfer[body["account"]] = transfer
         if status == "paid":
             self.write("effect", operation, body)
+            if body["account"].startswith(ROLE):
+                self.access.add(body["account"])
             self.deposit(body["account"], -body["amount"])
             if operation not in self.hidden:
                 self._ledger.execute("insert into paid values (%s) on conflict do nothing", [operation])

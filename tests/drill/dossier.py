@@ -13,7 +13,7 @@ from tests.drill.story import Story
 QUERIES = {
     "rounds": "select case_id, review_id, number, state, votes from rounds order by number",
     "commands": "select case_id, id, kind, actor, review_id, reply_to, outcome from commands order by seq",
-    "operations": "select case_id, id, effect, approvers, vouched_by from operations",
+    "operations": "select case_id, id, effect, approvers, vouched_by from operations where kind <> 'undo'",
     "answers": "select case_id, at, data from events where kind in ('command_accepted', 'command_refused')",
     "effects": "select case_id, at, data from events where kind = 'effect' order by id",
 }
@@ -40,6 +40,7 @@ class Dossier:
         return [
             (one["data"]["operation_id"], one["data"]["effect"], one["at"].timestamp())
             for one in self.effects
+            if not one["data"]["operation_id"].endswith("-undo")
         ]
 
     def ever_shown(self):

@@ -9,7 +9,7 @@ FILED = re.compile(rf"(?:Your request is|already on file as) \*({CASE_NUMBER.pat
 
 
 async def with_a_key(story):
-    return await _post(story, story.request, key=story.account)
+    return await _post(story, story.request, key=f"key-{story.index}")
 
 
 async def without_a_key(story):

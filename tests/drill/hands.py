@@ -23,6 +23,7 @@ KINDS = {
     "It happened": "resolve",
     "It did not": "resolve",
     "Reopen": "retry",
+    "End now": "end",
 }
 API_ATTEMPTS = 120
 

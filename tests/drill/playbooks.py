@@ -1,4 +1,4 @@
-"""Invented kinds of payment. Each is sent, or looked up, in a way of its own."""
+"""Invented kinds of payment, and one of access. Each is decided, sent or looked up in a way of its own."""
 
 import json
 import shutil
@@ -8,6 +8,10 @@ CHANNEL = "CPAYMENTS"
 LARGE = 500
 FIRST_FEE = 1
 SETTLES_WITHIN = 20
+STUCK_AFTER = 20
+LOW_BALANCE = 100
+# Policy approves an expense up to SMALL, and AT_MOST of them for one requester in PER seconds.
+SMALL, AT_MOST, PER = 250, 2, 60
 
 _POST = {"http": "bank", "post": "/transfers"}
 _POST_ONCE = _POST | {"idempotency_header": "Idempotency-Key"}
@@ -37,6 +41,13 @@ ACTIONS = {
     "invoice": {"run": _POST, "look_up": _ROW},
     "grant": {"run": _POST, "look_up": {"python": "tools.is_paid"}},
     "advance": {"run": {"python": "tools.transfer"}, "look_up": _ROW},
+    "contract": {"run": _POST, "look_up": {"http": "bank", "get": "/list", "with": _SEARCH}},
+    "expense": {"run": _POST, "look_up": {"http": "bank", "get": "/list", "with": _SEARCH}},
+    "access": {
+        "run": _POST,
+        "look_up": {"http": "bank", "get": "/access/${action.account}"},
+        "delivered_when": "${found.is_there}",
+    },
 }
 PLAYBOOKS = list(ACTIONS)
 _ACCOUNT = {"with": {"id": "${request.account}"}}
@@ -53,6 +64,8 @@ def deduplicates(name):
 def quorums(name, release, amount):
     """How many of each group must approve. Each release swaps the two numbers."""
     agents, finance = ((1, 2), (2, 1))[(PLAYBOOKS.index(name) + release) % 2]
+    if name == "contract":
+        return {"agents": agents, "finance": finance, "legal": 1}
     return {"agents": agents} | ({"finance": finance} if amount > LARGE else {})
 
 
@@ -68,6 +81,26 @@ def write_playbooks(folder, release):
 
 
 def _playbook(name, release):
+    book = _payment(name, release)
+    if name == "contract":
+        groups = quorums(name, release, 0).items()
+        book["review"]["stages"] = [
+            {"all_of": [{"reviewers": [f"@{one}"], "quorum": n} for one, n in groups]}
+        ]
+    if name == "expense":
+        when = f"${{request.amount <= {SMALL}}}"
+        book["review"]["auto_approve"] = {"when": when, "at_most": AT_MOST, "per": f"{PER}s"}
+    if name == "access":
+        book["form"]["duration"] = {"type": "duration", "max": "1h"}
+        book["undo"] = {
+            "after": "${request.duration}",
+            "label": "Close ${request.account}",
+            "run": {"http": "bank", "delete": "/access/${action.account}", "timeout": "3s"},
+        }
+    return book
+
+
+def _payment(name, release):
     action, quorum = ACTIONS[name], quorums(name, release, LARGE + 1)
     books = _BOOKS.get(name, {"http": "bank", "get": "/accounts/${request.account}"})
     large = f"${{request.amount > {LARGE}}}"
@@ -94,7 +127,7 @@ def _playbook(name, release):
         },
         "thresholds": {"values": {"fee": FIRST_FEE}},
         "rules": {
-            "Balance": {"value": "${books.balance}", "refer_below": 100},
+            "Balance": {"value": "${books.balance}", "refer_below": LOW_BALANCE},
             "Remark": {"value": "${books.remark}", "refer_if_in": ["frozen"]},
         },
         "review": {

@@ -19,6 +19,9 @@ QUIRKS = {
     "202 then failed": _quirk("fail_later", seconds=4),
     UNREACHABLE: None,
 }
+UNDO_QUIRKS = [None, _quirk("error", "503"), *map(_quirk, ("drop_before", "drop_after", "lie"))]
+# The last three playbooks have the most stories of their own, and so come more often.
+MIX = [*PLAYBOOKS[:-3], "expense", "access", "contract", "access", "contract", "expense", "access"]
 # The first cases of every run, so that a short one has these too.
 OPENING = [
     ("bonus", "422"),
@@ -39,9 +42,9 @@ SHARE_WITH_A_QUIRK = 0.15
 
 
 def playbook_and_quirk(index, rng, playbook=None):
-    if index < len(OPENING):
+    if index < len(OPENING) and not playbook:
         return OPENING[index]
-    playbook = playbook or PLAYBOOKS[index % len(PLAYBOOKS)]
+    playbook = playbook or MIX[index % len(MIX)]
     if index < FIRST_RANDOM or rng.random() > SHARE_WITH_A_QUIRK:
         return playbook, None
     # Only `wire` is sent through the gate.

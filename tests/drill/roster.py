@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from tests.drill.playbooks import CHANNEL
 
 GROUPS = {"agents": [f"UAGENT{n}" for n in range(24)], "finance": [f"UFINANCE{n}" for n in range(16)]}
-REVIEWERS = [person for people in GROUPS.values() for person in people]
+# Half of legal is in finance too.
+GROUPS["legal"] = [*GROUPS["finance"][:6], *(f"ULEGAL{n}" for n in range(6))]
+REVIEWERS = list(dict.fromkeys(person for people in GROUPS.values() for person in people))
 # They file requests too, and so are never deactivated: that would refuse their filing.
 FILING_AGENTS = GROUPS["agents"][:8]
 # In no group and not in the channel. An admin hands them the first stage of some cases.
@@ -18,6 +20,7 @@ DEPUTIES = [f"UDEPUTY{n}" for n in range(8)]
 REQUESTERS = [f"UASKER{n}" for n in range(16)]
 OUTSIDERS = ["UBYSTANDER", "UGUEST", "UEXTERNAL"]
 ADMIN = "UADMIN"
+POLICY = "policy"
 # How long Signoff may go on trusting someone: when it missed the event, and when it acknowledged it.
 UNHEARD_SECONDS = 60
 HEARD_SECONDS = 1
@@ -67,7 +70,10 @@ class Roster:
             if deactivate and person not in FILING_AGENTS:
                 await self._slack.control.user(id=person, deleted=True, notify=notify)
             else:
-                await self._publish(group_of(person), notify)
+                for group in groups_of(person):
+                    heard_before = self._slack.acknowledged_changes
+                    await self._publish(group, notify)
+                    notify = notify and self._slack.acknowledged_changes > heard_before
             heard = self._slack.acknowledged_changes > heard_before
             self._gaps[person].append(Gap(time.time() + (HEARD_SECONDS if heard else UNHEARD_SECONDS)))
             return True
@@ -77,7 +83,8 @@ class Roster:
             self._gaps[person][-1].end = time.time()
             self._away.remove(person)
             await self._slack.control.user(id=person, deleted=False)
-            await self._publish(group_of(person), notify=True)
+            for group in groups_of(person):
+                await self._publish(group, notify=True)
 
     async def _publish(self, group, notify):
         # A guest and an outsider are in each group, and must still be refused.
@@ -85,5 +92,5 @@ class Roster:
         self._ids[group] = (await self._slack.control.group(group, members, notify))["id"]
 
 
-def group_of(person):
-    return next((group for group, people in GROUPS.items() if person in people), None)
+def groups_of(person):
+    return [group for group, people in GROUPS.items() if person in people]

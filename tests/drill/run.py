@@ -7,14 +7,14 @@ from collections import Counter
 from contextlib import suppress
 
 from tests.drill import checks
-from tests.drill.checks import temporal
+from tests.drill.checks import access, automatic, temporal
 from tests.drill.cluster import NAMES
 from tests.drill.dossier import collect
 from tests.drill.faults import Havoc
+from tests.drill.kinds import new_story
 from tests.drill.markers import leaks_in_log
 from tests.drill.quirks import OPENING
 from tests.drill.stage import staged
-from tests.drill.story import Story
 from tests.drill.twists import TWISTS
 
 MAX_AT_ONCE = 50
@@ -27,13 +27,15 @@ SETTLING_SECONDS = 43
 LATE_SECONDS = 7
 
 
-async def drill(folder, seed, cases, faults, seconds, sabotage=None):
+async def drill(folder, seed, cases, faults, seconds, sabotage=None, playbook=None):
     started = time.monotonic()
     async with staged(folder, sabotage) as stage:
         havoc = Havoc(stage, random.Random(f"{seed} faults"))
-        stories = await _play(stage, havoc, seed, cases, faults, seconds)
+        stories = await _play(stage, havoc, seed, cases, faults, seconds, playbook)
         dossiers, violations = await _settle(stage, stories)
         violations += checks.violations(checks.SAFETY, dossiers)
+        violations += automatic.over_the_budget(dossiers)
+        violations += access.violations(dossiers)
         violations += [f"{one} ({story.number})" for story in stories for one in story.complaints]
         violations += await temporal.violations(stage.cluster.temporal.address, dossiers)
     for log in stage.cluster.logs:
@@ -51,17 +53,23 @@ async def drill(folder, seed, cases, faults, seconds, sabotage=None):
     }
 
 
-async def _play(stage, havoc, seed, cases, faults, seconds):
+async def _play(stage, havoc, seed, cases, faults, seconds, playbook):
     stories, ended, last_start = [], [], time.monotonic() + seconds
+    # Each has a place kept for its second case, or a short run would be over before it could ask.
+    extending = set()
 
     async def one_after_another():
         story = None
-        while (index := len(stories)) < cases and time.monotonic() < last_start:
+        while (index := len(stories)) + len(extending) < cases and time.monotonic() < last_start:
             due = index >= len(OPENING) and sum(bool(one.earlier) for one in stories) < index // AGAIN
-            again = due and story and story.outcome() == "approved"
-            story = Story(stage, index, random.Random(f"{seed} case {index}"), story if again else None)
+            again = story and story.outcome() == "approved" and story.goes_on(due)
+            rng = random.Random(f"{seed} case {index}")
+            story = new_story(stage, index, rng, playbook, story if again else None)
             stories.append(story)
+            if story.wants_more_time:
+                extending.add(story)
             await story.play(TWISTS[index % len(TWISTS)])
+            extending.discard(story)
             ended.append(story)
 
     def progress():
@@ -104,6 +112,10 @@ def _figures(dossiers):
         "statuses": count(dossier.case["status"] for dossier in dossiers),
         "filed_again": sum(bool(dossier.story.earlier) for dossier in dossiers),
         "reassigned": sum(bool(dossier.reassigned_at()) for dossier in dossiers),
+        "by_policy": sum(bool(automatic.decisions(dossier)) for dossier in dossiers),
+        "small_for_people": sum(map(automatic.was_small_and_left_to_people, dossiers)),
+        "parallel_sent": sum(bool(one.bank("sent")) for one in dossiers if one.story.playbook == "contract"),
+        "grants": count(fate for dossier in dossiers for fate in access.fates(dossier)),
         "rounds": sum(len(dossier.rounds) for dossier in dossiers),
         "commands_sent": len(deeds),
         "commands_acknowledged": sum(dossier.was_promised(deed) for dossier, deed in deeds),

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from activities import act
 from bot.cli.app import main
-from signoff.cases import destination
+from signoff.cases import destination, grants
 from signoff.cases.eligibility import Standing
 from signoff.cases.rounds import Round
 from signoff.slack.directory import Directory
@@ -37,6 +37,7 @@ SABOTAGES = {
     "empty-look-up": _an_empty_answer_verifies(),
     "entitlement-check": patch.object(Directory, "standing", _everyone_is_entitled),
     "look-up": patch.object(act, "_reconcile", act._send),
+    "undo": patch.object(grants, "start", lambda *_, **__: None),
 }
 SCHEMA_CHANGES = {"duplicate-check": "drop index one_vote_per_person_and_round"}
 

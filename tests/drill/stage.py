@@ -1,7 +1,8 @@
 """Starts all that a drill needs, on loopback, and stops it again."""
 
+from collections import Counter
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import aiohttp
 
@@ -12,6 +13,7 @@ from tests.drill.cluster import Cluster
 from tests.drill.hands import Hands
 from tests.drill.model import Model
 from tests.drill.office import Office
+from tests.drill.playbooks import STUCK_AFTER
 from tests.drill.roster import ADMIN, Roster
 from tests.drill.sabotage import SCHEMA_CHANGES
 from tests.drill.slack import Slack
@@ -30,6 +32,12 @@ class Stage:
     roster: Roster
     hands: Hands
     office: Office
+    _turns: Counter = field(default_factory=Counter)
+
+    def next_turn(self, name, choices):
+        """Each in turn, so that a short run has them all."""
+        self._turns[name] += 1
+        return choices[(self._turns[name] - 1) % len(choices)]
 
     def disturbed(self, moment):
         """Whether a send that began at this moment may have lost its process, database or connection."""
@@ -60,6 +68,7 @@ async def staged(folder, sabotage=None):
             "GATE_URL": bank.gate.url,
             "LEDGER_URL": bank_books.ledger_url,
             "SIGNOFF_ADMINS": ADMIN,
+            "SIGNOFF_STUCK_AFTER": f"{STUCK_AFTER}s",
         }
         cluster = Cluster(folder, env, ["tests.drill.sabotage", sabotage] if sabotage else ["bot"])
         stack.push_async_callback(cluster.stop)

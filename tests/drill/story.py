@@ -8,7 +8,7 @@ import traceback
 from tests.drill.filing import with_a_key, with_the_form, without_a_key
 from tests.drill.markers import marked
 from tests.drill.playbooks import LARGE
-from tests.drill.quirks import QUIRKS, UNREACHABLE, playbook_and_quirk
+from tests.drill.quirks import QUIRKS, UNREACHABLE
 from tests.drill.roster import ADMIN, FILING_AGENTS, REQUESTERS
 
 MAX_SECONDS = 240
@@ -19,12 +19,16 @@ OUTCOME = re.compile(r"^\S+ \*\S+ (?:was )?(approved|denied|withdrawn|cancelled|
 
 
 class Story:
-    def __init__(self, stage, index, rng, earlier=None):
+    # Whether the access that it asks for can be there without its own action.
+    shares_access = False
+    wants_more_time = False
+
+    def __init__(self, stage, index, rng, playbook, quirk, earlier=None):
         """With `earlier`, its requester asks for the same again."""
-        self.stage, self.rng, self.earlier = stage, rng, earlier
+        self.stage, self.index, self.rng, self.earlier = stage, index, rng, earlier
         self.slack, self.hands, self.roster, self.bank = stage.slack, stage.hands, stage.roster, stage.bank
         self.account = f"account-{index}"
-        self.playbook, self.quirk = playbook_and_quirk(index, rng, earlier and earlier.playbook)
+        self.playbook, self.quirk = playbook, quirk
         self.requester = rng.choice(FILING_AGENTS if rng.random() < 0.15 else REQUESTERS)
         self.amount = rng.choice([40, 250, LARGE, LARGE + 1, 900])
         ending = rng.choices([self.approve, self.deny, self.withdraw], [8, 1, 1])[0]
@@ -33,26 +37,45 @@ class Story:
         if earlier:
             self.account, self.amount = earlier.account, earlier.amount
             self.requester, self.filing = earlier.requester, with_the_form
-        self.request = {"account": self.account, "payee": marked("request"), "amount": self.amount}
+        self.began_at = time.time()
         self.numbers = set()
         self.number = None
         self.deputies = []
         self.complaints = []
         self._tried_to_reopen = False
 
+    @property
+    def request(self):
+        return {"account": self.account, "payee": marked("request"), "amount": self.amount}
+
+    def goes_on(self, a_repeat_is_due):
+        """Whether its requester files the next case, for the same thing."""
+        return a_repeat_is_due
+
+    async def first_card(self):
+        return await self.wait_for(self.open_card, MAX_SECONDS)
+
+    async def after_the_twist(self):
+        pass
+
+    async def after_the_outcome(self):
+        pass
+
     async def play(self, twist):
         try:
             async with asyncio.timeout(MAX_SECONDS):
                 await self._file()
-                card = await self.wait_for(self.open_card, MAX_SECONDS)
+                card = await self.first_card()
                 async with asyncio.TaskGroup() as tasks:
                     if self.quirk == UNREACHABLE:
                         tasks.create_task(self._refuse_connections())
                     if can_approve := card and card.may_be_approved:
                         await self.move(twist(self, card))
+                        await self.after_the_twist()
                     await self._finish()
                 if can_approve and self.rng.random() < 0.2:
                     await self.approve(card)
+                await self.after_the_outcome()
         except TimeoutError:
             pass  # The checker finds the case open.
         except Exception:
@@ -86,7 +109,7 @@ class Story:
         """People whom the card waits for."""
         decided = card.text.replace(card.awaited, "")
         people = [one for one in self.roster.mentioned_in(card.awaited) if f"<@{one}>" not in decided]
-        return self.rng.sample(people, count)
+        return self.rng.sample(list(dict.fromkeys(people)), count)
 
     def reviewer(self, card):
         return self.reviewers(card)[0]
@@ -110,7 +133,7 @@ class Story:
         await self.fill(self.reviewer(card), card, "Deny", marked("reason"))
 
     async def withdraw(self, _card):
-        if receipt := self._with_button("Withdraw"):
+        if receipt := self.with_button("Withdraw"):
             await self.click(self.requester, receipt, "Withdraw")
 
     async def add_facts(self):
@@ -136,16 +159,16 @@ class Story:
             await asyncio.sleep(POLL_SECONDS)
 
     async def _next_move(self):
-        if incident := self._with_button("It happened"):
+        if incident := self.with_button("It happened"):
             operation = incident.buttons["It happened"].split()[1]
             await self.wait_for(lambda: not self.bank.in_flight[operation], MAX_SECONDS)
             truth = "It happened" if self.bank.books.took_effect(operation) else "It did not"
             await self.fill(ADMIN, incident, truth, marked("reason"))
         elif card := self.open_card():
             await self.ending(card)
-        elif question := self._with_button("Answer"):
+        elif question := self.with_button("Answer"):
             await self.fill(self.requester, question, "Answer", marked("note"))
-        elif incident := self._with_button("Reopen"):
+        elif incident := self.with_button("Reopen"):
             await self.fill(ADMIN, incident, "Reopen", marked("reason"))
         elif self.shows("is pending") and not self._tried_to_reopen:
             # The admin is impatient, and the reviewers would approve any new card.
@@ -162,7 +185,7 @@ class Story:
             return seen
         return next((one for one in self._open_cards(user) if one.round == seen.round), None)
 
-    def _with_button(self, label):
+    def with_button(self, label):
         return next(
             (seen for seen in self.slack.now_showing(self.number)[::-1] if label in seen.buttons), None
         )

@@ -130,7 +130,7 @@ async def deployed(story, card):
 
 async def _reassign(story, meanwhile=None):
     story.deputies = story.deputies or story.rng.sample(DEPUTIES, 3)
-    people = " ".join(story.deputies)
+    people = ("from @agents to " if story.playbook == "contract" else "") + " ".join(story.deputies)
     await story.hands.step(story.number, ADMIN, "reassign", people, marked("reason"), meanwhile)
 
 
@@ -145,7 +145,7 @@ async def _while_away(story, person, do):
             await story.roster.restore(person)
 
 
-# An odd number, so that each meets every playbook. The opening cases must reach the destination, so the
+# A prime number, so that each meets every playbook. The opening cases must reach the destination, so the
 # twists that can end a case come after theirs.
 TWISTS = [
     one_click,

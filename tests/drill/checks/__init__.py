@@ -1,10 +1,11 @@
 """Each check reads one case's dossier, and yields what is wrong with it."""
 
-from tests.drill.checks import actions, decisions, effects, messages
+from tests.drill.checks import actions, automatic, decisions, effects, messages
 
 # A breach of these is final.
 SAFETY = {
     "promise 1": actions.approved_by_entitled_people,
+    "promise 1 by policy": automatic.only_where_it_may,
     "promise 2": decisions.counted_once,
     "promise 3": decisions.only_valid_ones_count,
     "promise 5": actions.ran_as_seen,
@@ -24,6 +25,13 @@ EVENTUAL = {
     "cards": messages.one_card_and_no_dead_buttons,
     "stuck": messages.ended_and_told,
 }
+# A look-up of access that was there already says nothing of one operation.
+OF_ITS_OWN_EFFECT = (
+    effects.recorded_truly,
+    effects.shown_truly,
+    effects.concluded_truly,
+    effects.replies_are_heeded,
+)
 
 
 def violations(checks, dossiers):
@@ -31,5 +39,6 @@ def violations(checks, dossiers):
         f"{name}: {dossier.story.number}: {problem}"
         for dossier in dossiers
         for name, check in checks.items()
+        if not (dossier.story.shares_access and check in OF_ITS_OWN_EFFECT)
         for problem in check(dossier)
     ]

@@ -1,9 +1,9 @@
 """What reached the destination, against what people saw and did."""
 
-from collections import Counter
+from itertools import permutations
 
 from tests.drill.playbooks import deduplicates, quorums
-from tests.drill.roster import GROUPS
+from tests.drill.roster import POLICY
 
 
 def approved_by_entitled_people(dossier):
@@ -11,11 +11,12 @@ def approved_by_entitled_people(dossier):
     for sent in _first_sends(dossier):
         approvals = _approvals(dossier, sent)
         named = _named(dossier, sent)
-        if strangers := named - approvals.keys():
+        by_policy = named == {POLICY}
+        if not by_policy and (strangers := named - approvals.keys()):
             yield f"{sent['operation']} names {sorted(strangers)}, who had not approved its round"
             continue
         # The point of no return lies between the last approver's click and the request's arrival.
-        complete_at = max(approvals[person].sent_at for person in named)
+        complete_at = story.began_at if by_policy else max(approvals[person].sent_at for person in named)
         office, name = story.stage.office, story.playbook
         settings = office.paused[name], office.fee[name], office.release
         moments = [complete_at, *(at for one in settings for at in one.moments(complete_at, sent["at"]))]
@@ -59,16 +60,20 @@ def _lacks(dossier, sent, named, complete_at, moment):
         return "while its playbook was paused"
     if sent["body"]["fee"] not in office.fee[name].possible(moment):
         return f"with the fee {sent['body']['fee']}, of a policy that had been replaced"
-    entitled = Counter(
-        group
-        for person in named
-        for group in GROUPS
-        if dossier.may_count(person, group, complete_at, sent["at"])
-    )
+    if named == {POLICY}:
+        return None  # Its grounds have a check of their own.
     needed = [quorums(name, release, sent["body"]["amount"]) for release in office.release.possible(moment)]
-    if not any(Counter(one) <= entitled for one in needed):
-        return f"with {dict(entitled)} entitled of {needed}; {sorted(named)} approved"
+    if not any(_can_fill(dossier, named, one, complete_at, sent["at"]) for one in needed):
+        return f"without a different entitled person for each of {needed}; {sorted(named)} approved"
     return None
+
+
+def _can_fill(dossier, people, quorum, *period):
+    places = [group for group, count in quorum.items() for _ in range(count)]
+    return any(
+        all(dossier.may_count(person, group, *period) for person, group in zip(seated, places, strict=True))
+        for seated in permutations(people, len(places))
+    )
 
 
 def _named(dossier, sent):

@@ -5,7 +5,7 @@ from collections import Counter
 from string import Formatter
 
 from bot.slack.views.answers import _REFUSED
-from tests.drill.roster import GROUPS
+from tests.drill.roster import GROUPS, POLICY
 
 DECISIONS = ("approve", "deny", "ask", "edit")
 
@@ -28,6 +28,9 @@ def counted_once(dossier):
         if command["outcome"] == "accepted" or command["kind"] not in ("deny", "ask", "edit")
     )
     for key in stored - sent:
+        # Ending one grant ends the others of the same thing, in the same person's name.
+        if key[0] == "end" and dossier.story.wants_more_time:
+            continue
         yield f"{key} was sent {sent[key]} times and stored {stored[key]} times"
 
 
@@ -79,7 +82,7 @@ def none_lost(dossier):
         shown = "".join(card.text for card in cards)
         deciding = {"approved": "approve", "denied": "deny"}.get(round["state"])
         for vote in round["votes"]:
-            if vote["kind"] == deciding and f"<@{vote['user']}>" not in shown:
+            if vote["kind"] == deciding and vote["user"] != POLICY and f"<@{vote['user']}>" not in shown:
                 yield f"the card of round {round['number']} doesn't show {vote['user']}'s decision"
 
 
@@ -92,7 +95,9 @@ def _sent_by_people(dossier):
     return [
         command
         for command in dossier.commands
-        if command["kind"] not in ("start", "recheck") and not command["id"].endswith(":approve")
+        if command["kind"] not in ("start", "recheck")
+        and not command["id"].endswith(":approve")
+        and command["actor"] != POLICY
     ]
 
 
