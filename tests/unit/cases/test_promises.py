@@ -32,10 +32,11 @@ MAX_AGE = timedelta(hours=10)
 
 
 @cache
-def playbook(look_up, deduplicates):
+def playbook(look_up, deduplicates, review="{}"):
     source = refund_playbook()
     source["review"]["stages"][0]["quorum"] = 2
     source["review"] |= {"remind_after": "4h", "escalate": {"after": "1d", "to": ["@finance"]}}
+    source["review"] |= json.loads(review)
     source["evidence"]["order"]["max_age"] = "10h"
     del source["action"]["look_up"], source["action"]["delivered_when"]
     source["action"] |= LOOK_UPS[look_up]
@@ -47,13 +48,17 @@ def playbook(look_up, deduplicates):
 class Review(Acting):
     """Plays the steps and the world around one case, and keeps its own account of what is true."""
 
+    review = "{}"
+
     @initialize(amount=AMOUNTS, chance=CHANCE)
     def file_a_request(self, amount, chance):
         look_up, deduplicates = chance.choice(list(LOOK_UPS)), chance.choice([True, False])
-        self.file = filed_under(playbook(look_up, deduplicates), amount)
+        self.file = filed_under(playbook(look_up, deduplicates, self.review), amount)
         self.groups = {
             "@agents": {"UA", "UB", "UBOTH", "UREQUESTER", "UGUEST"},
             "@finance": {"UBOTH", "UFINANCE"},
+            "@legal": {"UB", "UFINANCE"},
+            "@managers": {"UMANAGER"},
         }
         self.order = {"refundable": 1000, "age_days": 5, "revision": 1}
         self.commands, self.shown, self.misjudged = [], {}, set()
@@ -176,6 +181,10 @@ class Review(Acting):
             expires_at=file.now + MAX_AGE,
         )
         self.read_at = file.now
+        self.conclude(found)
+
+    def conclude(self, found):
+        file = self.file
         findings = proposals.find(file, [found])
         if not (file.live_round and proposals.keep_or_void(file, file.live_round, findings)):
             proposals.open_round(file, findings, [], None, None)
@@ -198,12 +207,15 @@ class Review(Acting):
         assert facts["threshold"] == file.today.thresholds["north"]
         assert file.now < self.read_at + MAX_AGE
         assert not file.today.paused and all(one.outcome for one in commands)
+        self.check_approvers(approvers, amount, facts)
+        assert not self.payments.live
+        reached["sent"] += 1
+
+    def check_approvers(self, approvers, amount, facts):
         assert approvers <= (self.groups["@agents"] | self.groups["@finance"]) - {"UREQUESTER", "UGUEST"}
         assert len(approvers) == (3 if amount > 500 else 2)
         if amount > 500 or amount > facts["order"]["refundable"]:
             assert approvers & self.groups["@finance"]
-        assert not self.payments.live
-        reached["sent"] += 1
 
     @invariant()
     def a_decision_counts_once(self):
@@ -245,7 +257,7 @@ class Review(Acting):
             reached.update(f"effect {event.data.get('effect')}" for event in self.file.changes.events)
 
 
-def run_in_any_order(examples):
+def run_in_any_order(examples, machine=Review):
     """What the run came across. Without enough of that, it proved little."""
     options = settings(
         max_examples=examples,
@@ -256,7 +268,7 @@ def run_in_any_order(examples):
         suppress_health_check=list(HealthCheck),
     )
     reached.clear()
-    run_state_machine_as_test(Review, settings=options)
+    run_state_machine_as_test(machine, settings=options)
     return set(reached)
 
 
