@@ -88,11 +88,9 @@ class Bank:
         if status := self.stubborn.get(account):
             return web.Response(status=status, text=marked("error"))
         fault = self.undo_quirks.pop(account, None)
-        if fault is None or fault.mode in ("drop_after", "delay"):
+        if fault is None or fault.mode == "drop_after":
             self.books.remove(operation, account)
-        return (
-            web.Response(status=204) if fault is None or fault.mode == "lie" else await _fail(request, fault)
-        )
+        return web.Response(status=204) if fault is None else await _fail(request, fault)
 
     async def _look_up(self, request, operation, answer):
         if operation in self.books.hidden:

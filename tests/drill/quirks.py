@@ -19,7 +19,8 @@ QUIRKS = {
     "202 then failed": _quirk("fail_later", seconds=4),
     UNREACHABLE: None,
 }
-UNDO_QUIRKS = [None, _quirk("error", "503"), *map(_quirk, ("drop_before", "drop_after", "lie"))]
+# No undo is accepted with nothing done: that is sent again after five minutes, longer than a drill waits.
+UNDO_QUIRKS = [None, _quirk("error", "503"), _quirk("drop_before"), _quirk("drop_after")]
 # The last three playbooks have the most stories of their own, and so come more often.
 MIX = [*PLAYBOOKS[:-3], "expense", "access", "contract", "access", "contract", "expense", "access"]
 # The first cases of every run, so that a short one has these too.
