@@ -7,8 +7,8 @@ from signoff.cases.casefile import CaseFile
 from signoff.cases.grants import Access
 from signoff.cases.operations import LookedUp, Operation, Sent
 from signoff.store import cases
+from signoff.store import grants as stored_grants
 from signoff.store.clock import clock
-from signoff.store.grants import others
 from workflows.messages import Position
 
 LOOK_AGAIN_SECONDS = 10
@@ -96,7 +96,11 @@ async def _observe(
 
 async def _look_up(run: StepRun, file: CaseFile, operation: Operation) -> LookedUp:
     grant, database = file.grant, run.resources.database
-    if grant and grant.state == "ended" and await others(database, grant.subject, grant.case_id):
+    if (
+        grant
+        and grant.state == "ended"
+        and await stored_grants.others(database, grant.subject, grant.case_id)
+    ):
         return LookedUp("something_else", "What it shows now may be another grant's.")
     return await run.resources.caller.look_up(file.playbook, effects.action_of(file, operation), operation)
 

@@ -50,10 +50,11 @@ async def access_before(run: StepRun, file: CaseFile, operation: Operation) -> t
     """Whether they have the access already, and the other grants of it that are open."""
     if grants.is_its_own_thing(file.spec):
         return Access(False), []
-    others = await store.others(run.resources.database, grants.subject_of(file.spec, operation), file.case.id)
+    database, subject = run.resources.database, grants.subject_of(file.spec, operation)
+    others = await store.others(database, subject, file.case.id)
     access = await run.resources.caller.access(file.playbook, operation)
-    if not others:
+    if not others and not (access.is_there and await store.ended_in_doubt(database, subject, file.case.id)):
         return access, others
-    # What an unsettled or ending grant shows may go at any moment.
+    # What an unsettled or ending grant shows may go at any moment, as may an action that landed late.
     lasts = access.is_there and any(one.state == "live" for one in others)
     return Access(True, access.answer, granted=True) if lasts else Access(False), others

@@ -132,7 +132,7 @@ class CaseFile:
         self.redraw(f"receipt:{self.case.id}:{self.case.requester}", TIDYING)
 
     def redraw(self, subject: str, priority: int = ANSWER) -> None:
-        """Marks the messages about a review id, or the case's receipt, as out of date."""
+        """Marks the case's messages about a review id, of a kind, or with a key, as out of date."""
         self.changes.redraws[subject] = min(priority, self.changes.redraws.get(subject, priority))
 
     def touch(self, round: Round, priority: int | None = ANSWER) -> None:

@@ -10,7 +10,7 @@ from signoff import backoff
 from signoff.cases import lifecycle
 from signoff.cases.casefile import CaseFile
 from signoff.cases.destination import NOT_YET
-from signoff.cases.messages import NEWS, Kind
+from signoff.cases.messages import NEWS, TIDYING, Kind
 from signoff.cases.operations import (
     UNDO_SUFFIX,
     WITHOUT_EFFECT,
@@ -291,3 +291,5 @@ def _move(file: CaseFile, grant: Grant, state: GrantState) -> None:
     if file.round and state != "ending":
         file.redraw(file.round.review_id, NEWS)
         file.redraw_receipt()
+        file.redraw(Kind.OUTCOME, TIDYING)
+        file.redraw(Kind.GRANT_ENDING, TIDYING)

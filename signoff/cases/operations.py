@@ -28,6 +28,7 @@ Effect = Literal[
 ]
 # The destination will not carry these out, by its own word or a person's.
 WITHOUT_EFFECT: tuple[Effect, ...] = ("absent", "refused", "conflict", "failed")
+UNRESOLVED: tuple[Effect, ...] = ("attempted", "pending", "unknown")
 # What came back from one send. The last two never left Signoff.
 Reply = Literal["accepted", "conflict", "refused", "silence", "unreachable", "unsendable"]
 # What one look-up showed.
@@ -97,7 +98,7 @@ class Operation(BaseModel):
     @property
     def unresolved(self) -> bool:
         """It may have taken effect, or may yet."""
-        return self.effect in ("attempted", "pending", "unknown")
+        return self.effect in UNRESOLVED
 
     @property
     def still_to_send(self) -> bool:

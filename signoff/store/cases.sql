@@ -112,10 +112,14 @@ with saved as (
     update messages set
         wanted = wanted + 1,
         priority = least(
-            (:redraws::jsonb ->> coalesce(review_id, key))::int, case when drawn < wanted then priority end
+            coalesce(:redraws::jsonb ->> kind, :redraws::jsonb ->> coalesce(review_id, key))::int,
+            case when drawn < wanted then priority end
         )
     where :redraws::jsonb <> '{}' and exists (select from saved) and case_id = :id
-        and kind in ('card', 'question', 'receipt', 'reply') and :redraws::jsonb ? coalesce(review_id, key)
+        and (
+            kind in ('card', 'question', 'receipt', 'reply') and :redraws::jsonb ? coalesce(review_id, key)
+            or :redraws::jsonb ? kind
+        )
 )
 select version from saved;
 

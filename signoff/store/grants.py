@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from signoff.cases.operations import Grant
+from signoff.cases.operations import UNRESOLVED, Grant
 from signoff.cases.records import Values
 from signoff.store.database import Executor, queries
 
@@ -33,6 +33,14 @@ async def others(executor: Executor, subject: str, case_id: UUID) -> list[Grant]
     """The other open grants of the same thing, the latest first."""
     rows = sql.others(executor, subject=subject, case_id=case_id, limit=MAX_OF_ONE_THING)
     return [Grant(**row) async for row in rows]
+
+
+async def ended_in_doubt(executor: Executor, subject: str, case_id: UUID) -> bool:
+    """Whether another grant of the same thing was undone while its action could still land."""
+    found = await sql.ended_in_doubt(
+        executor, subject=subject, case_id=case_id, unresolved=list(UNRESOLVED), limit=MAX_OF_ONE_THING
+    )
+    return found is not None
 
 
 async def live_for(executor: Executor, person: str, limit: int, *, everyones: bool) -> list[Live]:

@@ -12,6 +12,12 @@ select * from grants
 where subject = :subject and state in ('starting', 'live', 'covered', 'ending') and case_id <> :case_id
 order by ends_at desc limit :limit;
 
+-- name: ended_in_doubt^
+select g.number
+from (select * from grants where subject = :subject and state = 'ended' order by ends_at desc limit :limit) g
+join cases c on c.id = g.case_id join operations o on o.id = c.operation_id
+where o.effect = any(:unresolved) and g.case_id <> :case_id limit 1;
+
 -- name: live_for
 -- Their own, then those that they were the last to approve. For an admin, then all others.
 with wanted as (

@@ -11,12 +11,16 @@ select
     ) as card_error;
 
 -- name: due
+-- The margin is for a case that moved on between being read and being marked as checked.
 (select id from cases where watch_at <= now() order by watch_at limit :limit)
 union
 (
     select c.id from incidents i join cases c on c.id = i.case_id
     where i.resolved_at is null
-        and (c.progress_at between i.checked_at and now() or (c.closed_at is null and i.checked_at < now() - :recheck_after))
+        and (
+            c.progress_at between i.checked_at - interval '5 seconds' and now()
+            or (c.closed_at is null and i.checked_at < now() - :recheck_after)
+        )
     order by i.checked_at limit :limit
 );
 

@@ -33,7 +33,7 @@ order by id limit 1;
 -- A call whose reply was lost can still land. Each look for it waits twice as long, for ten minutes.
 -- A late update would bring old buttons back, so the messages that have any are drawn again.
 update messages set
-    wanted = wanted + (ts is not null and kind in ('card', 'question', 'receipt', 'incident'))::int,
+    wanted = wanted + (ts is not null and kind in ('card', 'question', 'receipt', 'incident', 'outcome', 'grant_ending'))::int,
     sweep_at = case when posting_since > now() - interval '10 minutes' then now() + (now() - posting_since) end
 where id = (
     select id from messages where sweep_at <= now() and drawn >= wanted order by sweep_at limit 1

@@ -163,7 +163,7 @@ async def test_many_calls_share_one_token(world, okta, issuer):
         await granted(case)
 
     assert [one.token for one in okta.wire.seen] == issuer.tokens * len(okta.wire.seen)
-    assert len(okta.wire.writes) == 6
+    assert len(okta.wire.seen) > len(okta.wire.writes) == 2
 
 
 async def test_a_token_is_renewed_before_it_is_refused(world, okta, issuer):

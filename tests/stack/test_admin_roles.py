@@ -46,6 +46,7 @@ COMMANDS = {
     "policy show refund": (READERS, "MARK-POLICY"),
     "policy history refund": (READERS, "MARK-POLICY"),
     "cancel REFUND-2": ({"admin"}, "Cancel REFUND-2"),
+    "end REFUND-2": ({"admin"}, "REFUND-2"),
     "retry REFUND-2": ({"admin"}, "Retry REFUND-2"),
     "reassign REFUND-2 USENIOR": ({"admin"}, "Reassign REFUND-2"),
     "resolve REFUND-3 happened": ({"admin"}, "Resolve REFUND-3"),

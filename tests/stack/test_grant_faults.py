@@ -200,3 +200,17 @@ async def test_an_action_in_doubt_claims_no_access_that_comes_after_its_undo(wor
     await lost.skip(3 * HOUR)
     await lost.reaches(status="acting", health="uncertain")
     assert (groups.members, groups.writes.count("DELETE")) == (HAS_IT, 1)
+
+
+async def test_an_action_that_lands_after_its_undo_is_not_taken_for_earlier_access(world, groups):
+    groups.faults["PUT"] = ["drop_before"]
+    await world.start()
+    first = await asked(world)
+    await first.approve()
+    await until(lambda: groups.writes)
+    await first.skip(5 * MINUTE)
+    await world.api("POST", f"/v1/cases/{first.number}/end", {})
+    await reaches(first, "ended", "verified")
+    groups.members |= HAS_IT
+
+    await reaches(await granted(world), "live")

@@ -62,6 +62,7 @@ async def test_it_can_be_ended_early(world, groups, who):
         await world.api("POST", f"/v1/cases/{case.number}/end", {})
     await ended(case, groups)
     await world.told("UREQUESTER", f"access from {case.number} has ended", "ended it early")
+    assert buttons(await world.told("UREQUESTER", "was approved", "ended it early")) == []
 
 
 async def test_nobody_else_can_end_it(world, groups):

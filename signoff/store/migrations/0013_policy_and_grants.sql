@@ -28,6 +28,7 @@ create table grants (
 );
 alter table grants replica identity full;
 create index open_grants_by_subject on grants (subject, ends_at) where state in ('starting', 'live', 'covered', 'ending');
+create index ended_grants_by_subject on grants (subject, ends_at) where state = 'ended';
 create index live_grants on grants (ends_at) where state in ('starting', 'live', 'ending');
 create index live_grants_by_holder on grants (holder, ends_at) where state in ('starting', 'live', 'ending');
 create index live_grants_by_approver on grants ((approvers[cardinality(approvers)]), ends_at)

@@ -42,16 +42,12 @@ def playbook():
 
 @dataclass
 class Given:
-    """The destination's account of one action. Its clock starts between `sent_at` and `starts_by`.
-
-    A stray is access from an action that landed after its undo.
-    """
+    """The destination's account of one action. Its clock starts between `sent_at` and `starts_by`."""
 
     lasts: timedelta
     sent_at: datetime
     starts_by: datetime
     state: str | None
-    met_a_stray: bool
     was_undone: bool = False
     was_missed: bool = False
     ended_at: datetime | None = None
@@ -65,11 +61,11 @@ class Given:
 class Destination:
     """Stands in for the caller, and checks each removal as it happens.
 
-    With `spares`, it keeps clear of two known faults, each of which has an expected failure of its own.
+    With `spares`, it keeps clear of a known fault, which has an expected failure of its own.
     """
 
     def __init__(self, had_before, spares):
-        self.spares, self.has_a_stray = spares, False
+        self.spares = spares
         self.now, self.had_before, self.is_there = START, had_before, had_before
         self.fate, self.undo_fate, self.is_readable = "ok", "ok", True
         self.lasts, self.given = {}, {}
@@ -78,17 +74,23 @@ class Destination:
         for one in self.given.values():
             if one.state == "later":
                 reached["landed after an undo"] += one.was_undone
-                self.has_a_stray |= one.was_undone
                 one.state, one.starts_by, self.is_there = "now", self.now, True
                 # Nobody can end what isn't there, and no admin is asked while the destination has its time.
                 settled_by = one.sent_at + playbook().spec.action.settles_within
                 one.ended_at = one.ended_at and max(self.now, settled_by)
 
+    def note_if_shared(self, file):
+        """Nothing is sent for access that another grant has given, and it must last all the same."""
+        if file.grant and file.grant.state == "live":
+            self.given.setdefault(
+                file.operation.id, Given(self.lasts[file.case.id], self.now, self.now, "now")
+            )
+
     async def attempt(self, playbook, action, operation):
         reply, when = FATES[self.fate]
         if reply in ("accepted", "silence"):
             lasts = self.lasts[operation.case_id]
-            self.given[operation.id] = Given(lasts, self.now, self.now, when, self.has_a_stray)
+            self.given[operation.id] = Given(lasts, self.now, self.now, when)
         self.is_there |= when == "now"
         reached[f"action {self.fate}"] += 1
         sent = Sent(reply, self.fate)
@@ -101,11 +103,11 @@ class Destination:
         assert not self.had_before, "Access that was there before was undone"
         for one in self.given.values():
             one.was_undone = True
-            if one.state == "now" and self.is_there and not (self.spares and one.met_a_stray):
+            if one.state == "now" and self.is_there:
                 assert one.ended_at or self.now >= one.sent_at + one.lasts, "Access was undone early"
         if when:
             reached["removed"] += self.is_there
-            self.is_there = self.has_a_stray = False
+            self.is_there = False
         reached[f"undo {self.undo_fate}"] += 1
         return Sent(reply, self.undo_fate)
 
@@ -145,12 +147,14 @@ class Worker:
                 with (
                     patch.object(undo, "store", self),
                     patch.object(act, "cases", self),
+                    patch.object(act, "stored_grants", self),
                     suppress(StopIteration),
                 ):
                     step(self, file).send(None)
             except BackOff:
                 break
             file.case.progress_at = file.now
+            self.resources.caller.note_if_shared(file)
         else:
             raise AssertionError("The steps go round without waiting")
         file.case.wake_at = settle.position(file).wake_at
@@ -173,6 +177,10 @@ class Worker:
         grants = (file.grant for id, file in self.files.items() if id != case_id and file.grant)
         found = [one.model_copy() for one in grants if one.is_open and one.subject == subject]
         return sorted(found, key=lambda one: one.ends_at, reverse=True)
+
+    async def ended_in_doubt(self, _database, _subject, case_id):
+        others = (file for id, file in self.files.items() if id != case_id and file.grant)
+        return any(file.grant.state == "ended" and file.operation.unresolved for file in others)
 
     async def take_lease(self, *_):
         return True

@@ -134,13 +134,15 @@ class Grants(RuleBasedStateMachine):
             reached.update(incidents)
 
     def teardown(self):
-        """Once the destination is well, the access goes, also during a pause."""
+        """Once the destination is well and admins have answered, the access goes, also during a pause."""
         if not hasattr(self, "there"):
             return
         self.the_destination_changes("ok", True)
         self.an_admin_pauses_or_resumes(True)
         self.there.land()
-        self.time_passes(8 * 60, True)
+        self.time_passes(4 * 60, True)
+        self.an_admin_answers(False)
+        self.time_passes(4 * 60, True)
         assert self.there.is_there == self.there.had_before
         reached.update(event.kind for file in self.files for event in file.changes.events)
 
@@ -172,14 +174,16 @@ def test_an_action_that_lands_after_overlapping_grants_have_ended_is_undone():
     machine = Grants()
     machine.start(had_before=False, spares=False)
     machine.a_request_is_approved(1, "ok")
+    machine.the_destination_changes("refused", is_readable=True)
+    machine.time_passes(75, has_a_worker=True)
     machine.a_request_is_approved(1, "late")
+    machine.the_destination_changes("ok", is_readable=True)
     machine.someone_ends_it_early()
-    machine.time_passes(1, has_a_worker=True)
+    machine.time_passes(20, has_a_worker=True)
     machine.what_was_on_its_way_lands()
     machine.teardown()
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="It is taken for access that was there before")
 def test_an_action_that_lands_after_its_undo_does_not_cut_the_next_grant_short():
     machine = Grants()
     machine.start(had_before=False, spares=False)
