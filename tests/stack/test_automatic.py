@@ -59,7 +59,7 @@ async def test_it_needs_no_model_and_no_card_and_everyone_is_told_that_policy_de
     await world.click("UREVIEWER1", summary, "See all")
     await showing(world.slack.view, "UREVIEWER1", f"{case.number} · ", f"{second.number} · ")
     await world.slack.view_click("UREVIEWER1", "Open")
-    await showing(world.slack.view, "UREVIEWER1", "*Approved* by policy", "verified")
+    await showing(world.slack.view, "UREVIEWER1", "*Approved* by policy", "verified", "request.amount <= 50")
 
     async def counted():
         return (

@@ -187,6 +187,11 @@ def _not_automatic(file: CaseFile, proposal: Proposal) -> list[Block]:
     ]
 
 
+def _condition(file: CaseFile) -> list[Block]:
+    rule = file.spec.review.auto_approve
+    return [context(plain(f"Its condition: {one_line(rule.when, 300)}"))] if rule else []
+
+
 def _twins(twins: Sequence[Case], case: Case) -> list[Block]:
     entries = (f"⚠️ {requests.filed_before(twin, case.request)}" for twin in twins)
     return [says(lines(entries, 500))] if twins else []
@@ -311,7 +316,8 @@ def outcome(file: CaseFile, round: Round) -> list[Block]:
     last = round.votes[-1] if round.votes else None
     if round.state == "approved" and last:
         headline = f"✅ *Approved* by {deciders(round)} · {when(last.at)}"
-        return [says(f"{headline}\n{_carried_out(file, round)}"), *grants.standing(file), *reasons(round)]
+        why = _condition(file) if round.by_policy else reasons(round)
+        return [says(f"{headline}\n{_carried_out(file, round)}"), *grants.standing(file), *why]
     if round.state == "denied" and last:
         headline = f"⛔ *Denied* by {voter(last)} · {when(last.at)}"
         return [says(headline), *reasons(round), *_follow_up(file)]
