@@ -134,7 +134,7 @@ async def test_a_repeat_of_what_was_paid_and_a_conflict_go_to_people(automatic):
     await world.case("REFUND-1").reaches(status="approved", decided_by="policy")
     await to_people(await world.file(order_id="A1", amount=SMALL), "on file already")
     await by_policy(world, order_id="A2", key="first")
-    await to_people(await world.file(order_id="A2", amount=SMALL + 1, key="second"), "on file already")
+    await to_people(await world.file(order_id="A2", amount=SMALL, key="second"), "on file already")
     world.shop.faults = [409]
     await to_people(await world.file(amount=SMALL), "tried before", round=2)
 
