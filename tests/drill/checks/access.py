@@ -29,9 +29,10 @@ def violations(dossiers):
 def fates(dossier):
     """What a case's grant went through, for the report."""
     story = dossier.story
-    if story.playbook == "access" and dossier.bank("effect"):
+    # Nothing is sent for access that is there, so an approved case may have had no effect.
+    if story.playbook == "access" and (dossier.bank("effect") or story.outcome() == "approved"):
         happened = {
-            "granted": True,
+            "granted": dossier.bank("effect"),
             "removed": dossier.bank("removed"),
             "had it before": story.plan == "had it before",
             "more time": story.is_extension,
